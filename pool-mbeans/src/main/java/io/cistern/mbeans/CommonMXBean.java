@@ -1,0 +1,52 @@
+package io.cistern.mbeans;
+
+import java.util.List;
+
+/** What a whole pool and each of its keys have in common. */
+public interface CommonMXBean {
+  @Description("Connections that are borrowed now")
+  int getNumActive();
+
+  @Description("Connections that are open and not borrowed")
+  int getNumIdle();
+
+  @Description("Threads that wait for a connection now")
+  int getNumWaiters();
+
+  @Description("The most connections seen borrowed at once")
+  int getPeakActive();
+
+  @Description("Borrows that got a connection")
+  long getBorrowedCount();
+
+  @Description("Connections opened")
+  long getCreatedCount();
+
+  @Description("Connections closed")
+  long getDestroyedCount();
+
+  @Description("Borrows that gave up without a connection")
+  long getTimeoutCount();
+
+  @Description(
+      "UP, DEGRADED (some connects fail), DOWN (no connection can be had), SUSPENDED or CLOSED")
+  String getHealth();
+
+  @Description("When and why a connect last failed; empty if none has")
+  String getLastFailure();
+
+  @Description("Runs one eviction now: closes the connections that have been idle for too long")
+  String evict();
+
+  @Description("Closes the idle connections now, and the borrowed ones when they come back")
+  String clear();
+
+  @Description("Lists each connection with its key, state, age and holder, longest held first")
+  List<ConnectionInfo> listConnections();
+
+  @Description("Lists each connection, with what its holder's thread is doing now")
+  List<ConnectionInfo> listConnectionsWithStacks();
+
+  @Description("Borrows a connection, has the server answer on it and gives it back")
+  String testConnection();
+}

@@ -1,0 +1,142 @@
+package io.cistern.mbeans;
+
+import java.util.List;
+import java.util.Map;
+
+/** A whole pool, registered under {@link ObjectNames#pool}. It sends {@link Notifications}. */
+@Description("A Cistern pool: the connections of all its keys, under one cap")
+public interface PoolMXBean extends CommonMXBean {
+  @Description("The pool's name")
+  String getPoolName();
+
+  @Description("What the pool connects to: JDBC or Redis")
+  String getKind();
+
+  @Description("The URL, with any secret masked")
+  String getUrl();
+
+  @Description("Every setting in force, with secrets masked")
+  Map<String, String> getSettings();
+
+  @Description("All counts, read together so that they agree with each other")
+  PoolStatus getStatus();
+
+  @Description("Connections that count against MaxTotal: idle, borrowed, opening or closing")
+  int getNumTotal();
+
+  @Description("Keys that are live now")
+  int getNumKeys();
+
+  @Description("Connections closed, by reason")
+  Map<String, Long> getDestroyedByReason();
+
+  @Description("Borrows held for longer than LeakThresholdMillis, or reclaimed as abandoned")
+  long getLeakCount();
+
+  @Description("Returns after which the session had to be reset")
+  long getSessionResetCount();
+
+  @Description("Prepared statements taken from the cache (JDBC)")
+  long getStatementCacheHits();
+
+  @Description("Prepared statements that the cache did not have (JDBC)")
+  long getStatementCacheMisses();
+
+  @Description("Committed transactions whose queued writes then failed (Redis)")
+  long getFailedAfterCommitCount();
+
+  @Description("How long borrows waited for a connection")
+  Percentiles getWaitTime();
+
+  @Description("How long borrowers held a connection; sampled under load")
+  Percentiles getHoldTime();
+
+  @Description("How long it took to open a connection")
+  Percentiles getConnectTime();
+
+  @Description("Lists the counts of each key")
+  List<KeyStatus> listKeys();
+
+  @Description("Runs one eviction now, for one key")
+  String evict(@Description("The key, as listKeys shows it") String key);
+
+  @Description("Closes one key's idle connections now, and its borrowed ones when they come back")
+  String clear(@Description("The key, as listKeys shows it") String key);
+
+  @Description("Closes one connection now. If it is borrowed, its holder's work fails")
+  String closeConnection(@Description("The id, as listConnections shows it") long id);
+
+  @Description("Stops lending. Borrowers wait, for at most MaxWaitMillis, until resume")
+  String suspend();
+
+  @Description("Lends again after suspend")
+  String resume();
+
+  @Description("Sets the totals, peaks and percentiles back to zero")
+  String resetStatistics();
+
+  @Description("Changes a setting that can change live, until the pool is next started")
+  String configure(
+      @Description("The setting's name, such as maxTotal") String name,
+      @Description("Its new value") String value);
+
+  @Description("The cap on connections over all keys")
+  int getMaxTotal();
+
+  void setMaxTotal(int value);
+
+  @Description("Idle connections to keep ready")
+  int getMinIdle();
+
+  void setMinIdle(int value);
+
+  @Description("The most idle connections over all keys; negative for no limit")
+  int getMaxIdle();
+
+  void setMaxIdle(int value);
+
+  @Description("The cap on one key's connections; negative for no limit")
+  int getMaxTotalPerKey();
+
+  void setMaxTotalPerKey(int value);
+
+  @Description("Idle connections to keep ready for each live key")
+  int getMinIdlePerKey();
+
+  void setMinIdlePerKey(int value);
+
+  @Description("The most idle connections of one key; negative for no limit")
+  int getMaxIdlePerKey();
+
+  void setMaxIdlePerKey(int value);
+
+  @Description("The longest that a borrow may take; negative to wait forever")
+  long getMaxWaitMillis();
+
+  void setMaxWaitMillis(long value);
+
+  @Description("The longest that opening a connection may take")
+  long getConnectTimeoutMillis();
+
+  void setConnectTimeoutMillis(long value);
+
+  @Description("The age at which a connection is replaced; zero or negative for never")
+  long getMaxConnLifetimeMillis();
+
+  void setMaxConnLifetimeMillis(long value);
+
+  @Description("The idle time after which eviction closes a connection, even below MinIdle")
+  long getMinEvictableIdleTimeMillis();
+
+  void setMinEvictableIdleTimeMillis(long value);
+
+  @Description("The idle time after which eviction closes a connection, down to MinIdle")
+  long getSoftMinEvictableIdleTimeMillis();
+
+  void setSoftMinEvictableIdleTimeMillis(long value);
+
+  @Description("How long a connection may be held before it is reported as a leak")
+  long getLeakThresholdMillis();
+
+  void setLeakThresholdMillis(long value);
+}
