@@ -1,0 +1,93 @@
+package io.cistern.test;
+
+import java.io.File;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** PostgreSQL with SCRAM passwords, no fsync, and prepared transactions on. */
+public final class Postgres extends Database {
+  private final List<String> settings =
+      new ArrayList<>(
+          List.of(
+              "listen_addresses=" + Ports.HOST,
+              "port=" + port(),
+              "unix_socket_directories=",
+              "dynamic_shared_memory_type=mmap",
+              "fsync=off",
+              "max_prepared_transactions=100"));
+
+  private Postgres() {}
+
+  /** Starts a server with further settings, such as {@code "max_connections=30"}. */
+  public static Postgres start(String... settings) {
+    Postgres server = new Postgres();
+    server.settings.addAll(List.of(settings));
+    server.createCluster();
+    server.restart();
+    return server;
+  }
+
+  @Override
+  public String url(int port, String database) {
+    return "jdbc:postgresql://" + Ports.HOST + ":" + port + "/" + database;
+  }
+
+  @Override
+  List<String> command() {
+    List<String> command = program("postgres", "-D", "data");
+    settings.forEach(setting -> command.add("--" + setting));
+    return command;
+  }
+
+  @Override
+  String stopSignal() {
+    return "INT";
+  }
+
+  private void createCluster() {
+    Programs.unchecked(() -> Files.writeString(folder().resolve("password"), password()));
+    Programs.unchecked(
+        () -> Files.writeString(folder().resolve("create.sql"), "CREATE DATABASE " + NAME + "\n"));
+    if (Programs.isRoot()) {
+      Programs.run(folder(), List.of("chown", "-R", "nobody", "."));
+    }
+    Programs.run(
+        folder(),
+        program(
+            "initdb",
+            "--pgdata=data",
+            "--username=" + username(),
+            "--pwfile=password",
+            "--auth=scram-sha-256",
+            "--encoding=UTF8",
+            "--no-locale",
+            "--no-sync"));
+    List<String> create = new ArrayList<>(List.of("sh", "-c", "\"$@\" < create.sql", "sh"));
+    create.addAll(program("postgres", "--single", "-F", "-D", "data", "postgres"));
+    Programs.run(folder(), create);
+  }
+
+  /** PostgreSQL refuses to run as root. Unlike su, setpriv keeps the process id. */
+  private static List<String> program(String name, String... arguments) {
+    List<String> command = new ArrayList<>();
+    if (Programs.isRoot()) {
+      command.add(Programs.find("setpriv", "util-linux"));
+      command.addAll(List.of("--reuid=nobody", "--regid=65534", "--clear-groups"));
+    }
+    command.add(Programs.find(name, "postgresql", debianFolders()));
+    command.addAll(List.of(arguments));
+    return command;
+  }
+
+  private static Path[] debianFolders() {
+    return Stream.ofNullable(new File("/usr/lib/postgresql").listFiles())
+        .flatMap(Stream::of)
+        .map(version -> version.toPath().resolve("bin"))
+        .sorted(Comparator.reverseOrder())
+        .toArray(Path[]::new);
+  }
+}
