@@ -1,0 +1,162 @@
+package io.cistern.servers.harness;
+
+import static org.awaitility.Awaitility.await;
+
+import io.cistern.test.Ports;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.ServiceLoader;
+import java.util.stream.Stream;
+import javax.management.remote.JMXConnector;
+
+/**
+ * A stock application server in a process of its own, on free loopback ports. The suite shares one,
+ * which the {@code server} system property chooses. Its output is in target/NAME/server.log.
+ */
+public abstract class AppServer {
+  static final Duration PATIENCE = Duration.ofMinutes(2);
+
+  private static AppServer current;
+
+  record User(String name, String password, List<String> roles) {}
+
+  final String name = System.getProperty("server");
+  final Path folder = Path.of("target", name).toAbsolutePath();
+
+  /** The distribution, which stays as it was unpacked. */
+  final Path home;
+
+  /** This run's configuration and state. */
+  final Path base = folder.resolve("run");
+
+  final int httpPort = Ports.free();
+  final List<User> users = new ArrayList<>();
+  final List<String> jvmOptions = new ArrayList<>();
+
+  private final Path logFile = folder.resolve("server.log");
+  private Process process;
+
+  AppServer() throws IOException {
+    try (Stream<Path> unpacked = Files.list(folder.resolve("dist"))) {
+      home = unpacked.findFirst().orElseThrow();
+    }
+    Folders.delete(base);
+    Files.deleteIfExists(logFile);
+    Files.createDirectories(base);
+    String options =
+        System.getProperty("server.jvmOptions", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC");
+    jvmOptions.addAll(List.of(options.split(" ", -1)));
+    jvmOptions.add("-Djava.net.preferIPv4Stack=true");
+  }
+
+  /** The suite's server, started at the first call. */
+  public static synchronized AppServer current() {
+    if (current == null) {
+      try {
+        AppServer server =
+            switch (System.getProperty("server", "")) {
+              case "wildfly" -> new WildFly();
+              case "glassfish", "payara" -> new GlassFish();
+              case "liberty" -> new Liberty();
+              default -> throw new IllegalStateException("Run this suite with mvn verify");
+            };
+        Runtime.getRuntime().addShutdownHook(new Thread(server::kill));
+        for (ServerSetup setup : ServiceLoader.load(ServerSetup.class)) {
+          setup.beforeStart(server);
+        }
+        server.configure();
+        server.start();
+        server.afterFirstStart();
+        current = server;
+      } catch (Exception e) {
+        throw new IllegalStateException("The server did not start", e);
+      }
+    }
+    return current;
+  }
+
+  /** wildfly, glassfish, payara or liberty. */
+  public final String name() {
+    return name;
+  }
+
+  /** The HTTP address of a path such as "/app/page". */
+  public final URI http(String path) {
+    return URI.create("http://" + Ports.HOST + ":" + httpPort + path);
+  }
+
+  /** Adds an application user to the server's default realm. Only before the first start. */
+  public final void addUser(String user, String password, String... roles) {
+    users.add(new User(user, password, List.of(roles)));
+  }
+
+  /** Only before the first start. */
+  public final void addJvmOption(String option) {
+    jvmOptions.add(option);
+  }
+
+  /** Deploys an archive under its file name, and returns when it runs. */
+  public abstract void deploy(Path archive) throws Exception;
+
+  public abstract void undeploy(String fileName) throws Exception;
+
+  /** A new connection to the server's own remote JMX service. */
+  public abstract JMXConnector jmx() throws Exception;
+
+  /** What the server has logged. */
+  public String log() throws IOException {
+    return read(logFile);
+  }
+
+  /** Starts the server again on the same ports and state, after it halted or was killed. */
+  public final void start() throws Exception {
+    kill();
+    ProcessBuilder command = command();
+    command.environment().put("JAVA_HOME", System.getProperty("java.home"));
+    process =
+        command
+            .directory(base.toFile())
+            .redirectErrorStream(true)
+            .redirectOutput(ProcessBuilder.Redirect.appendTo(logFile.toFile()))
+            .start();
+    await(name + " to start; see " + logFile)
+        .atMost(PATIENCE)
+        .failFast(() -> !process.isAlive())
+        .ignoreExceptions()
+        .until(this::isReady);
+  }
+
+  /** Ends the server as a crash would. */
+  public final void kill() {
+    if (process != null) {
+      List<ProcessHandle> all =
+          Stream.concat(Stream.of(process.toHandle()), process.descendants()).toList();
+      all.forEach(ProcessHandle::destroyForcibly);
+      process.onExit().join();
+    }
+  }
+
+  /** Writes {@link #base}. */
+  abstract void configure() throws Exception;
+
+  abstract ProcessBuilder command() throws Exception;
+
+  abstract boolean isReady() throws Exception;
+
+  void afterFirstStart() throws Exception {}
+
+  static String read(Path file) throws IOException {
+    return new String(Files.readAllBytes(file), StandardCharsets.UTF_8);
+  }
+
+  static void append(Path file, String line) throws IOException {
+    Files.writeString(file, line + "\n", StandardOpenOption.APPEND);
+  }
+}

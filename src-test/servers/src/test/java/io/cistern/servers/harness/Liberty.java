@@ -1,0 +1,142 @@
+package io.cistern.servers.harness;
+
+import static org.awaitility.Awaitility.await;
+
+import io.cistern.test.Ports;
+import java.io.IOException;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.security.KeyStore;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.Callable;
+import javax.management.remote.JMXConnector;
+import javax.management.remote.JMXConnectorFactory;
+import javax.management.remote.JMXServiceURL;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.TrustManagerFactory;
+
+/** Open Liberty, which is administered by changing its files and answers in its log. */
+final class Liberty extends AppServer {
+  private static final String SECRET = "test-Secret-2";
+  private static final String SERVER_XML =
+      """
+      <server>
+        <featureManager>
+          <feature>webProfile-10.0</feature>
+          <feature>connectors-2.1</feature>
+          <feature>restConnector-2.0</feature>
+        </featureManager>
+        <httpEndpoint id="defaultHttpEndpoint" host="%s" httpPort="%d" httpsPort="%d"/>
+        <config monitorInterval="100ms"/>
+        <applicationMonitor updateTrigger="disabled" dropinsEnabled="false"/>
+        <webContainer deferServletLoad="false"/>
+        <keyStore id="defaultKeyStore" password="%4$s"/>
+        <ltpa keysPassword="%4$s"/>
+        <administrator-role><user>jmx</user></administrator-role>
+        <basicRegistry><user name="jmx" password="%4$s"/>%5$s</basicRegistry>
+      </server>
+      """;
+
+  private final int httpsPort = Ports.free();
+  private final Path server = base.resolve("servers/defaultServer");
+  private final Path dropins = server.resolve("configDropins/overrides");
+  private final Path messages = server.resolve("logs/messages.log");
+
+  Liberty() throws IOException {}
+
+  @Override
+  void configure() throws IOException {
+    Files.createDirectories(dropins);
+    StringBuilder registry = new StringBuilder();
+    Map<String, String> groups = new TreeMap<>();
+    for (User user : users) {
+      registry.append(
+          "<user name=\"%s\" password=\"%s\"/>".formatted(user.name(), user.password()));
+      String member = "<member name=\"%s\"/>".formatted(user.name());
+      user.roles().forEach(role -> groups.merge(role, member, String::concat));
+    }
+    groups.forEach(
+        (role, members) ->
+            registry.append("<group name=\"%s\">%s</group>".formatted(role, members)));
+    Files.writeString(
+        server.resolve("server.xml"),
+        SERVER_XML.formatted(Ports.HOST, httpPort, httpsPort, SECRET, registry));
+    Files.write(server.resolve("jvm.options"), jvmOptions);
+    Files.writeString(server.resolve("bootstrap.properties"), "command.port=-1\n");
+  }
+
+  @Override
+  ProcessBuilder command() throws IOException {
+    Files.deleteIfExists(messages);
+    ProcessBuilder command = new ProcessBuilder("sh", home.resolve("bin/server").toString(), "run");
+    command.environment().put("WLP_USER_DIR", base.toString());
+    return command;
+  }
+
+  @Override
+  boolean isReady() throws IOException {
+    return log().contains("CWWKF0011I");
+  }
+
+  @Override
+  public String log() throws IOException {
+    return read(messages);
+  }
+
+  @Override
+  public void deploy(Path archive) throws Exception {
+    String fileName = archive.getFileName().toString();
+    String application = Archives.baseName(fileName);
+    String xml =
+        "<server><application id=\"%s\" name=\"%1$s\" location=\"%s\"/></server>"
+            .formatted(application, archive.toAbsolutePath());
+    change(() -> drop(fileName, xml), "CWWKZ0001I: Application " + application + " ");
+  }
+
+  @Override
+  public void undeploy(String fileName) throws Exception {
+    change(
+        () -> Files.deleteIfExists(dropins.resolve(fileName + ".xml")),
+        "CWWKZ0009I: The application " + Archives.baseName(fileName) + " ");
+  }
+
+  @Override
+  public JMXConnector jmx() throws Exception {
+    Path keys = server.resolve("resources/security/key.p12");
+    TrustManagerFactory trust = TrustManagerFactory.getInstance("PKIX");
+    trust.init(KeyStore.getInstance(keys.toFile(), SECRET.toCharArray()));
+    SSLContext tls = SSLContext.getInstance("TLS");
+    tls.init(null, trust.getTrustManagers(), null);
+    URL jar = home.resolve("clients/restConnector.jar").toUri().toURL();
+    return JMXConnectorFactory.connect(
+        new JMXServiceURL("service:jmx:rest://localhost:" + httpsPort + "/IBMJMXConnectorREST"),
+        Map.of(
+            JMXConnector.CREDENTIALS,
+            new String[] {"jmx", SECRET},
+            JMXConnectorFactory.PROTOCOL_PROVIDER_PACKAGES,
+            "com.ibm.ws.jmx.connector.client",
+            JMXConnectorFactory.PROTOCOL_PROVIDER_CLASS_LOADER,
+            new URLClassLoader(new URL[] {jar}),
+            "com.ibm.ws.jmx.connector.client.CUSTOM_SSLSOCKETFACTORY",
+            tls.getSocketFactory()));
+  }
+
+  private Path drop(String id, String xml) throws IOException {
+    Path whole = Files.writeString(base.resolve("next.xml"), xml);
+    return Files.move(whole, dropins.resolve(id + ".xml"), StandardCopyOption.REPLACE_EXISTING);
+  }
+
+  /** Makes a change and waits until the server has applied it and logged the message. */
+  private void change(Callable<?> edit, String message) throws Exception {
+    int before = log().length();
+    edit.call();
+    await(message + "; see " + messages)
+        .atMost(PATIENCE)
+        .failFast(() -> log().substring(before).matches("(?s).*CWWKZ00(02|04|12|14)[EIW].*"))
+        .until(() -> log().substring(before), s -> s.contains(message) && s.contains("CWWKG0017I"));
+  }
+}

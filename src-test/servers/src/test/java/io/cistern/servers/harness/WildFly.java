@@ -1,0 +1,117 @@
+package io.cistern.servers.harness;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.cistern.test.Ports;
+import java.io.IOException;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.MessageDigest;
+import java.util.HexFormat;
+import java.util.concurrent.Callable;
+import javax.management.remote.JMXConnector;
+import javax.management.remote.JMXConnectorFactory;
+import javax.management.remote.JMXServiceURL;
+
+final class WildFly extends AppServer {
+  private final int managementPort = Ports.free();
+  private final Path configuration = base.resolve("configuration");
+
+  /** The distribution's own client, as jconsole would load it. */
+  private final ClassLoader client;
+
+  private Object cli;
+
+  WildFly() throws IOException {
+    URL jar = home.resolve("bin/client/jboss-cli-client.jar").toUri().toURL();
+    client = new URLClassLoader(new URL[] {jar}, ClassLoader.getPlatformClassLoader());
+  }
+
+  @Override
+  void configure() throws Exception {
+    Folders.copy(home.resolve("standalone/configuration"), configuration);
+    Files.createDirectories(base.resolve("deployments"));
+    for (User user : users) {
+      byte[] secret = (user.name() + ":ApplicationRealm:" + user.password()).getBytes(UTF_8);
+      String hash = HexFormat.of().formatHex(MessageDigest.getInstance("MD5").digest(secret));
+      append(configuration.resolve("application-users.properties"), user.name() + "=" + hash);
+      append(
+          configuration.resolve("application-roles.properties"),
+          user.name() + "=" + String.join(",", user.roles()));
+    }
+    jvmOptions.add("-Djboss.https.port=" + Ports.free());
+  }
+
+  @Override
+  ProcessBuilder command() {
+    cli = null;
+    ProcessBuilder command =
+        new ProcessBuilder(
+            "sh",
+            home.resolve("bin/standalone.sh").toString(),
+            "-Djboss.server.base.dir=" + base,
+            "-Djboss.http.port=" + httpPort,
+            "-Djboss.management.http.port=" + managementPort);
+    command.environment().put("JAVA_OPTS", "-Xmx768m " + String.join(" ", jvmOptions));
+    return command;
+  }
+
+  @Override
+  boolean isReady() throws Exception {
+    return cli(":read-attribute(name=server-state)").contains("running");
+  }
+
+  @Override
+  public void deploy(Path archive) throws Exception {
+    cli("deploy " + archive.toAbsolutePath());
+  }
+
+  @Override
+  public void undeploy(String fileName) throws Exception {
+    cli("undeploy " + fileName);
+  }
+
+  @Override
+  public JMXConnector jmx() throws Exception {
+    JMXServiceURL url =
+        new JMXServiceURL("service:jmx:remote+http://" + Ports.HOST + ":" + managementPort);
+    return withClient(() -> JMXConnectorFactory.connect(url));
+  }
+
+  /** Runs one jboss-cli command in a session that stays open, and returns the response. */
+  String cli(String command) throws Exception {
+    return withClient(
+        () -> {
+          Class<?> type = client.loadClass("org.jboss.as.cli.scriptsupport.CLI");
+          if (cli == null) {
+            Object session = type.getMethod("newInstance").invoke(null);
+            type.getMethod("connect", String.class, String.class, char[].class)
+                .invoke(session, "remote+http://" + Ports.HOST + ":" + managementPort, null, null);
+            cli = session;
+          }
+          Object result = type.getMethod("cmd", String.class).invoke(cli, command);
+          String response = String.valueOf(get(result, "getResponse"));
+          if (get(result, "isSuccess").equals(false)) {
+            throw new IllegalStateException(command + " failed (see server.log): " + response);
+          }
+          return response;
+        });
+  }
+
+  private static Object get(Object bean, String getter) throws ReflectiveOperationException {
+    return bean.getClass().getMethod(getter).invoke(bean);
+  }
+
+  private <T> T withClient(Callable<T> work) throws Exception {
+    Thread thread = Thread.currentThread();
+    ClassLoader own = thread.getContextClassLoader();
+    thread.setContextClassLoader(client);
+    try {
+      return work.call();
+    } finally {
+      thread.setContextClassLoader(own);
+    }
+  }
+}
