@@ -22,6 +22,7 @@ class HarnessTest {
   }
 
   @Test
+  @SuppressWarnings("BanJNDI") // A constant name.
   void runsInsideTheServer() throws Exception {
     Assertions.assertNotNull(InitialContext.doLookup("java:comp/UserTransaction"));
   }

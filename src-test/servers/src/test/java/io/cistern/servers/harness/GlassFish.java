@@ -96,6 +96,7 @@ final class GlassFish extends AppServer {
   }
 
   @Override
+  @SuppressWarnings("BanJNDI") // The address is the test's own server.
   public JMXConnector jmx() throws IOException {
     String address = "service:jmx:rmi:///jndi/rmi://" + Ports.HOST + ":" + jmxPort + "/jmxrmi";
     return JMXConnectorFactory.connect(new JMXServiceURL(address));

@@ -105,6 +105,7 @@ final class Liberty extends AppServer {
   }
 
   @Override
+  @SuppressWarnings("BanJNDI") // The address is the test's own server.
   public JMXConnector jmx() throws Exception {
     Path keys = server.resolve("resources/security/key.p12");
     TrustManagerFactory trust = TrustManagerFactory.getInstance("PKIX");

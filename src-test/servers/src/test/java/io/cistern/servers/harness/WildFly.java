@@ -74,6 +74,7 @@ final class WildFly extends AppServer {
   }
 
   @Override
+  @SuppressWarnings("BanJNDI") // The address is the test's own server.
   public JMXConnector jmx() throws Exception {
     JMXServiceURL url =
         new JMXServiceURL("service:jmx:remote+http://" + Ports.HOST + ":" + managementPort);
