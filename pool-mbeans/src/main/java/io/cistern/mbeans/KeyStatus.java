@@ -15,4 +15,4 @@ public record KeyStatus(
     long destroyedCount,
     long timeoutCount,
     String lastFailure)
-    implements Serializable {}
+    implements Counts, Serializable {}

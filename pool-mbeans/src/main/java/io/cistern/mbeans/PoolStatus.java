@@ -18,4 +18,4 @@ public record PoolStatus(
     long timeoutCount,
     long leakCount,
     String lastFailure)
-    implements Serializable {}
+    implements Counts, Serializable {}

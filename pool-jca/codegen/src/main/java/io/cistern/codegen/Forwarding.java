@@ -1,0 +1,36 @@
+package io.cistern.codegen;
+
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+
+/**
+ * Has {@code Forwarding<Name>} written: a subclass that implements each interface method that this
+ * abstract class leaves out, by calling the same method on the object that a {@link To} hook
+ * returns.
+ *
+ * <p>Hooks are tried in source order, a class's own before its superclass's. After the parameter
+ * that it is about, if any, a hook may take the forwarded method's leading parameters.
+ */
+@Retention(RetentionPolicy.SOURCE)
+@Target(ElementType.TYPE)
+public @interface Forwarding {
+  /** Gives the object to forward to, for the methods that its type has. */
+  @Retention(RetentionPolicy.SOURCE)
+  @Target(ElementType.METHOD)
+  @interface To {
+    /** A pattern for the names of the methods that it serves. */
+    String value() default ".*";
+  }
+
+  /** Replaces each result that has exactly the type of its first parameter. */
+  @Retention(RetentionPolicy.SOURCE)
+  @Target(ElementType.METHOD)
+  @interface Result {}
+
+  /** Is given each exception of its parameter's type, and returns the one to throw. */
+  @Retention(RetentionPolicy.SOURCE)
+  @Target(ElementType.METHOD)
+  @interface Failure {}
+}

@@ -1,0 +1,16 @@
+package io.cistern;
+
+import org.jspecify.annotations.Nullable;
+
+/** A pool's settings cannot be used. The message names the pool and the setting. */
+public final class SettingsException extends IllegalArgumentException {
+  private static final long serialVersionUID = 1L;
+
+  public SettingsException(String poolName, String problem) {
+    this(poolName, problem, null);
+  }
+
+  public SettingsException(String poolName, String problem, @Nullable Throwable cause) {
+    super("Pool \"" + poolName + "\": " + problem, cause);
+  }
+}

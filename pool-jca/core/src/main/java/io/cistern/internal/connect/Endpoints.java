@@ -1,0 +1,165 @@
+package io.cistern.internal.connect;
+
+import static io.cistern.internal.settings.PoolSettings.KEY_PLACEHOLDER;
+import static java.util.Objects.requireNonNull;
+
+import io.cistern.Credentials;
+import io.cistern.CredentialsProvider;
+import io.cistern.Endpoint;
+import io.cistern.KeyResolver;
+import io.cistern.KeyScope;
+import io.cistern.SettingsException;
+import io.cistern.internal.settings.PoolSettings;
+import io.cistern.internal.settings.Texts;
+import java.util.Collection;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gives the URL and the login for a new connection, reading files and asking providers each time.
+ */
+public final class Endpoints {
+  /** Has no character that separates the parts of any driver's URL, and no way up a path. */
+  private static final Pattern SAFE_IN_URL =
+      Pattern.compile("(?!.*\\.\\.)[A-Za-z0-9_][A-Za-z0-9_.-]*");
+
+  private final PoolSettings settings;
+  private final Secrets secrets;
+  private final boolean needsKey;
+  private final @Nullable KeyResolver resolver;
+  private final @Nullable CredentialsProvider provider;
+
+  /**
+   * Loads the classes and tries the files that the settings name.
+   *
+   * @throws SettingsException if one cannot be used
+   */
+  public Endpoints(PoolSettings settings, ClassLoader loader) {
+    this.settings = settings;
+    secrets = new Secrets(settings);
+    needsKey = settings.needsKey();
+    UserClasses classes = new UserClasses(settings.poolName(), loader);
+    String resolverClass = settings.keyResolver();
+    resolver =
+        resolverClass == null
+            ? null
+            : classes.instantiate("keyResolver", resolverClass, KeyResolver.class);
+    String providerClass = settings.credentialsProvider();
+    provider =
+        providerClass == null
+            ? null
+            : classes.instantiate("credentialsProvider", providerClass, CredentialsProvider.class);
+    try {
+      secrets.add(configuredLogin().password());
+    } catch (IllegalArgumentException e) {
+      throw new SettingsException(
+          settings.poolName(), String.valueOf(e.getMessage()), e.getCause());
+    }
+  }
+
+  public Secrets secrets() {
+    return secrets;
+  }
+
+  /** Whether the pool cannot connect without a tenant. */
+  public boolean needsKey() {
+    return needsKey;
+  }
+
+  /**
+   * Returns the tenant for a call that names none: that of the {@link KeyScope}, or null if the
+   * pool has no tenants.
+   *
+   * @throws IllegalStateException if a tenant is needed and no scope is open
+   */
+  public @Nullable String currentKey() {
+    if (!needsKey) {
+      return null;
+    }
+    String key = KeyScope.currentKey();
+    if (key == null) {
+      throw new IllegalStateException(
+          "Pool \"" + settings.poolName() + "\" needs a key: call forKey(key), or open a KeyScope");
+    }
+    return key;
+  }
+
+  /**
+   * Checks that a text from outside can be a tenant of this pool.
+   *
+   * @throws IllegalArgumentException if it cannot
+   */
+  public void checkKey(String key) {
+    String url = settings.url();
+    if (!needsKey) {
+      throw refuse(
+          key, "the pool has no tenants. Put {key} in url or username, or set keyResolver");
+    } else if (key.isEmpty() || key.length() > settings.maxKeyLength()) {
+      throw refuse(key, "a key has 1 to " + settings.maxKeyLength() + " characters (maxKeyLength)");
+    } else if (!Texts.isPrintable(key)) {
+      throw refuse(key, "a key has no control characters");
+    } else if (url != null
+        && url.contains(KEY_PLACEHOLDER)
+        && !SAFE_IN_URL.matcher(key).matches()) {
+      throw refuse(
+          key,
+          "a key that goes into the URL has only ASCII letters, digits, '_', and after its first character '-' and single dots");
+    }
+  }
+
+  /** Returns where a tenant, or with null the pool itself, connects now. It may do I/O. */
+  public Endpoint resolve(@Nullable String key) throws Exception {
+    Credentials login = configuredLogin();
+    Endpoint endpoint =
+        new Endpoint(fill(settings.url(), key), fill(login.username(), key), login.password());
+    if (provider != null) {
+      Credentials provided =
+          requireNonNull(provider.credentials(key), "the credentialsProvider returned null");
+      endpoint = overlay(endpoint, new Endpoint(null, provided.username(), provided.password()));
+    }
+    if (resolver != null && key != null) {
+      Endpoint resolved = resolver.resolve(key);
+      if (resolved == null) {
+        throw new UnknownKeyException(key);
+      }
+      endpoint = overlay(endpoint, resolved);
+    }
+    secrets.add(endpoint.password());
+    secrets.addThoseIn(endpoint.url());
+    return endpoint;
+  }
+
+  /** Returns the keys that the resolver knows. It may do I/O. */
+  public Collection<String> knownKeys() throws Exception {
+    return resolver == null ? List.of() : resolver.knownKeys();
+  }
+
+  private Credentials configuredLogin() {
+    String usernameFile = settings.usernameFile();
+    String passwordFile = settings.passwordFile();
+    return new Credentials(
+        usernameFile == null
+            ? settings.username()
+            : Texts.readFile("usernameFile", usernameFile).strip(),
+        passwordFile == null
+            ? settings.password()
+            : Texts.readFile("passwordFile", passwordFile).strip());
+  }
+
+  private static @Nullable String fill(@Nullable String template, @Nullable String key) {
+    return template == null || key == null ? template : template.replace(KEY_PLACEHOLDER, key);
+  }
+
+  private static Endpoint overlay(Endpoint base, Endpoint top) {
+    return new Endpoint(
+        top.url() != null ? top.url() : base.url(),
+        top.username() != null ? top.username() : base.username(),
+        top.password() != null ? top.password() : base.password());
+  }
+
+  private IllegalArgumentException refuse(String key, String rule) {
+    return new IllegalArgumentException(
+        "Pool \"" + settings.poolName() + "\" refuses key " + Texts.quote(key) + ": " + rule);
+  }
+}

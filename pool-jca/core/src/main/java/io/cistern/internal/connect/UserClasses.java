@@ -1,0 +1,28 @@
+package io.cistern.internal.connect;
+
+import io.cistern.SettingsException;
+import io.cistern.internal.settings.Texts;
+
+/** Makes objects of the classes that settings name. */
+public record UserClasses(String poolName, ClassLoader loader) {
+  /**
+   * Calls the class's constructor without arguments.
+   *
+   * @throws SettingsException if there is no such class, or it is of another type
+   */
+  public <T> T instantiate(String setting, String className, Class<T> type) {
+    String named = setting + " " + Texts.quote(className);
+    try {
+      Class<?> found = Class.forName(className, true, loader);
+      if (!type.isAssignableFrom(found)) {
+        throw new SettingsException(poolName, named + " does not implement " + type.getName());
+      }
+      return type.cast(found.getConstructor().newInstance());
+    } catch (ClassNotFoundException e) {
+      throw new SettingsException(poolName, named + " is not on the class path", e);
+    } catch (ReflectiveOperationException | LinkageError e) {
+      throw new SettingsException(
+          poolName, named + " cannot be made with a public constructor without arguments", e);
+    }
+  }
+}

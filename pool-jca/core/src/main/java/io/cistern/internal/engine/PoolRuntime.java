@@ -1,0 +1,145 @@
+package io.cistern.internal.engine;
+
+import java.lang.System.Logger.Level;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The threads and the clock that pools share: workers for whatever does I/O, and one housekeeping
+ * loop that does none. The loop runs while there is a pool, as one long task of its executor.
+ */
+public final class PoolRuntime implements AutoCloseable {
+  /** The housekeeper's period, and so the precision of idle and holding times. */
+  public static final long TICK = TimeUnit.MILLISECONDS.toNanos(100);
+
+  private static final System.Logger LOG = System.getLogger("io.cistern");
+  private static final AtomicInteger THREAD_NUMBERS = new AtomicInteger();
+
+  private final Executor workers;
+  private final Executor longRunning;
+  private final Ticker ticker;
+  private final List<KeyedPool<?, ?>> pools = new CopyOnWriteArrayList<>();
+  private @Nullable CountDownLatch stopLoop;
+  private boolean closed;
+
+  /**
+   * Runs on the given threads. Neither executor may block or run a task on the calling thread; a
+   * task that one rejects gets a thread of its own.
+   *
+   * @param longRunning runs the housekeeping loop. A test that calls {@link #tick} itself passes
+   *     one that drops it
+   */
+  public PoolRuntime(Executor workers, Executor longRunning, Ticker ticker) {
+    this.workers = workers;
+    this.longRunning = longRunning;
+    this.ticker = ticker;
+  }
+
+  /** Runs on daemon threads of its own, which end soon after their work. */
+  public static PoolRuntime standalone() {
+    Executor workers =
+        new ThreadPoolExecutor(
+            0,
+            Integer.MAX_VALUE,
+            1,
+            TimeUnit.SECONDS,
+            new SynchronousQueue<>(),
+            task -> newThread("worker", task));
+    return new PoolRuntime(workers, task -> newThread("housekeeper", task).start(), Ticker.SYSTEM);
+  }
+
+  public Ticker ticker() {
+    return ticker;
+  }
+
+  /** Runs a task on a worker. */
+  public void execute(Runnable task) {
+    hand(workers, task);
+  }
+
+  /** Does one round of every pool's housekeeping. */
+  public void tick() {
+    for (KeyedPool<?, ?> pool : pools) {
+      try {
+        pool.tick();
+      } catch (RuntimeException | Error e) {
+        LOG.log(Level.ERROR, "Housekeeping of pool \"" + pool.name() + "\" failed", e);
+      }
+    }
+  }
+
+  /** Closes every pool. They wait for their borrowers side by side, not one after another. */
+  @Override
+  public void close() {
+    synchronized (this) {
+      closed = true;
+    }
+    List<KeyedPool<?, ?>> open = List.copyOf(pools);
+    open.forEach(KeyedPool::beginClose);
+    open.forEach(KeyedPool::close);
+  }
+
+  void add(KeyedPool<?, ?> pool) {
+    CountDownLatch stop;
+    synchronized (this) {
+      if (closed) {
+        throw new IllegalStateException(
+            "Pool \"" + pool.name() + "\" cannot start: Cistern has been stopped");
+      }
+      pools.add(pool);
+      if (stopLoop != null) {
+        return;
+      }
+      stop = new CountDownLatch(1);
+      stopLoop = stop;
+    }
+    hand(longRunning, () -> keepHouse(stop));
+  }
+
+  synchronized void remove(KeyedPool<?, ?> pool) {
+    pools.remove(pool);
+    if (pools.isEmpty() && stopLoop != null) {
+      stopLoop.countDown();
+      stopLoop = null;
+    }
+  }
+
+  private void keepHouse(CountDownLatch stop) {
+    while (stop.getCount() > 0) {
+      try {
+        if (!stop.await(TICK, TimeUnit.NANOSECONDS)) {
+          tick();
+        }
+      } catch (InterruptedException e) {
+        // Without the loop no idle connection would be validated, so only closing ends it.
+        LOG.log(Level.DEBUG, "The housekeeper was interrupted and goes on");
+      }
+    }
+  }
+
+  private static void hand(Executor executor, Runnable task) {
+    try {
+      executor.execute(task);
+    } catch (RejectedExecutionException e) {
+      newThread("worker", task).start();
+    }
+  }
+
+  /** Makes a thread that keeps nothing of the application thread that happened to need it. */
+  private static Thread newThread(String role, Runnable task) {
+    Thread thread =
+        new Thread(
+            null, task, "cistern-" + role + "-" + THREAD_NUMBERS.incrementAndGet(), 0, false);
+    thread.setDaemon(true);
+    thread.setContextClassLoader(PoolRuntime.class.getClassLoader());
+    return thread;
+  }
+}

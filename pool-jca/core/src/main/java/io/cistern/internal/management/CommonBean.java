@@ -1,0 +1,96 @@
+package io.cistern.internal.management;
+
+import io.cistern.internal.engine.KeyedPool;
+import io.cistern.internal.engine.SubPool;
+import io.cistern.mbeans.CommonMXBean;
+import io.cistern.mbeans.ConnectionInfo;
+import io.cistern.mbeans.Counts;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What the MBeans of a pool and of a key have in common. */
+abstract class CommonBean implements CommonMXBean {
+  final KeyedPool<?, ?> pool;
+
+  /** Null for the whole pool. */
+  private final @Nullable SubPool<?, ?> scope;
+
+  CommonBean(KeyedPool<?, ?> pool, @Nullable SubPool<?, ?> scope) {
+    this.pool = pool;
+    this.scope = scope;
+  }
+
+  private Counts counts() {
+    return scope == null ? pool.view().status() : pool.view().status(scope);
+  }
+
+  @Override
+  public int getNumActive() {
+    return counts().numActive();
+  }
+
+  @Override
+  public int getNumIdle() {
+    return counts().numIdle();
+  }
+
+  @Override
+  public int getNumWaiters() {
+    return counts().numWaiters();
+  }
+
+  @Override
+  public int getPeakActive() {
+    return counts().peakActive();
+  }
+
+  @Override
+  public long getBorrowedCount() {
+    return counts().borrowedCount();
+  }
+
+  @Override
+  public long getCreatedCount() {
+    return counts().createdCount();
+  }
+
+  @Override
+  public long getDestroyedCount() {
+    return counts().destroyedCount();
+  }
+
+  @Override
+  public long getTimeoutCount() {
+    return counts().timeoutCount();
+  }
+
+  @Override
+  public String getHealth() {
+    return counts().health();
+  }
+
+  @Override
+  public String getLastFailure() {
+    return counts().lastFailure();
+  }
+
+  @Override
+  public String evict() {
+    return Operations.evict(pool, scope);
+  }
+
+  @Override
+  public String clear() {
+    return Operations.clear(pool, scope);
+  }
+
+  @Override
+  public List<ConnectionInfo> listConnections() {
+    return pool.view().connections(scope, false);
+  }
+
+  @Override
+  public List<ConnectionInfo> listConnectionsWithStacks() {
+    return pool.view().connections(scope, true);
+  }
+}

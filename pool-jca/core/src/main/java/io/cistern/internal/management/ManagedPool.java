@@ -1,0 +1,97 @@
+package io.cistern.internal.management;
+
+import io.cistern.internal.connect.Secrets;
+import io.cistern.internal.engine.Connector;
+import io.cistern.internal.engine.KeyedPool;
+import io.cistern.internal.engine.PoolRuntime;
+import io.cistern.internal.settings.Configuration;
+import io.cistern.internal.settings.SettingsBean;
+import java.lang.System.Logger.Level;
+import java.util.Map;
+
+/** An engine with its MBeans, its reports and the settings that it runs on. */
+public final class ManagedPool<K, C> implements SettingsBean.Live, AutoCloseable {
+  static final System.Logger LOG = System.getLogger("io.cistern");
+
+  private final String kind;
+  private final Secrets secrets;
+  private final KeyedPool<K, C> engine;
+  private volatile Configuration<?> configuration;
+
+  private ManagedPool(
+      String kind, Configuration<?> configuration, Secrets secrets, KeyedPool<K, C> engine) {
+    this.kind = kind;
+    this.configuration = configuration;
+    this.secrets = secrets;
+    this.engine = engine;
+  }
+
+  /**
+   * Starts a pool and registers its MBean. Closing the pool or its runtime unregisters it.
+   *
+   * @param kind what it connects to, for operators: JDBC or Redis
+   */
+  public static <K, C> ManagedPool<K, C> start(
+      String kind,
+      Configuration<?> configuration,
+      Secrets secrets,
+      Connector<K, C> connector,
+      PoolRuntime runtime) {
+    String name = configuration.values().poolName();
+    if (!configuration.ignoredNames().isEmpty()) {
+      LOG.log(
+          Level.INFO,
+          () ->
+              "Pool \""
+                  + name
+                  + "\" has no use for these settings, which tune another pool's workings: "
+                  + String.join(", ", configuration.ignoredNames()));
+    }
+    Publisher publisher = new Publisher(name);
+    Reporter reporter = new Reporter(name, publisher, runtime.ticker());
+    ManagedPool<K, C> pool =
+        new ManagedPool<>(
+            kind,
+            configuration,
+            secrets,
+            KeyedPool.start(configuration.values(), connector, reporter, runtime));
+    try {
+      publisher.publish(pool);
+    } catch (RuntimeException e) {
+      pool.close();
+      throw e;
+    }
+    return pool;
+  }
+
+  public KeyedPool<K, C> engine() {
+    return engine;
+  }
+
+  @Override
+  public Configuration<?> configuration() {
+    return configuration;
+  }
+
+  @Override
+  public synchronized void change(String name, String value) {
+    configuration = configuration.with(name, value);
+    engine.reconfigure(configuration.values());
+  }
+
+  @Override
+  public void close() {
+    engine.close();
+  }
+
+  String kind() {
+    return kind;
+  }
+
+  /** Returns the settings in force, with every secret masked. */
+  Map<String, String> describeSettings() {
+    Map<String, String> described = configuration.describe();
+    described.replaceAll((name, value) -> value.matches("-?\\d+") ? value : secrets.mask(value));
+    return described;
+  }
+}

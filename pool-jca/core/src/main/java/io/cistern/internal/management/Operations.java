@@ -1,0 +1,68 @@
+package io.cistern.internal.management;
+
+import io.cistern.internal.engine.BorrowException;
+import io.cistern.internal.engine.Cleared;
+import io.cistern.internal.engine.CloseReason;
+import io.cistern.internal.engine.KeyedPool;
+import io.cistern.internal.engine.SubPool;
+import io.cistern.internal.settings.Texts;
+import java.lang.System.Logger.Level;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The operations that both MBeans have, on one key or with null on the whole pool. Each says what
+ * it did, to the operator and to the log.
+ */
+final class Operations {
+  private Operations() {}
+
+  static String evict(KeyedPool<?, ?> pool, @Nullable SubPool<?, ?> key) {
+    int evicted = key == null ? pool.evict() : key.evict();
+    return done(pool, key, "evict closed " + count(evicted, "idle connection"));
+  }
+
+  static String clear(KeyedPool<?, ?> pool, @Nullable SubPool<?, ?> key) {
+    Cleared cleared =
+        key == null ? pool.clear(CloseReason.CLEARED) : key.clear(CloseReason.CLEARED);
+    return done(
+        pool,
+        key,
+        "clear closed "
+            + count(cleared.idle(), "idle connection")
+            + ", and will close "
+            + count(cleared.borrowed(), "borrowed connection")
+            + " on return");
+  }
+
+  static String test(KeyedPool<?, ?> pool, SubPool<?, ?> key) {
+    long start = System.nanoTime();
+    try {
+      key.test();
+      return done(
+          pool,
+          key,
+          "the test succeeded in "
+              + TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start)
+              + " ms");
+    } catch (BorrowException e) {
+      return done(pool, key, "the test failed. " + e.getMessage());
+    }
+  }
+
+  static String done(KeyedPool<?, ?> pool, @Nullable SubPool<?, ?> key, String what) {
+    String text =
+        "Pool \""
+            + pool.name()
+            + "\""
+            + (key == null ? "" : ", key " + Texts.quote(key.label()))
+            + ": "
+            + what;
+    ManagedPool.LOG.log(Level.INFO, () -> text);
+    return text;
+  }
+
+  private static String count(int number, String noun) {
+    return number + " " + noun + (number == 1 ? "" : "s");
+  }
+}

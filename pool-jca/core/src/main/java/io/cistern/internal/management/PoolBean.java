@@ -1,0 +1,302 @@
+package io.cistern.internal.management;
+
+import io.cistern.SettingsException;
+import io.cistern.internal.engine.SubPool;
+import io.cistern.internal.settings.PoolSettings;
+import io.cistern.internal.settings.Texts;
+import io.cistern.mbeans.KeyStatus;
+import io.cistern.mbeans.Percentiles;
+import io.cistern.mbeans.PoolMXBean;
+import io.cistern.mbeans.PoolStatus;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** The MBean of a whole pool. It throws only the JDK's exceptions, which any client can read. */
+final class PoolBean extends CommonBean implements PoolMXBean {
+  private final ManagedPool<?, ?> managed;
+
+  PoolBean(ManagedPool<?, ?> managed) {
+    super(managed.engine(), null);
+    this.managed = managed;
+  }
+
+  @Override
+  public String getPoolName() {
+    return pool.name();
+  }
+
+  @Override
+  public String getKind() {
+    return managed.kind();
+  }
+
+  @Override
+  public String getUrl() {
+    return getSettings().getOrDefault("url", "");
+  }
+
+  @Override
+  public Map<String, String> getSettings() {
+    return managed.describeSettings();
+  }
+
+  @Override
+  public PoolStatus getStatus() {
+    return pool.view().status();
+  }
+
+  @Override
+  public int getNumTotal() {
+    return getStatus().numTotal();
+  }
+
+  @Override
+  public int getNumKeys() {
+    return getStatus().numKeys();
+  }
+
+  @Override
+  public Map<String, Long> getDestroyedByReason() {
+    return pool.view().closedByReason();
+  }
+
+  @Override
+  public long getLeakCount() {
+    return getStatus().leakCount();
+  }
+
+  @Override
+  public long getSessionResetCount() {
+    return pool.statistics().sessionResets.sum();
+  }
+
+  @Override
+  public long getStatementCacheHits() {
+    return pool.statistics().statementCacheHits.sum();
+  }
+
+  @Override
+  public long getStatementCacheMisses() {
+    return pool.statistics().statementCacheMisses.sum();
+  }
+
+  @Override
+  public long getFailedAfterCommitCount() {
+    return pool.statistics().failedAfterCommit.sum();
+  }
+
+  @Override
+  public Percentiles getWaitTime() {
+    return pool.view().waitTime();
+  }
+
+  @Override
+  public Percentiles getHoldTime() {
+    return pool.view().holdTime();
+  }
+
+  @Override
+  public Percentiles getConnectTime() {
+    return pool.view().connectTime();
+  }
+
+  @Override
+  public List<KeyStatus> listKeys() {
+    return pool.view().keys().stream().map(pool.view()::status).toList();
+  }
+
+  @Override
+  public String evict(String key) {
+    return Operations.evict(pool, find(key));
+  }
+
+  @Override
+  public String clear(String key) {
+    return Operations.clear(pool, find(key));
+  }
+
+  @Override
+  public String testConnection() {
+    SubPool<?, ?> key = pool.view().mainKey();
+    return key == null ? done("there is no live key to test") : Operations.test(pool, key);
+  }
+
+  @Override
+  public String closeConnection(long id) {
+    if (!pool.closeConnection(id)) {
+      throw new IllegalArgumentException("Pool \"" + pool.name() + "\" has no connection " + id);
+    }
+    return done("closed connection " + id);
+  }
+
+  @Override
+  public String suspend() {
+    return done(
+        pool.setSuspended(true)
+            ? "suspended; borrowers wait until it is resumed"
+            : "was already suspended");
+  }
+
+  @Override
+  public String resume() {
+    return done(pool.setSuspended(false) ? "resumed" : "was not suspended");
+  }
+
+  @Override
+  public String resetStatistics() {
+    pool.view().resetStatistics();
+    return done("the statistics were reset");
+  }
+
+  @Override
+  public String configure(String name, String value) {
+    String setting = Objects.toString(name, "").strip();
+    String text = Objects.toString(value, "").strip();
+    try {
+      managed.change(setting, text);
+    } catch (SettingsException e) {
+      throw new IllegalArgumentException(e.getMessage());
+    }
+    return done(setting + " is now " + text);
+  }
+
+  @Override
+  public int getMaxTotal() {
+    return settings().maxTotal();
+  }
+
+  @Override
+  public void setMaxTotal(int value) {
+    configure("maxTotal", String.valueOf(value));
+  }
+
+  @Override
+  public int getMinIdle() {
+    return settings().minIdle();
+  }
+
+  @Override
+  public void setMinIdle(int value) {
+    configure("minIdle", String.valueOf(value));
+  }
+
+  @Override
+  public int getMaxIdle() {
+    return settings().maxIdle();
+  }
+
+  @Override
+  public void setMaxIdle(int value) {
+    configure("maxIdle", String.valueOf(value));
+  }
+
+  @Override
+  public int getMaxTotalPerKey() {
+    return settings().maxTotalPerKey();
+  }
+
+  @Override
+  public void setMaxTotalPerKey(int value) {
+    configure("maxTotalPerKey", String.valueOf(value));
+  }
+
+  @Override
+  public int getMinIdlePerKey() {
+    return settings().minIdlePerKey();
+  }
+
+  @Override
+  public void setMinIdlePerKey(int value) {
+    configure("minIdlePerKey", String.valueOf(value));
+  }
+
+  @Override
+  public int getMaxIdlePerKey() {
+    return settings().maxIdlePerKey();
+  }
+
+  @Override
+  public void setMaxIdlePerKey(int value) {
+    configure("maxIdlePerKey", String.valueOf(value));
+  }
+
+  @Override
+  public long getMaxWaitMillis() {
+    return settings().maxWaitMillis();
+  }
+
+  @Override
+  public void setMaxWaitMillis(long value) {
+    configure("maxWaitMillis", String.valueOf(value));
+  }
+
+  @Override
+  public long getConnectTimeoutMillis() {
+    return settings().connectTimeoutMillis();
+  }
+
+  @Override
+  public void setConnectTimeoutMillis(long value) {
+    configure("connectTimeoutMillis", String.valueOf(value));
+  }
+
+  @Override
+  public long getMaxConnLifetimeMillis() {
+    return settings().maxConnLifetimeMillis();
+  }
+
+  @Override
+  public void setMaxConnLifetimeMillis(long value) {
+    configure("maxConnLifetimeMillis", String.valueOf(value));
+  }
+
+  @Override
+  public long getMinEvictableIdleTimeMillis() {
+    return settings().minEvictableIdleTimeMillis();
+  }
+
+  @Override
+  public void setMinEvictableIdleTimeMillis(long value) {
+    configure("minEvictableIdleTimeMillis", String.valueOf(value));
+  }
+
+  @Override
+  public long getSoftMinEvictableIdleTimeMillis() {
+    return settings().softMinEvictableIdleTimeMillis();
+  }
+
+  @Override
+  public void setSoftMinEvictableIdleTimeMillis(long value) {
+    configure("softMinEvictableIdleTimeMillis", String.valueOf(value));
+  }
+
+  @Override
+  public long getLeakThresholdMillis() {
+    return settings().leakThresholdMillis();
+  }
+
+  @Override
+  public void setLeakThresholdMillis(long value) {
+    configure("leakThresholdMillis", String.valueOf(value));
+  }
+
+  private PoolSettings settings() {
+    return managed.configuration().values();
+  }
+
+  private SubPool<?, ?> find(@Nullable String label) {
+    String text = Objects.toString(label, "");
+    SubPool<?, ?> key = pool.labelled(text);
+    if (key == null) {
+      throw new IllegalArgumentException(
+          "Pool \"" + pool.name() + "\" has no live key " + Texts.quote(text));
+    }
+    return key;
+  }
+
+  private String done(String what) {
+    return Operations.done(pool, null, what);
+  }
+}

@@ -1,0 +1,103 @@
+package io.cistern.internal.management;
+
+import io.cistern.internal.engine.SubPool;
+import io.cistern.mbeans.ObjectNames;
+import io.cistern.mbeans.PoolMXBean;
+import io.cistern.mbeans.SubPoolMXBean;
+import java.lang.System.Logger.Level;
+import java.lang.management.ManagementFactory;
+import java.util.HashMap;
+import java.util.Map;
+import javax.management.InstanceAlreadyExistsException;
+import javax.management.InstanceNotFoundException;
+import javax.management.JMException;
+import javax.management.MBeanServer;
+import javax.management.ObjectName;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Registers and unregisters one pool's MBeans. Its methods exclude each other, a key's name is
+ * removed only for the key that holds it, and nothing is registered after {@link #withdrawAll}.
+ */
+final class Publisher {
+  private final MBeanServer server = ManagementFactory.getPlatformMBeanServer();
+  private final String poolName;
+  private final Notifier notifier = new Notifier();
+  private final Map<String, SubPool<?, ?>> keys = new HashMap<>();
+  private @Nullable ManagedPool<?, ?> pool;
+  private boolean withdrawn;
+
+  /** Tells this pool from others with its name in the JVM. */
+  private volatile int instance = 1;
+
+  Publisher(String poolName) {
+    this.poolName = poolName;
+  }
+
+  synchronized void publish(ManagedPool<?, ?> published) {
+    if (withdrawn) {
+      return;
+    }
+    Object bean = DescribedMBean.emitting(new PoolBean(published), PoolMXBean.class, notifier);
+    while (!register(bean, ObjectNames.pool(poolName, instance))) {
+      instance = instance + 1;
+    }
+    pool = published;
+  }
+
+  synchronized void publish(SubPool<?, ?> key) {
+    if (pool != null && key.isLive()) {
+      if (keys.put(key.label(), key) != null) {
+        unregister(nameOf(key.label()));
+      }
+      register(
+          new DescribedMBean(new SubPoolBean(pool.engine(), key), SubPoolMXBean.class),
+          nameOf(key.label()));
+    }
+  }
+
+  synchronized void withdraw(SubPool<?, ?> key) {
+    if (keys.remove(key.label(), key)) {
+      unregister(nameOf(key.label()));
+    }
+  }
+
+  synchronized void withdrawAll() {
+    withdrawn = true;
+    if (pool != null) {
+      pool = null;
+      keys.keySet().forEach(label -> unregister(nameOf(label)));
+      keys.clear();
+      unregister(ObjectNames.pool(poolName, instance));
+    }
+  }
+
+  void send(String type, String message) {
+    notifier.send(ObjectNames.pool(poolName, instance), type, message);
+  }
+
+  private ObjectName nameOf(String label) {
+    return ObjectNames.subPool(poolName, instance, label);
+  }
+
+  private boolean register(Object bean, ObjectName name) {
+    try {
+      server.registerMBean(bean, name);
+      return true;
+    } catch (InstanceAlreadyExistsException e) {
+      return false;
+    } catch (JMException e) {
+      throw new IllegalStateException("Cannot register " + name, e);
+    }
+  }
+
+  private void unregister(ObjectName name) {
+    try {
+      server.unregisterMBean(name);
+    } catch (InstanceNotFoundException e) {
+      ManagedPool.LOG.log(Level.DEBUG, () -> name + " was already unregistered");
+    } catch (JMException e) {
+      ManagedPool.LOG.log(Level.WARNING, "Cannot unregister " + name, e);
+    }
+  }
+}

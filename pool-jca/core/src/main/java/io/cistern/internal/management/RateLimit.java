@@ -1,0 +1,38 @@
+package io.cistern.internal.management;
+
+import io.cistern.internal.engine.Ticker;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Lets a few reports through in each period, and counts the rest. For one thread at a time. */
+final class RateLimit {
+  private static final long PERIOD = TimeUnit.SECONDS.toNanos(10);
+
+  private final Ticker ticker;
+  private final int perPeriod;
+  private long periodStart;
+  private int passed;
+  private long skipped;
+
+  RateLimit(Ticker ticker, int perPeriod) {
+    this.ticker = ticker;
+    this.perPeriod = perPeriod;
+  }
+
+  /** Returns the message with a note of those skipped before it, or null to skip it too. */
+  @Nullable String pass(String message) {
+    long now = ticker.nanos();
+    if (passed == 0 || now - periodStart >= PERIOD) {
+      periodStart = now;
+      passed = 0;
+    }
+    if (passed == perPeriod) {
+      skipped++;
+      return null;
+    }
+    passed++;
+    String note = skipped == 0 ? "" : " (" + skipped + " more like this were not reported)";
+    skipped = 0;
+    return message + note;
+  }
+}

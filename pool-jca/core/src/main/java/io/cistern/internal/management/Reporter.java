@@ -1,0 +1,110 @@
+package io.cistern.internal.management;
+
+import io.cistern.internal.engine.CloseReason;
+import io.cistern.internal.engine.PoolListener;
+import io.cistern.internal.engine.SubPool;
+import io.cistern.internal.engine.Ticker;
+import io.cistern.internal.settings.Texts;
+import io.cistern.mbeans.Notifications;
+import java.lang.System.Logger.Level;
+import org.jspecify.annotations.Nullable;
+
+/** Turns what an engine does into MBeans, log lines, notifications and flight recorder events. */
+final class Reporter implements PoolListener {
+  private final String poolName;
+  private final Publisher publisher;
+  private final RateLimit exhaustions;
+  private final RateLimit leaks;
+  private final RateLimit outages;
+  private final RateLimit recoveries;
+
+  Reporter(String poolName, Publisher publisher, Ticker ticker) {
+    this.poolName = poolName;
+    this.publisher = publisher;
+    exhaustions = new RateLimit(ticker, 1);
+    leaks = new RateLimit(ticker, 10);
+    outages = new RateLimit(ticker, 10);
+    recoveries = new RateLimit(ticker, 10);
+  }
+
+  @Override
+  public void keyLive(SubPool<?, ?> key) {
+    publisher.publish(key);
+  }
+
+  @Override
+  public void keyRetired(SubPool<?, ?> key) {
+    publisher.withdraw(key);
+  }
+
+  @Override
+  public void poolClosed() {
+    publisher.withdrawAll();
+  }
+
+  @Override
+  public void waited(String key, long nanos, boolean served) {
+    FlightEvents.waited(poolName, key, nanos, served);
+  }
+
+  @Override
+  public void connectEnded(String key, long nanos, boolean opened) {
+    FlightEvents.connectEnded(poolName, key, nanos, opened);
+  }
+
+  @Override
+  public void closed(String key, CloseReason reason, long ageNanos) {
+    FlightEvents.closed(poolName, key, reason.name(), ageNanos);
+  }
+
+  @Override
+  public void exhausted(String message) {
+    report(exhaustions, Notifications.EXHAUSTED, Level.WARNING, message, null);
+  }
+
+  @Override
+  public void leak(String key, String message, Throwable where) {
+    FlightEvents.leak(poolName, key, message);
+    report(leaks, Notifications.LEAK, Level.WARNING, message, where);
+  }
+
+  @Override
+  public void outage(String key, Throwable cause) {
+    report(
+        outages,
+        Notifications.OUTAGE,
+        Level.WARNING,
+        nameOf(key) + " cannot connect, and keeps trying: " + cause,
+        cause);
+  }
+
+  @Override
+  public void recovery(String key) {
+    report(
+        recoveries, Notifications.RECOVERY, Level.INFO, nameOf(key) + " can connect again", null);
+  }
+
+  @Override
+  public void neverReturned(String holders) {
+    ManagedPool.LOG.log(
+        Level.WARNING,
+        () ->
+            "Pool \""
+                + poolName
+                + "\" closes connections that were not returned. They are held by "
+                + holders);
+  }
+
+  private String nameOf(String key) {
+    return "Pool \"" + poolName + "\", key " + Texts.quote(key);
+  }
+
+  private void report(
+      RateLimit limit, String type, Level level, String message, @Nullable Throwable detail) {
+    String passed = limit.pass(message);
+    if (passed != null) {
+      ManagedPool.LOG.log(level, () -> passed, detail);
+      publisher.send(type, passed);
+    }
+  }
+}

@@ -1,0 +1,20 @@
+package io.cistern.internal.settings;
+
+/** How a value that was written for another pool's setting reads in Cistern's. */
+public enum Conversion {
+  SAME,
+  /** There zero means "forever" or "never"; here that is a negative number. */
+  ZERO_IS_NEVER,
+  MILLIS_TO_SECONDS,
+  /** True is BLOCK and false is FAIL. */
+  BLOCK_IF_TRUE;
+
+  String apply(String text) {
+    return switch (this) {
+      case SAME -> text;
+      case ZERO_IS_NEVER -> Values.wholeNumber(text) == 0 ? "-1" : text;
+      case MILLIS_TO_SECONDS -> Long.toString((Values.wholeNumber(text) + 999) / 1000);
+      case BLOCK_IF_TRUE -> Values.flag(text) ? "BLOCK" : "FAIL";
+    };
+  }
+}
