@@ -10,8 +10,9 @@ import java.lang.annotation.Target;
  * abstract class leaves out, by calling the same method on the object that a {@link To} hook
  * returns.
  *
- * <p>Hooks are tried in source order, a class's own before its superclass's. After the parameter
- * that it is about, if any, a hook may take the forwarded method's leading parameters.
+ * <p>Hooks are tried in source order, a class's own before its superclass's, and first among those
+ * that return the very interface that declares the method. After the parameter that it is about, if
+ * any, a hook may take the forwarded method's leading parameters.
  */
 @Retention(RetentionPolicy.SOURCE)
 @Target(ElementType.TYPE)

@@ -47,7 +47,7 @@ public final class ForwardingProcessor extends Generator {
       MethodSpec.Builder copy = MethodSpec.constructorBuilder();
       constructor
           .getParameters()
-          .forEach(p -> copy.addParameter(TypeName.get(p.asType()), p.getSimpleName().toString()));
+          .forEach(p -> copy.addParameter(withNullness(p.asType()), p.getSimpleName().toString()));
       subclass.addMethod(
           copy.addStatement("super($L)", arguments(constructor, Integer.MAX_VALUE)).build());
     }
@@ -66,7 +66,15 @@ public final class ForwardingProcessor extends Generator {
 
   private MethodSpec forward(TypeElement base, ExecutableElement method) {
     ExecutableElement to =
-        hook(base, Forwarding.To.class, candidate -> serves(candidate, method))
+        hook(
+                base,
+                Forwarding.To.class,
+                candidate ->
+                    serves(candidate, method)
+                        && types()
+                            .isSameType(
+                                types().erasure(candidate.getReturnType()), declarer(method)))
+            .or(() -> hook(base, Forwarding.To.class, candidate -> serves(candidate, method)))
             .orElseThrow(() -> new IllegalArgumentException("No @To hook serves " + method));
     CodeBlock call =
         CodeBlock.of(
@@ -104,11 +112,18 @@ public final class ForwardingProcessor extends Generator {
             .getSimpleName()
             .toString()
             .matches(requireNonNull(to.getAnnotation(Forwarding.To.class)).value())
-        && types()
-            .isAssignable(
-                to.getReturnType(),
-                types().erasure(requireNonNull(method.getEnclosingElement()).asType()))
+        && types().isAssignable(to.getReturnType(), declarer(method))
         && takesLeadingParameters(to, 0, method);
+  }
+
+  private static TypeName withNullness(TypeMirror type) {
+    return TypeName.get(type)
+        .withoutAnnotations()
+        .annotated(type.getAnnotationMirrors().stream().map(AnnotationSpec::get).toList());
+  }
+
+  private TypeMirror declarer(ExecutableElement method) {
+    return types().erasure(requireNonNull(method.getEnclosingElement()).asType());
   }
 
   private boolean wraps(ExecutableElement result, ExecutableElement method) {

@@ -40,7 +40,7 @@ public final class Secrets {
   private final List<String> configured;
   private final Set<String> recent = new LinkedHashSet<>();
 
-  Secrets(PoolSettings settings) {
+  public Secrets(PoolSettings settings) {
     add(settings.password());
     addThoseIn(settings.url());
     settings

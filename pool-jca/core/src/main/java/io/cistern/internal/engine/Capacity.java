@@ -215,7 +215,7 @@ final class Capacity<C> {
     }
     Slot<C> oldest = null;
     for (Slot<C> slot : pool.slots) {
-      if (slot.key != taker && slot.isShared()) {
+      if (slot.key != taker && slot.yields()) {
         if (slot.recalledLease == slot.lease()) {
           return;
         }

@@ -32,6 +32,9 @@ public interface Connector<K, C> {
     return false;
   }
 
+  /** Frees what the connections shared, once they are closed. It may be called twice. */
+  default void poolClosed() {}
+
   /** Returns a failure of {@link #open} in a form that shows no secret. */
   default Throwable mask(Throwable failure) {
     return failure;

@@ -203,7 +203,7 @@ final class Dispatcher<K, C> {
     Limits limits = pool.limits;
     long borrowed =
         pool.slots.stream()
-            .filter(slot -> SlotWord.isBorrowed(slot.word) && !slot.isShared())
+            .filter(slot -> SlotWord.isBorrowed(slot.word) && !slot.yields())
             .count();
     return !pool.suspended
         && borrowed + waiters <= limits.maxTotal

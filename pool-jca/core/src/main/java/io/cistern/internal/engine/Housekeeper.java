@@ -75,7 +75,9 @@ final class Housekeeper<K, C> {
   /** Looks after one connection, and tells whether it is borrowed. */
   private boolean visit(Slot<C> slot, Limits limits, long now) {
     long word = slot.observe(now);
-    if (now - slot.openedAt >= limits.lifetime * slot.jitter && !slot.isRetiring()) {
+    if (now - slot.openedAt >= limits.lifetime * slot.jitter
+        && !slot.isRetiring()
+        && (slot.yields() || !slot.isShared())) {
       pool.doom(slot, CloseReason.LIFETIME);
     }
     if ((word & SlotWord.SAMPLE) == 0) {
@@ -110,7 +112,7 @@ final class Housekeeper<K, C> {
 
   private void visitLent(Slot<C> slot, long lease, Limits limits, long now) {
     if (slot.isShared()) {
-      if (slot.usedBefore == now) {
+      if (slot.usedBefore == now || !slot.yields()) {
         slot.key.usedAt = now;
       } else if (now - slot.usedBefore >= Math.min(limits.softIdleTime, limits.keyIdleTime)) {
         pool.recall(slot);

@@ -278,8 +278,10 @@ public final class KeyedPool<K, C> implements AutoCloseable {
     }
     tally.borrowed++;
     slot.key.tally.borrowed++;
-    remove(slot, reason);
-    chores.abort(slot, reason);
+    CloseReason firstReason =
+        slot.isRetiring() && slot.doomedFor == CloseReason.BROKEN ? CloseReason.BROKEN : reason;
+    remove(slot, firstReason);
+    chores.abort(slot, firstReason);
     return true;
   }
 

@@ -47,6 +47,7 @@ final class Shutdown<K, C> {
     pool.runtime.remove(pool);
     pool.lock.run(pool.keys::retireAll);
     pool.listener.poolClosed();
+    pool.connector.poolClosed();
   }
 
   /** The caller holds the lock. */

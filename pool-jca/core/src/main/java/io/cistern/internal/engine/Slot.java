@@ -10,7 +10,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Slot<C> extends SlotWord {
   /** What the pool keeps of a lease beyond its word. It counts only while that lease lasts. */
-  record Note(long lease, @Nullable Object transaction, @Nullable Runnable onRecall) {}
+  record Note(
+      long lease, @Nullable Object transaction, @Nullable Runnable onRecall, boolean yields) {}
 
   final SubPool<?, C> key;
   final long id;
@@ -124,7 +125,7 @@ public final class Slot<C> extends SlotWord {
 
   /** Notes the lease's transaction, for reports. Such a lease is never reclaimed as abandoned. */
   public void enlisted(long lease, Object transaction) {
-    note = new Note(lease, transaction, null);
+    note = new Note(lease, transaction, null, false);
   }
 
   /**
@@ -133,7 +134,16 @@ public final class Slot<C> extends SlotWord {
    * owner should then finish what is under way and return it.
    */
   public void share(long lease, Runnable onRecall) {
-    note = new Note(lease, null, onRecall);
+    own(new Note(lease, null, onRecall, true));
+  }
+
+  /** The same, for a lease that must not be interrupted for its age, idleness or place. */
+  public void keep(long lease, Runnable onRecall) {
+    own(new Note(lease, null, onRecall, false));
+  }
+
+  private void own(Note ownership) {
+    note = ownership;
     if (isRetiring()) {
       key.pool.lock.run(() -> key.pool.recall(this));
     }
@@ -176,6 +186,12 @@ public final class Slot<C> extends SlotWord {
   @Nullable Note currentNote() {
     Note last = note;
     return last != null && isHeld(last.lease()) ? last : null;
+  }
+
+  /** Whether its owner gives it back when the pool merely prefers that. */
+  boolean yields() {
+    Note current = currentNote();
+    return current != null && current.yields();
   }
 
   boolean isShared() {

@@ -79,6 +79,11 @@ public final class SubPool<K, C> {
     return live;
   }
 
+  /** The statistics of the whole pool. */
+  public Statistics statistics() {
+    return pool.statistics;
+  }
+
   /** Borrows a connection of this key. */
   public Slot<C> borrow() throws BorrowException {
     Slot<C> slot = tryBorrow();

@@ -10,7 +10,7 @@ import java.util.TreeMap;
 /**
  * Turns text into a setting's type. A refusal says what was expected, and never quotes the text.
  */
-final class Values {
+public final class Values {
   private Values() {}
 
   static Object parse(Class<?> type, String text) {
@@ -40,7 +40,7 @@ final class Values {
     }
   }
 
-  static boolean flag(String text) {
+  public static boolean flag(String text) {
     return switch (text.strip().toLowerCase(Locale.ROOT)) {
       case "true" -> true;
       case "false" -> false;

@@ -1,0 +1,217 @@
+package io.cistern.jdbc.internal;
+
+import io.cistern.SettingsException;
+import io.cistern.internal.connect.Endpoints;
+import io.cistern.internal.connect.Secrets;
+import io.cistern.internal.engine.BorrowException;
+import io.cistern.internal.engine.KeyedPool;
+import io.cistern.internal.engine.PoolRuntime;
+import io.cistern.internal.engine.Slot;
+import io.cistern.internal.engine.SubPool;
+import io.cistern.internal.management.ManagedPool;
+import io.cistern.internal.settings.Configuration;
+import io.cistern.internal.settings.Texts;
+import io.cistern.jdbc.internal.driver.ConnectionSource;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.SQLNonTransientConnectionException;
+import java.sql.SQLTransientConnectionException;
+import java.time.Duration;
+import java.util.LinkedHashSet;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** A running JDBC pool: the engine with its MBeans, and the handles that it lends. */
+public final class JdbcPool implements AutoCloseable {
+  private final JdbcSettings settings;
+  private final int maxKeyLength;
+  private final Endpoints endpoints;
+  private final ConnectionSource source;
+  private final ManagedPool<JdbcKey, Session> managed;
+  private final KeyedPool<JdbcKey, Session> engine;
+
+  /** Null if every borrow needs a tenant. */
+  private final @Nullable SubPool<JdbcKey, Session> main;
+
+  /**
+   * Starts a pool. It connects in the background, so a database that is down does not stop it.
+   *
+   * @param loader finds the driver and the classes that the settings name
+   * @param preferXa whether a class that is both kinds of data source is used as an XADataSource
+   * @throws SettingsException if the settings cannot be used
+   */
+  public JdbcPool(
+      Configuration<JdbcSettings> configuration,
+      PoolRuntime runtime,
+      ClassLoader loader,
+      boolean preferXa) {
+    settings = configuration.values();
+    maxKeyLength = settings.maxKeyLength();
+    endpoints = new Endpoints(settings, loader);
+    source = new ConnectionSource(settings, loader, preferXa, endpoints.secrets());
+    try {
+      managed =
+          ManagedPool.start(
+              "JDBC",
+              configuration,
+              endpoints.secrets(),
+              new JdbcConnector(settings, endpoints, source),
+              runtime);
+    } catch (RuntimeException e) {
+      source.close();
+      throw e;
+    }
+    engine = managed.engine();
+    main = endpoints.needsKey() ? null : engine.pin(JdbcKey.DEFAULT);
+  }
+
+  public ManagedPool<JdbcKey, ?> managed() {
+    return managed;
+  }
+
+  public String name() {
+    return engine.name();
+  }
+
+  /** Whether its connections can take part in two-phase commit. */
+  public boolean isXa() {
+    return source.isXa();
+  }
+
+  /**
+   * Tells the same of a pool that has not started. It loads the driver, and opens nothing.
+   *
+   * @throws SettingsException if the settings cannot be used
+   */
+  public static boolean isXa(JdbcSettings settings, ClassLoader loader) {
+    try (ConnectionSource trial =
+        new ConnectionSource(settings, loader, true, new Secrets(settings))) {
+      return trial.isXa();
+    }
+  }
+
+  /** Has the server answer on one of a key's connections. */
+  public void test(JdbcKey key) throws SQLException {
+    Slot<Session> slot = take(key);
+    try (Connection connection = new ForwardingConnectionHandle(slot, slot.lease(), null, null)) {
+      if (!connection.isValid(Math.max(1, settings.validationQueryTimeout()))) {
+        throw new SQLTransientConnectionException(
+            "Pool \"" + name() + "\": the database does not answer", "08006");
+      }
+    }
+  }
+
+  /** Borrows a connection. The guard, if any, is asked before each piece of work on it. */
+  public Connection borrow(JdbcKey key, @Nullable WorkGuard guard) throws SQLException {
+    Slot<Session> slot = take(key);
+    return new ForwardingConnectionHandle(slot, slot.lease(), guard, null);
+  }
+
+  /** Borrows a connection for a whole transaction. */
+  public SharedLease lease(JdbcKey key) throws SQLException {
+    return new SharedLease(take(key));
+  }
+
+  /**
+   * Returns the key of a call that names none.
+   *
+   * @throws IllegalStateException if the pool needs a tenant and no scope is open
+   */
+  public JdbcKey currentKey() {
+    String tenant = endpoints.currentKey();
+    return tenant == null ? JdbcKey.DEFAULT : tenantKey(tenant);
+  }
+
+  /**
+   * Returns a tenant's key.
+   *
+   * @throws IllegalArgumentException if the text cannot be a tenant of this pool
+   */
+  public JdbcKey tenantKey(String tenant) {
+    JdbcKey key = new JdbcKey(tenant, null, null);
+    if (!engine.isLive(key)) {
+      endpoints.checkKey(tenant);
+    }
+    return key;
+  }
+
+  /**
+   * Returns the key of a user, of the same tenant as another key.
+   *
+   * @throws IllegalArgumentException if the text cannot be a user name
+   */
+  public JdbcKey userKey(JdbcKey tenant, @Nullable String username, @Nullable String password) {
+    JdbcKey key =
+        new JdbcKey(
+            tenant.tenant(), Objects.toString(username, ""), Objects.toString(password, ""));
+    if (username == null
+        || username.isEmpty()
+        || username.length() > maxKeyLength
+        || (!engine.isLive(key) && !Texts.isPrintable(username))) {
+      throw new IllegalArgumentException(
+          "Pool \""
+              + name()
+              + "\" refuses the user name: it must have 1 to "
+              + maxKeyLength
+              + " characters (maxKeyLength), and no control characters");
+    }
+    return key;
+  }
+
+  /** Lists the keys that recovery can search: the pool's own, the resolver's and the live ones. */
+  public Set<JdbcKey> knownKeys() throws Exception {
+    Set<JdbcKey> keys = new LinkedHashSet<>(engine.liveKeys());
+    endpoints.knownKeys().forEach(tenant -> keys.add(tenantKey(tenant)));
+    return keys;
+  }
+
+  /** Applies {@code initializationFailTimeout}: closes the pool and throws unless it connects. */
+  public void requireConnectionIfAsked() {
+    if (main != null && settings.initializationFailTimeout() > 0) {
+      long millis = Math.max(settings.initializationFailTimeout(), settings.connectTimeoutMillis());
+      try {
+        Slot<Session> slot = engine.borrow(JdbcKey.DEFAULT, Duration.ofMillis(millis));
+        slot.release(slot.lease());
+      } catch (BorrowException e) {
+        close();
+        throw new IllegalStateException(
+            e.getMessage() + " (initializationFailTimeout)", e.getCause());
+      }
+    }
+  }
+
+  @Override
+  public void close() {
+    managed.close();
+  }
+
+  @SuppressWarnings("ReferenceEquality") // An equal key only takes the longer way.
+  private Slot<Session> take(JdbcKey key) throws SQLException {
+    Slot<Session> slot;
+    try {
+      slot = key == JdbcKey.DEFAULT && main != null ? main.borrow() : engine.borrow(key);
+    } catch (BorrowException e) {
+      throw translate(e);
+    }
+    if (slot.connection().hasRequests) {
+      slot.connection().beginRequest(slot);
+    }
+    return slot;
+  }
+
+  private static SQLException translate(BorrowException failure) {
+    Throwable cause = failure.getCause();
+    String message = failure.getMessage();
+    return switch (failure.kind()) {
+      case TIMEOUT, EXHAUSTED, INTERRUPTED, TOO_MANY_KEYS ->
+          new SQLTransientConnectionException(message, "08001", cause);
+      case CLOSED -> new SQLNonTransientConnectionException(message, "08003");
+      case REFUSED ->
+          cause instanceof SQLException refusal
+              ? new SQLNonTransientConnectionException(
+                  message, refusal.getSQLState(), refusal.getErrorCode(), cause)
+              : new SQLNonTransientConnectionException(message, "08001", cause);
+    };
+  }
+}

@@ -1,0 +1,46 @@
+package io.cistern.jdbc.internal;
+
+import java.io.PrintWriter;
+import java.sql.SQLException;
+import java.sql.SQLFeatureNotSupportedException;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The parts of {@link DataSource} that a pool has no use for: it logs, and waits, by its settings.
+ */
+public interface PlainDataSource extends DataSource {
+  @Override
+  default @Nullable PrintWriter getLogWriter() {
+    return null;
+  }
+
+  @Override
+  default void setLogWriter(@Nullable PrintWriter out) {}
+
+  @Override
+  default int getLoginTimeout() {
+    return 0;
+  }
+
+  @Override
+  default void setLoginTimeout(int seconds) {}
+
+  @Override
+  default java.util.logging.Logger getParentLogger() throws SQLFeatureNotSupportedException {
+    throw new SQLFeatureNotSupportedException("Cistern logs through System.Logger");
+  }
+
+  @Override
+  default boolean isWrapperFor(Class<?> type) {
+    return type.isInstance(this);
+  }
+
+  @Override
+  default <T> T unwrap(Class<T> type) throws SQLException {
+    if (!type.isInstance(this)) {
+      throw new SQLException("This data source is no " + type.getName());
+    }
+    return type.cast(this);
+  }
+}

@@ -1,0 +1,277 @@
+package io.cistern.jdbc.internal;
+
+import io.cistern.internal.engine.CloseReason;
+import io.cistern.internal.engine.Slot;
+import io.cistern.jdbc.internal.dialect.Dialect;
+import io.cistern.jdbc.internal.driver.Physical;
+import io.cistern.jdbc.internal.sql.Effect;
+import io.cistern.jdbc.internal.sql.SqlEffects;
+import java.lang.System.Logger.Level;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One physical connection, and what its borrower has done to it.
+ *
+ * <p>Only the holder of the slot uses it, and the slot's CAS carries its fields from one holder to
+ * the next. The exception is {@link #abort}, which runs beside a borrower who has lost the lease,
+ * and after which the session is never used again.
+ */
+final class Session {
+  private static final System.Logger LOG = System.getLogger("io.cistern");
+  private static final int NAMESPACE = SessionProperty.CATALOG.bit | SessionProperty.SCHEMA.bit;
+  private static final int UNKNOWN_MEANING = Effect.SESSION | Effect.LASTING | Change.EXPOSED;
+
+  final Physical physical;
+  final Connection raw;
+  final Dialect dialect;
+  final SessionRules rules;
+  final SessionState state;
+  final SqlEffects effects;
+  final @Nullable StatementCache cache;
+
+  /** Whether the driver does anything in {@code beginRequest}. Most inherit JDBC's empty one. */
+  final boolean hasRequests;
+
+  private final int timeLimitMillis;
+  private final @Nullable String validationQuery;
+
+  /** The bits of {@link Effect}, {@link Change} and {@link SessionProperty}. Zero when lent. */
+  int changes;
+
+  /** The statement that ran last, for {@link #abort} to cancel. */
+  @Nullable Statement running;
+
+  // What the borrower's setters chose, since it changes what a statement means.
+  private @Nullable Object catalog;
+  private @Nullable Object schema;
+  private int schemaVersion;
+
+  Session(Physical physical, SessionRules rules) throws SQLException, NoSuchMethodException {
+    this.physical = physical;
+    this.rules = rules;
+    raw = physical.connection();
+    JdbcSettings settings = rules.settings;
+    schemaVersion = rules.schemaVersion.get();
+    dialect = Dialect.of(raw);
+    effects = rules.effectsFor(dialect.syntax());
+    cache = rules.cacheSize == 0 ? null : new StatementCache(rules.cacheSize);
+    hasRequests = !raw.getClass().getMethod("beginRequest").isDefault();
+    long limit =
+        settings.validationQueryTimeout() > 0
+            ? settings.validationQueryTimeout() * 1000L
+            : settings.connectTimeoutMillis();
+    timeLimitMillis = (int) Math.min(limit, Integer.MAX_VALUE);
+    validationQuery = settings.validationQuery();
+    state = new SessionState(physical, dialect, settings);
+  }
+
+  void beginRequest(Slot<Session> slot) throws SQLException {
+    try {
+      changes = Change.USED;
+      raw.beginRequest();
+    } catch (SQLException | RuntimeException e) {
+      slot.revoke(slot.lease(), CloseReason.BROKEN);
+      throw e;
+    }
+  }
+
+  /** Sets a property for a borrower. */
+  void set(SessionProperty property, @Nullable Object value) throws SQLException {
+    if (!state.isOriginal(property, value)) {
+      changes |= property.bit;
+    }
+    property.set(raw, value);
+    if (property == SessionProperty.CATALOG) {
+      catalog = value;
+    } else if (property == SessionProperty.SCHEMA) {
+      schema = value;
+    }
+  }
+
+  /** Returns a statement's key in the cache, or null if it must not be cached. */
+  StatementCache.@Nullable Key cacheKey(String sql, Object variant) {
+    if (cache == null
+        || (changes & (UNKNOWN_MEANING | Effect.SCHEMA | SessionProperty.HOLDABILITY.bit)) != 0) {
+      return null;
+    }
+    boolean moved = (changes & NAMESPACE) != 0;
+    return new StatementCache.Key(sql, variant, moved ? catalog : null, moved ? schema : null);
+  }
+
+  /** Draws the lessons from a failure of the driver's. The caller holds the slot. */
+  void failed(Slot<Session> slot, SQLException failure) {
+    changes |= Change.FAILED | (dialect.rollsBackTransaction(failure) ? Change.ROLLED_BACK : 0);
+    if (rules.errors.isFatal(failure, dialect) || isClosed()) {
+      slot.reportBroken();
+    } else if (dialect.isReadOnlyServer(failure) && !askedForReadOnly()) {
+      slot.subPool().clear(CloseReason.DEMOTED);
+    } else if (dialect.isStalePlan(failure)) {
+      changes |= Effect.SCHEMA;
+    }
+  }
+
+  /** Whatever the error said, the driver may have given the connection up. */
+  private boolean isClosed() {
+    try {
+      return raw.isClosed();
+    } catch (SQLException e) {
+      return true;
+    }
+  }
+
+  private boolean askedForReadOnly() {
+    return state.isReadOnly()
+        || (changes
+                & (SessionProperty.READ_ONLY.bit
+                    | Effect.TRANSACTION_MODE
+                    | Effect.TRANSACTION
+                    | UNKNOWN_MEANING))
+            != 0;
+  }
+
+  /** Whether a commit now would store nothing, or less than all, and not say so. */
+  boolean hasFailedTransaction() throws SQLException {
+    return (changes & Change.ROLLED_BACK) != 0 || isTransactionAborted();
+  }
+
+  /** Whether the database refuses all work until a rollback. */
+  boolean isTransactionAborted() throws SQLException {
+    return (changes & (Change.FAILED | Change.EXPOSED)) != 0 && dialect.isTransactionAborted(raw);
+  }
+
+  void transactionEnded() {
+    changes &= ~(Change.FAILED | Change.ROLLED_BACK);
+  }
+
+  /**
+   * Makes the session as it was when new and returns it to the pool, or else has it replaced. The
+   * caller has begun the slot's reset.
+   *
+   * @param leftOpen what the borrower did not close
+   */
+  void giveBack(Slot<Session> slot, long lease, @Nullable List<Resource> leftOpen) {
+    boolean clean = false;
+    try {
+      cleanUp(slot, leftOpen);
+      clean = true;
+    } catch (SQLException | RuntimeException e) {
+      LOG.log(
+          Level.DEBUG,
+          "A session could not be reset, so its connection is replaced",
+          rules.secrets.mask(e));
+      if (e instanceof SQLException failure && rules.errors.isFatal(failure, dialect)) {
+        slot.reportBroken();
+      }
+    } finally {
+      if (clean) {
+        slot.endReset(lease);
+      } else {
+        slot.revoke(lease, CloseReason.UNCLEAN);
+      }
+    }
+  }
+
+  private void cleanUp(Slot<Session> slot, @Nullable List<Resource> leftOpen) throws SQLException {
+    running = null;
+    boolean plain =
+        changes == Change.USED
+            && leftOpen == null
+            && rules.reset != SessionReset.ALWAYS
+            && !rules.clearCacheOnReturn;
+    if (!plain || !state.isSettled()) {
+      state.within(timeLimitMillis, () -> restore(slot, leftOpen));
+    }
+    if (hasRequests) {
+      raw.endRequest();
+    }
+    raw.clearWarnings();
+    changes = 0;
+  }
+
+  private void restore(Slot<Session> slot, @Nullable List<Resource> leftOpen) throws SQLException {
+    if (leftOpen != null) {
+      for (Resource resource : leftOpen) {
+        resource.release();
+      }
+    }
+    boolean fully =
+        state.needsResetFor(changes)
+            || switch (rules.reset) {
+              case AUTO -> (changes & UNKNOWN_MEANING) != 0;
+              case ALWAYS -> true;
+              case NEVER -> false;
+            };
+    boolean replace = fully && (!state.canReset() || (changes & Effect.LASTING) != 0);
+    if (fully) {
+      slot.subPool().statistics().sessionResets.increment();
+    }
+    if (cache != null && (fully || rules.clearCacheOnReturn)) {
+      cache.clear();
+    }
+    if (replace) {
+      slot.retire(CloseReason.UNCLEAN);
+    }
+    // Even a connection that is to be closed is rolled back now, so that its locks are free when
+    // close() returns.
+    state.restore(
+        slot.isRetiring() ? changes & Effect.TRANSACTION : changes, fully && !slot.isRetiring());
+    catalog = null;
+    schema = null;
+    if ((changes & Effect.SCHEMA) != 0 && (cache != null || dialect.keepsPlans())) {
+      rules.schemaVersion.incrementAndGet();
+      slot.subPool().suspect();
+    }
+  }
+
+  /** Has the server answer, and forgets prepared statements if a table has changed. */
+  void validate() throws SQLException {
+    state.within(
+        timeLimitMillis,
+        () -> {
+          int current = rules.schemaVersion.get();
+          boolean outdated = current != schemaVersion;
+          if (outdated) {
+            schemaVersion = current;
+            if (cache != null) {
+              cache.clear();
+            }
+            dialect.forgetPlans(raw);
+          }
+          if (validationQuery != null) {
+            Dialect.execute(raw, validationQuery);
+          } else if (!raw.isValid(Math.max(1, timeLimitMillis / 1000))) {
+            throw new SQLException("The connection is not valid", "08006");
+          }
+          if ((outdated || validationQuery != null) && !raw.getAutoCommit()) {
+            raw.rollback();
+          }
+        });
+    raw.clearWarnings();
+  }
+
+  /** Ends the connection under a borrower who may be using it. It never returns to autocommit. */
+  void abort() throws SQLException {
+    Statement statement = running;
+    try (physical) {
+      if (statement != null) {
+        attempt(statement::cancel);
+      }
+      attempt(() -> raw.abort(Runnable::run));
+      if (!raw.isClosed() && physical.xa() == null && !raw.getAutoCommit()) {
+        raw.rollback();
+      }
+    }
+  }
+
+  private void attempt(SessionState.Bounded step) {
+    try {
+      step.run();
+    } catch (SQLException | RuntimeException | AbstractMethodError e) {
+      LOG.log(Level.DEBUG, "A step of aborting a connection failed", rules.secrets.mask(e));
+    }
+  }
+}

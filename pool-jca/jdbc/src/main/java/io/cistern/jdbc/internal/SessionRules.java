@@ -1,0 +1,46 @@
+package io.cistern.jdbc.internal;
+
+import io.cistern.internal.connect.Secrets;
+import io.cistern.jdbc.internal.dialect.SqlErrors;
+import io.cistern.jdbc.internal.sql.SqlEffects;
+import io.cistern.jdbc.internal.sql.Syntax;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/** What all the sessions of a pool share. */
+final class SessionRules {
+  private static final int LARGEST_CACHE = 1000;
+
+  final JdbcSettings settings;
+  final Secrets secrets;
+  final SqlErrors errors;
+  final SessionReset reset;
+  final @Nullable Integer queryTimeout;
+  final int cacheSize;
+  final boolean clearCacheOnReturn;
+
+  /** Rises when a borrower has changed a table, which may have outdated any prepared statement. */
+  final AtomicInteger schemaVersion = new AtomicInteger();
+
+  private final Map<Syntax, SqlEffects> effects = new ConcurrentHashMap<>();
+
+  SessionRules(JdbcSettings settings, Secrets secrets) {
+    this.settings = settings;
+    this.secrets = secrets;
+    errors =
+        new SqlErrors(
+            JdbcSettings.states(settings.disconnectionSqlCodes()),
+            JdbcSettings.states(settings.disconnectionIgnoreSqlCodes()));
+    reset = settings.sessionReset();
+    queryTimeout = settings.defaultQueryTimeout();
+    int asked = settings.maxOpenPreparedStatements();
+    cacheSize = !settings.poolPreparedStatements() ? 0 : asked > 0 ? asked : LARGEST_CACHE;
+    clearCacheOnReturn = settings.clearStatementPoolOnReturn();
+  }
+
+  SqlEffects effectsFor(Syntax syntax) {
+    return effects.computeIfAbsent(syntax, SqlEffects::new);
+  }
+}

@@ -1,0 +1,163 @@
+package io.cistern.jdbc.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import io.cistern.internal.engine.CloseReason;
+import io.cistern.internal.engine.Slot;
+import io.cistern.jdbc.internal.dialect.Dialect;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.SQLNonTransientConnectionException;
+import java.util.ArrayList;
+import java.util.List;
+import javax.transaction.xa.XAException;
+import javax.transaction.xa.XAResource;
+import javax.transaction.xa.Xid;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One physical connection for a whole transaction, with any number of handles on it.
+ *
+ * <p>{@link #release} and {@link #revoke} end all its handles at once, and only the first of them
+ * has an effect. {@code release} needs the connection to be out of use; {@code revoke} does not.
+ */
+public final class SharedLease {
+  private final Slot<Session> slot;
+  private final long lease;
+  private final Session session;
+
+  /** Those that are still open. Guarded by itself. */
+  private final List<ConnectionHandle> handles = new ArrayList<>(2);
+
+  SharedLease(Slot<Session> slot) {
+    this.slot = slot;
+    lease = slot.lease();
+    session = slot.connection();
+    session.changes |= Change.USED;
+  }
+
+  /** Makes a handle that refuses to commit or roll back, and whose close keeps the connection. */
+  public Connection newHandle(WorkGuard guard) throws SQLException {
+    requireHeld();
+    ConnectionHandle handle = new ForwardingConnectionHandle(slot, lease, guard, this);
+    synchronized (handles) {
+      handles.add(handle);
+    }
+    return handle;
+  }
+
+  public boolean isHeld() {
+    return slot.isHeld(lease);
+  }
+
+  /** Shows the transaction, by its {@code toString}, in the pool's reports. */
+  public void enlisted(Object transaction) {
+    slot.enlisted(lease, transaction);
+  }
+
+  /** Returns the driver's resource, or null if the pool cannot prepare. */
+  public @Nullable XAResource xaResource() throws SQLException {
+    requireHeld();
+    return session.physical.xa();
+  }
+
+  /** Starts a new branch on the driver's resource. */
+  public void startBranch(Xid xid) throws SQLException, XAException {
+    XAResource resource = requireNonNull(xaResource());
+    boolean readOnlyBySql =
+        session.state.isReadOnly() && session.dialect.leavesReadOnlyBranchesPrepared();
+    if (readOnlyBySql) {
+      session.set(SessionProperty.READ_ONLY, false);
+    }
+    resource.start(xid, XAResource.TMNOFLAGS);
+    if (readOnlyBySql) {
+      Dialect.execute(session.raw, "SET TRANSACTION READ ONLY");
+    }
+  }
+
+  /** Begins a local transaction. */
+  public void begin() throws SQLException {
+    perform(() -> session.raw.setAutoCommit(false));
+  }
+
+  /** Commits the local transaction. Ask {@link #hasFailedTransaction} first. */
+  public void commit() throws SQLException {
+    perform(session.raw::commit);
+  }
+
+  /** Rolls the local transaction back. */
+  public void rollback() throws SQLException {
+    perform(session.raw::rollback);
+  }
+
+  /** Whether a commit would not store all the work, though the driver might report success. */
+  public boolean hasFailedTransaction() throws SQLException {
+    requireHeld();
+    try {
+      return session.hasFailedTransaction();
+    } catch (SQLException e) {
+      failed(e);
+      throw e;
+    }
+  }
+
+  /** Tells the pool of a failure of the driver's resource, so that it can see a dead connection. */
+  public void failed(SQLException failure) {
+    if (isHeld()) {
+      session.failed(slot, failure);
+    }
+  }
+
+  /** Whether a failure means that the connection is dead, and so that its outcome is unknown. */
+  public boolean isFatal(SQLException failure) {
+    return session.rules.errors.isFatal(failure, session.dialect);
+  }
+
+  /** Has the connection closed, and not lent again, when it is released. */
+  public void retire() {
+    if (isHeld()) {
+      slot.retire(CloseReason.BROKEN);
+    }
+  }
+
+  /** Closes what is open, rolls back what is not committed, and returns the connection. */
+  public void release() {
+    if (slot.beginReset(lease)) {
+      List<Resource> leftOpen = null;
+      synchronized (handles) {
+        for (ConnectionHandle handle : handles) {
+          leftOpen = handle.takeAll(leftOpen);
+        }
+      }
+      session.giveBack(slot, lease, leftOpen);
+    }
+  }
+
+  /** Cancels what runs and aborts the connection, on a worker. It may be called from any thread. */
+  public void revoke() {
+    slot.revoke(lease, CloseReason.REVOKED);
+  }
+
+  void forget(ConnectionHandle handle) {
+    synchronized (handles) {
+      handles.remove(handle);
+    }
+  }
+
+  private void perform(SessionState.Bounded step) throws SQLException {
+    requireHeld();
+    try {
+      step.run();
+    } catch (SQLException e) {
+      failed(e);
+      throw e;
+    }
+  }
+
+  private void requireHeld() throws SQLException {
+    if (!isHeld()) {
+      throw new SQLNonTransientConnectionException(
+          "The transaction's connection has been closed", "08003");
+    }
+  }
+}
