@@ -115,6 +115,10 @@ public final class Configuration<S extends PoolSettings> {
     return described;
   }
 
+  public List<Definition> definitions() {
+    return vocabulary.definitions();
+  }
+
   /** Returns the names that were given and only tune another pool's workings. */
   public List<String> ignoredNames() {
     return texts.keySet().stream().filter(vocabulary::isIgnored).toList();

@@ -1,0 +1,279 @@
+package io.cistern.internal.engine;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.cistern.internal.engine.BorrowException.Kind;
+import io.cistern.internal.engine.StubConnector.Stub;
+import io.cistern.mbeans.PoolStatus;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class BorrowTest extends EngineFixture {
+  @Test
+  void aReturnedConnectionIsLentAgain() {
+    startPinned();
+    Slot<Stub> first = borrow("a");
+    release(first);
+    assertThat(borrow("a")).isSameAs(first);
+    assertThat(status().borrowedCount()).isEqualTo(2);
+    assertThat(first.connection().validations).hasValue(0);
+  }
+
+  @Test
+  void anEndedLeaseCannotTouchTheNextOne() {
+    startPinned("maxTotal=1");
+    Slot<Stub> slot = borrow("a");
+    long ended = slot.lease();
+    release(slot);
+    long next = borrow("a").lease();
+    assertThat(slot.release(ended)).isFalse();
+    assertThat(slot.beginReset(ended)).isFalse();
+    assertThat(slot.revoke(ended, CloseReason.REVOKED)).isFalse();
+    assertThat(slot.isHeld(ended)).isFalse();
+    assertThat(slot.isHeld(next)).isTrue();
+  }
+
+  @Test
+  void waitersAreServedInArrivalOrder() throws Exception {
+    startPinned("maxTotal=1");
+    Slot<Stub> slot = borrow("a");
+    List<Future<Slot<Stub>>> queue = IntStream.range(0, 5).mapToObj(i -> queue("a")).toList();
+    for (int i = 0; i < queue.size(); i++) {
+      release(slot);
+      slot = served(queue.get(i));
+      assertThat(queue.subList(i + 1, queue.size())).noneMatch(Future::isDone);
+    }
+  }
+
+  @Test
+  void aThreadThatKeepsBorrowingOvertakesOnlyForAShortTime() throws Exception {
+    startPinned("maxTotal=1");
+    AtomicBoolean stop = new AtomicBoolean();
+    Runnable greedy =
+        () -> {
+          try {
+            while (!stop.get()) {
+              release(pool.borrow("a"));
+            }
+          } catch (BorrowException e) {
+            throw new AssertionError(e);
+          }
+        };
+    List<Thread> threads = List.of(new Thread(greedy), new Thread(greedy));
+    threads.forEach(Thread::start);
+    for (int round = 0; round < 20; round++) {
+      release(servedInTime(borrowLater("a")));
+    }
+    stop.set(true);
+    passUntil(() -> assertThat(threads).noneMatch(Thread::isAlive));
+    assertThat(status().timeoutCount()).isZero();
+  }
+
+  @Test
+  void aTimeoutNamesThePoolTheKeyTheCountsAndTheHolders() throws Exception {
+    startPinned("maxTotal=1", "maxWaitMillis=1000");
+    pool.borrow("a");
+    Future<Slot<Stub>> waiting = queue("a");
+    pass(900);
+    assertThat(waiting).isNotDone();
+    pass(100);
+    assertThat(failure(waiting))
+        .hasMessageContainingAll(
+            "Pool \"test\"",
+            "key \"a\"",
+            "1000 ms",
+            "1 active",
+            "0 idle",
+            "1 waiting",
+            "maxTotal 1",
+            Thread.currentThread().getName());
+    assertThat(status().timeoutCount()).isEqualTo(1);
+    assertThat(status().numWaiters()).isZero();
+  }
+
+  @Test
+  void anInterruptedWaiterKeepsItsFlagAndTheConnectionGoesToTheNext() throws Exception {
+    startPinned("maxTotal=1");
+    for (int round = 0; round < 100; round++) {
+      Slot<Stub> slot = borrow("a");
+      AtomicReference<Object> outcome = new AtomicReference<>();
+      Thread first =
+          new Thread(
+              () -> {
+                try {
+                  outcome.set(pool.borrow("a"));
+                } catch (BorrowException e) {
+                  outcome.set(e.kind() + " " + Thread.currentThread().isInterrupted());
+                }
+              });
+      first.start();
+      eventually(() -> assertThat(status().numWaiters()).isEqualTo(1));
+      Future<Slot<Stub>> second = queue("a");
+      first.interrupt();
+      release(slot);
+      first.join();
+      assertThat(outcome).hasValue("INTERRUPTED true");
+      release(served(second));
+    }
+  }
+
+  @Test
+  void aFailingPoolOpensUpToItsCapAndThenRefusesAtOnce() {
+    startPinned("maxTotal=2", "blockWhenExhausted=false");
+    borrow("a", 2);
+    assertThat(failure(borrowLater("a")).kind()).isEqualTo(Kind.EXHAUSTED);
+  }
+
+  @Test
+  void aWaitOfZeroStillConnects() {
+    startPinned("maxTotal=1", "maxWaitMillis=0");
+    borrow("a");
+    assertThat(failure(borrowLater("a")).kind()).isEqualTo(Kind.EXHAUSTED);
+  }
+
+  @Test
+  void aGrowingPoolPassesItsCapAndShrinksBack() {
+    startPinned("maxTotal=2", "whenExhaustedAction=2");
+    makeIdle("a", 5);
+    pass(100);
+    awaitOpen(2);
+  }
+
+  @Test
+  void aSuspendedPoolLendsNothingUntilItIsResumed() throws Exception {
+    startPinned();
+    makeIdle("a", 1);
+    pool.setSuspended(true);
+    Future<Slot<Stub>> waiting = queue("a");
+    pass(300);
+    assertThat(waiting).isNotDone();
+    assertThat(status().health()).isEqualTo("SUSPENDED");
+    pool.setSuspended(false);
+    served(waiting);
+  }
+
+  @Test
+  void raisingTheCapServesWaitersAndLoweringItClosesTheSurplus() throws Exception {
+    startPinned("maxTotal=1");
+    Slot<Stub> first = borrow("a");
+    Future<Slot<Stub>> waiting = queue("a");
+    pool.reconfigure(configuration("maxTotal=2").values());
+    Slot<Stub> second = served(waiting);
+    pool.reconfigure(configuration("maxTotal=1").values());
+    release(first);
+    release(second);
+    awaitOpen(1);
+  }
+
+  @Test
+  void clearClosesIdleConnectionsNowAndBorrowedOnesOnReturn() {
+    startPinned();
+    assertThat(pool.clear(CloseReason.CLEARED)).isEqualTo(new Cleared(0, 0));
+    List<Slot<Stub>> slots = borrow("a", 3);
+    release(slots.get(0));
+    assertThat(pool.clear(CloseReason.CLEARED)).isEqualTo(new Cleared(1, 2));
+    awaitOpen(2);
+    release(slots.get(1));
+    release(slots.get(2));
+    assertThat(borrow("a")).isNotIn(slots);
+    awaitOpen(1);
+  }
+
+  @Test
+  void countsNeverGoNegativeOrAboveTheCapAndNothingIsLentTwice() throws Exception {
+    pool =
+        KeyedPool.start(
+            configuration("maxTotal=3").values(),
+            connector,
+            new PoolListener() {},
+            PoolRuntime.standalone());
+    Set<Stub> lent = ConcurrentHashMap.newKeySet();
+    ExecutorService threads = Executors.newFixedThreadPool(8);
+    List<Future<?>> borrowers = new ArrayList<>();
+    for (int thread = 0; thread < 8; thread++) {
+      String key = "key" + thread % 2;
+      borrowers.add(
+          threads.submit(
+              () -> {
+                for (int i = 0; i < 20_000; i++) {
+                  Slot<Stub> slot = pool.borrow(key);
+                  long lease = slot.lease();
+                  assertThat(
+                          lent.add(slot.connection())
+                              && slot.connection().key.equals(key)
+                              && slot.connection().closes.get() == 0)
+                      .isTrue();
+                  lent.remove(slot.connection());
+                  slot.release(lease);
+                }
+                return null;
+              }));
+    }
+    for (int round = 0; !borrowers.stream().allMatch(Future::isDone); round++) {
+      PoolStatus seen = status();
+      assertThat(seen.numActive()).isBetween(0, 3);
+      assertThat(seen.numIdle()).isBetween(0, 3 - seen.numActive());
+      if (round % 500 == 0) {
+        pool.clear(CloseReason.CLEARED);
+      }
+    }
+    for (Future<?> borrower : borrowers) {
+      borrower.get();
+    }
+    threads.shutdown();
+    assertThat(status().borrowedCount()).isEqualTo(160_000);
+    assertThat(connector.mostOpen.get()).isLessThanOrEqualTo(3);
+    pool.close();
+  }
+
+  @Test
+  void shutdownTurnsWaitersAwayNamesTheHoldersAndClosesEverything() throws Exception {
+    startPinned("maxTotal=1", "shutdownWaitMillis=50");
+    Slot<Stub> slot = pool.borrow("a");
+    long lease = slot.lease();
+    Future<Slot<Stub>> waiting = queue("a");
+    pool.close();
+    assertThat(failure(waiting).kind()).isEqualTo(Kind.CLOSED);
+    assertThat(failure(borrowLater("a")).kind()).isEqualTo(Kind.CLOSED);
+    assertThat(events)
+        .singleElement()
+        .asString()
+        .contains("never returned", Thread.currentThread().getName());
+    assertThat(slot.isHeld(lease)).isFalse();
+    assertThat(slot.connection().aborted).isTrue();
+  }
+
+  @Test
+  void shutdownWaitsForABorrowerWhoReturnsInTime() throws Exception {
+    startPinned("shutdownWaitMillis=60000");
+    Slot<Stub> slot = borrow("a");
+    CompletableFuture<Void> closing = CompletableFuture.runAsync(pool::close);
+    eventually(() -> assertThat(status().health()).isEqualTo("CLOSED"));
+    release(slot);
+    closing.get(10, TimeUnit.SECONDS);
+    assertThat(slot.connection().aborted).isFalse();
+    assertThat(events).isEmpty();
+  }
+
+  @Test
+  void shutdownDuringStartUpIsBoundedAndClosesTheLateConnections() {
+    connector.onOpen = key -> hang.await();
+    startPinned("initialSize=2", "validationQueryTimeout=1");
+    eventually(() -> assertThat(connector.attempts).hasValue(2));
+    pool.close();
+    hang.countDown();
+    eventually(
+        () -> assertThat(connector.opened).hasSize(2).allMatch(stub -> stub.closes.get() == 1));
+  }
+}
