@@ -56,7 +56,7 @@ abstract class ConnectionHandle extends ResourceOwner implements Connection {
     }
     closed = true;
     if (session.changes == 0) {
-      slot.release(lease);
+      session.giveBackUnused(slot, lease);
     } else if (slot.beginReset(lease)) {
       session.giveBack(slot, lease, takeAll(null));
     }

@@ -71,11 +71,22 @@ final class Session {
 
   void beginRequest(Slot<Session> slot) throws SQLException {
     try {
-      changes = Change.USED;
       raw.beginRequest();
     } catch (SQLException | RuntimeException e) {
       slot.revoke(slot.lease(), CloseReason.BROKEN);
       throw e;
+    }
+  }
+
+  /** Returns a connection that its borrower never used. */
+  void giveBackUnused(Slot<Session> slot, long lease) {
+    try {
+      if (hasRequests && slot.isHeld(lease)) {
+        raw.endRequest();
+      }
+      slot.release(lease);
+    } catch (SQLException | RuntimeException e) {
+      slot.revoke(lease, CloseReason.BROKEN);
     }
   }
 

@@ -1,0 +1,105 @@
+package io.cistern.bench;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.openjdk.jmh.profile.GCProfiler;
+import org.openjdk.jmh.results.RunResult;
+import org.openjdk.jmh.runner.NoBenchmarksException;
+import org.openjdk.jmh.runner.Runner;
+import org.openjdk.jmh.runner.options.ChainedOptionsBuilder;
+import org.openjdk.jmh.runner.options.CommandLineOptions;
+import org.openjdk.jmh.runner.options.OptionsBuilder;
+import org.openjdk.jmh.runner.options.TimeValue;
+
+/**
+ * Runs the benchmarks and scenarios that JMH's command line selects, and writes the table and the
+ * chart. The number of forks is also the number of rounds of each scenario.
+ */
+public final class Main {
+  private interface Scenario {
+    void run() throws Exception;
+  }
+
+  private Main() {}
+
+  public static void main(String[] arguments) throws Exception {
+    CommandLineOptions given = new CommandLineOptions(arguments);
+    int forks = given.getForkCount().orElse(3);
+    Figures figures = new Figures();
+    runBenchmarks(given, forks, figures);
+
+    Scenarios scenarios = new Scenarios(figures, forks);
+    Map<String, Scenario> named = new LinkedHashMap<>();
+    named.put("ExhaustedPlatform", () -> scenarios.exhausted(false));
+    if (Timing.hasVirtualThreads()) {
+      named.put("ExhaustedVirtual", () -> scenarios.exhausted(true));
+    } else {
+      System.out.println("The runs on virtual threads need JDK 21 or later, and are left out.");
+    }
+    named.put("ColdBurst", scenarios::coldBurst);
+    named.put("Recovery", scenarios::recovery);
+    named.put("IdleKeys", scenarios::idleKeys);
+    for (Map.Entry<String, Scenario> scenario : named.entrySet()) {
+      if (given.getIncludes().isEmpty()
+          || given.getIncludes().stream()
+              .anyMatch(pattern -> Pattern.compile(pattern).matcher(scenario.getKey()).find())) {
+        System.out.println("# Scenario: " + scenario.getKey());
+        scenario.getValue().run();
+      }
+    }
+
+    Path folder = Files.createDirectories(Path.of("target", "bench"));
+    Files.writeString(folder.resolve("table.md"), Report.table(figures));
+    Files.writeString(folder.resolve("chart.svg"), Report.chart(figures));
+    System.out.println("\n" + Report.table(figures) + "\nThe table and the chart are in " + folder);
+  }
+
+  private static void runBenchmarks(CommandLineOptions given, int forks, Figures figures)
+      throws Exception {
+    ChainedOptionsBuilder options =
+        new OptionsBuilder()
+            .parent(given)
+            .forks(forks)
+            .warmupIterations(given.getWarmupIterations().orElse(2))
+            .warmupTime(given.getWarmupTime().orElse(TimeValue.seconds(1)))
+            .measurementIterations(given.getMeasurementIterations().orElse(3))
+            .measurementTime(given.getMeasurementTime().orElse(TimeValue.seconds(1)))
+            .addProfiler(GCProfiler.class)
+            .shouldFailOnError(true);
+    if (!Timing.hasVirtualThreads()) {
+      options.exclude(VirtualBenchmark.class.getSimpleName());
+    }
+    try {
+      new Runner(options.build()).run().forEach(result -> add(result, figures));
+    } catch (NoBenchmarksException e) {
+      System.out.println("No JMH benchmark matches " + given.getIncludes());
+    }
+  }
+
+  private static void add(RunResult result, Figures figures) {
+    String work = result.getParams().getBenchmark().replaceAll(".*\\.(\\w+)Benchmark\\.", "$1.");
+    String pool = Objects.requireNonNullElse(result.getParams().getParam("pool"), "cistern");
+    work +=
+        result.getParams().getParamsKeys().stream()
+            .filter(key -> !key.equals("pool"))
+            .map(key -> ", " + key + "=" + result.getParams().getParam(key))
+            .collect(Collectors.joining());
+    figures.add(
+        work,
+        result.getPrimaryResult().getScoreUnit(),
+        pool,
+        result.getPrimaryResult().getStatistics().getPercentile(50));
+    if (work.equals("Borrow.oneThread")) {
+      figures.add(
+          work + ", allocated",
+          "bytes",
+          pool,
+          result.getSecondaryResults().get("gc.alloc.rate.norm").getScore());
+    }
+  }
+}

@@ -1,0 +1,198 @@
+package io.cistern.bench;
+
+import io.cistern.jdbc.CisternDataSource;
+import io.cistern.mbeans.ObjectNames;
+import io.cistern.test.Postgres;
+import io.cistern.test.Relay;
+import java.lang.management.ManagementFactory;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CyclicBarrier;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongSupplier;
+import javax.management.MBeanServer;
+import javax.management.ObjectName;
+import javax.sql.DataSource;
+import org.HdrHistogram.ConcurrentHistogram;
+
+/** Measurements of whole pools that do not fit a microbenchmark's loop. */
+final class Scenarios {
+  private static final List<String> CONTENDERS = List.of("cistern", "hikari", "agroal");
+  private static final Duration WARM_UP = Duration.ofSeconds(1);
+  private static final Duration RUN = Duration.ofSeconds(3);
+
+  private final Figures figures;
+  private final int rounds;
+
+  Scenarios(Figures figures, int rounds) {
+    this.figures = figures;
+    this.rounds = rounds;
+  }
+
+  /** Far more threads than connections, each running one small query after another. */
+  void exhausted(boolean virtual) throws Exception {
+    int threads = virtual ? 1000 : 200;
+    String work = "Exhausted pool, " + threads + (virtual ? " virtual" : "") + " threads, ";
+    try (Postgres database = Postgres.start()) {
+      // Round 0 is for the compiler.
+      for (int round = 0; round <= rounds; round++) {
+        for (String name : CONTENDERS) {
+          DataSource pool = Pools.onPostgres(name, database, database.port(), 8);
+          hammer(pool, virtual, threads, WARM_UP);
+          if (round > 0) {
+            ConcurrentHistogram waits = hammer(pool, virtual, threads, RUN);
+            figures.add(
+                work + "throughput",
+                "queries/s",
+                name,
+                waits.getTotalCount() / (double) RUN.toSeconds());
+            figures.add(work + "p99.9 wait", "ms", name, waits.getValueAtPercentile(99.9) / 1e6);
+            figures.add(work + "longest wait", "ms", name, waits.getMaxValue() / 1e6);
+          }
+          Pools.close(pool);
+        }
+      }
+    }
+  }
+
+  private static ConcurrentHistogram hammer(
+      DataSource pool, boolean virtual, int threads, Duration time) throws Exception {
+    ConcurrentHistogram waits = new ConcurrentHistogram(TimeUnit.MINUTES.toNanos(1), 2);
+    AtomicLong end = new AtomicLong();
+    CyclicBarrier start =
+        new CyclicBarrier(threads, () -> end.set(System.nanoTime() + time.toNanos()));
+    Timing.inParallel(
+        virtual ? Timing.virtualThreads() : Executors.newCachedThreadPool(),
+        threads,
+        () -> {
+          start.await();
+          for (long asked = System.nanoTime(); asked - end.get() < 0; asked = System.nanoTime()) {
+            try (Connection connection = pool.getConnection()) {
+              waits.recordValue(System.nanoTime() - asked);
+              Pools.query(connection, "select ?");
+            }
+          }
+          return null;
+        });
+    return waits;
+  }
+
+  /** Fifty requests of 2 ms at once, on a new pool of 50 whose connects take 150 ms. */
+  void coldBurst() throws Exception {
+    for (int round = 0; round < rounds; round++) {
+      for (String name : Pools.NAMES) {
+        StubDriver.CONNECTS.set(0);
+        long start = System.nanoTime();
+        DataSource pool = Pools.onStub(name, "jdbc:stub:150", 50);
+        Timing.inParallel(
+            Executors.newCachedThreadPool(),
+            50,
+            () -> {
+              Connection connection = pool.getConnection();
+              Timing.pause(Duration.ofMillis(2));
+              connection.close();
+              return null;
+            });
+        figures.add("Cold burst, time to serve", "ms", name, (System.nanoTime() - start) / 1e6);
+        Timing.pause(Duration.ofSeconds(1));
+        figures.add(
+            "Cold burst, opened a second later", "connections", name, StubDriver.CONNECTS.get());
+        Pools.close(pool);
+      }
+    }
+  }
+
+  /** From the end of an outage of two to three seconds to the first query that succeeds. */
+  void recovery() throws Exception {
+    Random lengths = new Random(1);
+    try (Postgres database = Postgres.start();
+        Relay relay = Relay.to(database.port())) {
+      for (int round = 0; round < rounds; round++) {
+        Duration outage = Duration.ofMillis(2000 + lengths.nextInt(1000));
+        for (String name : CONTENDERS) {
+          DataSource pool = Pools.onPostgres(name, database, relay.port(), 8);
+          Pools.query(pool, "select ?");
+          relay.next(Relay.ALL, Relay.Fault.CUT, Relay.Direction.BOTH);
+          relay.cut();
+          CompletableFuture<Long> success =
+              CompletableFuture.supplyAsync(() -> retryUntilServed(pool));
+          Timing.pause(outage);
+          relay.heal();
+          long healed = System.nanoTime();
+          figures.add("Recovery after an outage", "ms", name, (success.get() - healed) / 1e6);
+          Pools.close(pool);
+        }
+      }
+    }
+  }
+
+  /** A client that tries again 50 ms after each failure. */
+  private static long retryUntilServed(DataSource pool) {
+    for (int attempt = 0; attempt < 600; attempt++) {
+      try {
+        Pools.query(pool, "select ?");
+        return System.nanoTime();
+      } catch (SQLException e) {
+        Timing.pause(Duration.ofMillis(50));
+      }
+    }
+    throw new IllegalStateException(pool + " never recovered");
+  }
+
+  /** What keys cost while nobody uses them. */
+  void idleKeys() throws Exception {
+    MBeanServer server = ManagementFactory.getPlatformMBeanServer();
+    ObjectName name = ObjectNames.pool("tenants", 1);
+    for (int keys : List.of(10, 1000, 10_000)) {
+      long before = heapInUse();
+      try (CisternDataSource pool = Pools.tenants(keys)) {
+        for (int key = 0; key < keys; key++) {
+          Pools.borrowAndClose(pool.forKey("tenant" + key));
+        }
+        String work = keys + " idle keys, ";
+        figures.add(
+            work + "housekeeping with a connection each", "% of a core", "cistern", housekeeping());
+        server.invoke(name, "clear", null, null);
+        figures.add(
+            work + "housekeeping without connections", "% of a core", "cistern", housekeeping());
+        if (keys >= 1000) {
+          figures.add(
+              work + "heap with their MBeans",
+              "bytes a key",
+              "cistern",
+              (heapInUse() - before) / (double) keys);
+        }
+        for (int round = 0; round < 5; round++) {
+          long start = System.nanoTime();
+          server.invoke(name, "listKeys", null, null);
+          figures.add(work + "listKeys()", "ms", "cistern", (System.nanoTime() - start) / 1e6);
+        }
+      }
+    }
+  }
+
+  private static double housekeeping() {
+    Timing.pause(WARM_UP);
+    LongSupplier cpu =
+        () ->
+            Thread.getAllStackTraces().keySet().stream()
+                .filter(thread -> thread.getName().startsWith("cistern-housekeeper"))
+                .mapToLong(
+                    thread -> ManagementFactory.getThreadMXBean().getThreadCpuTime(thread.getId()))
+                .sum();
+    long before = cpu.getAsLong();
+    Timing.pause(RUN);
+    return 100.0 * (cpu.getAsLong() - before) / RUN.toNanos();
+  }
+
+  private static long heapInUse() {
+    ManagementFactory.getMemoryMXBean().gc();
+    return ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
+  }
+}

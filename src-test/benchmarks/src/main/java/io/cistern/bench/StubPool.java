@@ -1,0 +1,37 @@
+package io.cistern.bench;
+
+import java.sql.SQLException;
+import java.util.concurrent.TimeUnit;
+import javax.sql.DataSource;
+import org.openjdk.jmh.annotations.OutputTimeUnit;
+import org.openjdk.jmh.annotations.Param;
+import org.openjdk.jmh.annotations.Scope;
+import org.openjdk.jmh.annotations.Setup;
+import org.openjdk.jmh.annotations.State;
+import org.openjdk.jmh.annotations.TearDown;
+
+/** One of the pools, on the stub driver. */
+@State(Scope.Benchmark)
+@OutputTimeUnit(TimeUnit.MICROSECONDS)
+public abstract class StubPool {
+  static final String SQL = "select name from customer where id = ?";
+
+  @Param({"cistern", "hikari", "agroal", "dbcp"})
+  public String pool;
+
+  DataSource source;
+
+  int size() {
+    return 10;
+  }
+
+  @Setup
+  public void open() throws SQLException {
+    source = Pools.onStub(pool, StubDriver.URL, size());
+  }
+
+  @TearDown
+  public void close() throws Exception {
+    Pools.close(source);
+  }
+}

@@ -1,0 +1,44 @@
+package io.cistern.bench;
+
+import java.time.Duration;
+import java.util.Collections;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * Waiting, and threads of either kind. The code is built for Java 17, which has no virtual ones.
+ */
+final class Timing {
+  private Timing() {}
+
+  static void pause(Duration time) {
+    long end = System.nanoTime() + time.toNanos();
+    for (long left = time.toNanos(); left > 0; left = end - System.nanoTime()) {
+      LockSupport.parkNanos(left);
+    }
+  }
+
+  static boolean hasVirtualThreads() {
+    return Runtime.version().feature() >= 21;
+  }
+
+  static ExecutorService virtualThreads() throws ReflectiveOperationException {
+    return (ExecutorService)
+        Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
+  }
+
+  /** Runs a task on so many threads at once, waits for them all, and ends the executor. */
+  static void inParallel(ExecutorService threads, int count, Callable<?> task) throws Exception {
+    try {
+      for (Future<?> done :
+          threads.invokeAll(Collections.<Callable<Object>>nCopies(count, task::call))) {
+        done.get();
+      }
+    } finally {
+      threads.shutdown();
+    }
+  }
+}
