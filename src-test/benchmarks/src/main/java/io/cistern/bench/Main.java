@@ -69,6 +69,8 @@ public final class Main {
             .warmupTime(given.getWarmupTime().orElse(TimeValue.seconds(1)))
             .measurementIterations(given.getMeasurementIterations().orElse(3))
             .measurementTime(given.getMeasurementTime().orElse(TimeValue.seconds(1)))
+            // A heap that is still growing would time the kernel's page faults.
+            .jvmArgsPrepend("-Xms1g", "-Xmx1g", "-XX:+AlwaysPreTouch")
             .addProfiler(GCProfiler.class)
             .shouldFailOnError(true);
     if (!Timing.hasVirtualThreads()) {

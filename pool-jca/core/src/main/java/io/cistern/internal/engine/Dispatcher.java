@@ -54,8 +54,8 @@ final class Dispatcher<K, C> {
         && waiter.since - key.lastGivenAt < BACK_AT_ONCE) {
       key.watcher = waiter;
       waiter.nextLook = WATCH_PERIOD;
-    } else if (pool.total > key.slots.length) {
-      waiter.nextLook = capacity.patience();
+    } else {
+      waiter.nextLook = key.handOver ? lookForRoom(waiter, waiter.since) : WATCH_PERIOD;
     }
     dispatch(key, waiter.since);
   }
@@ -75,10 +75,17 @@ final class Dispatcher<K, C> {
 
   /** Called by a waiter whose own timer has run out. */
   void lookAgain(Waiter<C> waiter) {
+    long now = pool.now();
     if (waiter.key.watcher != waiter) {
-      waiter.nextLook = Limits.NEVER;
+      waiter.nextLook = lookForRoom(waiter, now);
     }
-    dispatch(waiter.key);
+    dispatch(waiter.key, now);
+  }
+
+  /** The time until a waiter may take room from another key, if that is still to come. */
+  private long lookForRoom(Waiter<C> waiter, long now) {
+    long left = capacity.patience() - (now - waiter.since);
+    return left > 0 && pool.total > waiter.key.slots.length ? left : Limits.NEVER;
   }
 
   void dispatchReturn(SubPool<?, C> key) {
@@ -130,7 +137,7 @@ final class Dispatcher<K, C> {
         dequeue(first);
         pool.lock.afterUnlock(first::wake);
       }
-      active += SlotWord.isBorrowed(slot.word) ? 1 : 0;
+      active += SlotWord.isBorrowed(slot.word()) ? 1 : 0;
     }
     key.tally.sawActive(active);
     if (active < key.slots.length) {
@@ -157,7 +164,7 @@ final class Dispatcher<K, C> {
     }
     for (Slot<C> slot : key.slots) {
       if (uncovered > 0
-          && (slot.word & SlotWord.SUSPECT) != 0
+          && (slot.word() & SlotWord.SUSPECT) != 0
           && pool.chores.validateIfIdle(slot)) {
         uncovered--;
       }
@@ -203,7 +210,7 @@ final class Dispatcher<K, C> {
     Limits limits = pool.limits;
     long borrowed =
         pool.slots.stream()
-            .filter(slot -> SlotWord.isBorrowed(slot.word) && !slot.yields())
+            .filter(slot -> SlotWord.isBorrowed(slot.word()) && !slot.yields())
             .count();
     return !pool.suspended
         && borrowed + waiters <= limits.maxTotal

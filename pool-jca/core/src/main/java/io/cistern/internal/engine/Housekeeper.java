@@ -99,7 +99,10 @@ final class Housekeeper<K, C> {
 
   private void visitIdle(Slot<C> slot, long word, Limits limits, long now) {
     long silent = Math.min(now - slot.changedAfter, now - slot.validatedAt);
-    if (silent >= limits.keepalive * slot.jitter) {
+    if (slot.isRetiring()) {
+      // It was doomed just as it came back, and neither side saw the other.
+      pool.closeIfIdle(slot, slot.doomedFor);
+    } else if (silent >= limits.keepalive * slot.jitter) {
       pool.chores.validateIfIdle(slot);
     } else if (silent + PoolRuntime.TICK >= limits.validateAfterIdle
         && slot.swap(word, word | SlotWord.SUSPECT)) {

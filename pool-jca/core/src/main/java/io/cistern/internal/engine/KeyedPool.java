@@ -239,7 +239,7 @@ public final class KeyedPool<K, C> implements AutoCloseable {
       return true;
     }
     recall(slot);
-    return SlotWord.state(slot.word) == SlotWord.VALIDATING;
+    return SlotWord.state(slot.word()) == SlotWord.VALIDATING;
   }
 
   boolean closeIfIdle(Slot<C> slot, CloseReason reason) {

@@ -266,7 +266,7 @@ public final class PoolView {
   }
 
   private static int active(Collection<? extends Slot<?>> slots) {
-    return (int) slots.stream().filter(slot -> SlotWord.isBorrowed(slot.word)).count();
+    return (int) slots.stream().filter(slot -> SlotWord.isBorrowed(slot.word())).count();
   }
 
   private static long borrows(Collection<? extends Slot<?>> slots) {

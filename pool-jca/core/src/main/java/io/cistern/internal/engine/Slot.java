@@ -52,7 +52,7 @@ public final class Slot<C> extends SlotWord {
     changedBefore = now;
     lookedAt = now;
     validatedAt = now;
-    word = flags;
+    raise(flags);
   }
 
   public C connection() {
@@ -64,16 +64,6 @@ public final class Slot<C> extends SlotWord {
     return key;
   }
 
-  /** Returns the number of the lease that the caller has just begun. */
-  public long lease() {
-    return (word & -GENERATION) | LENT;
-  }
-
-  /** Whether the lease has been neither returned nor revoked. */
-  public boolean isHeld(long lease) {
-    return (word & ~FLAGS) == lease;
-  }
-
   /** Notes that the borrower is doing work, and so has not abandoned the connection. */
   public void touch() {
     uses++;
@@ -81,11 +71,11 @@ public final class Slot<C> extends SlotWord {
 
   /** Returns a clean connection, and tells whether the lease still held. */
   public boolean release(long lease) {
-    if (swap(lease, lease - LENT + GENERATION)) {
-      key.returned();
-      return true;
+    if (!tryReturnPlainly(lease)) {
+      return end(lease, LENT);
     }
-    return end(lease, LENT);
+    reportReturn(isRetiring());
+    return true;
   }
 
   /**
@@ -110,14 +100,9 @@ public final class Slot<C> extends SlotWord {
     key.pool.lock.run(() -> key.pool.doom(this, reason));
   }
 
-  /** Whether the connection will be closed when it comes back. */
-  public boolean isRetiring() {
-    return (word & DOOMED) != 0;
-  }
-
   /** Retires a dead connection, and has the key's others validated before they are lent again. */
   public void reportBroken() {
-    if (!isRetiring() && state(word) != GONE) {
+    if (!isRetiring() && state(word()) != GONE) {
       key.suspect();
       retire(CloseReason.BROKEN);
     }
@@ -149,19 +134,9 @@ public final class Slot<C> extends SlotWord {
     }
   }
 
-  /** The plain borrow. */
-  boolean tryLendPlainly(Thread borrower) {
-    long seen = word;
-    if ((seen & (GENERATION - 1)) == IDLE && swap(seen, seen + LENT)) {
-      heldBy(borrower);
-      return true;
-    }
-    return false;
-  }
-
   /** Takes a slot that is fit to lend, whatever its other flags. {@link #lent} must follow. */
   boolean tryLend(Thread borrower) {
-    for (long seen = word; (seen & (STATE | DOOMED | SUSPECT)) == IDLE; seen = word) {
+    for (long seen = word(); (seen & (STATE | DOOMED | SUSPECT)) == IDLE; seen = word()) {
       long timing = (seen & SAMPLE) == 0 ? seen : (seen & ~SAMPLE) | TIMED;
       if (swap(seen, timing + LENT)) {
         heldBy(borrower);
@@ -173,7 +148,7 @@ public final class Slot<C> extends SlotWord {
 
   /** Does what the flags ask for, on the borrower's thread. */
   Slot<C> lent() {
-    long seen = word;
+    long seen = word();
     if ((seen & TIMED) != 0) {
       timedSince = key.pool.now();
     }
@@ -204,7 +179,7 @@ public final class Slot<C> extends SlotWord {
    * clock, so this is where all idle and holding times come from.
    */
   long observe(long now) {
-    long seen = word;
+    long seen = word();
     long use = state(seen) == VALIDATING || state(seen) == GONE ? withState(seen, IDLE) : seen;
     if ((use & ~FLAGS) != seenWord) {
       seenWord = use & ~FLAGS;
@@ -220,27 +195,24 @@ public final class Slot<C> extends SlotWord {
     return seen;
   }
 
-  private void heldBy(Thread borrower) {
-    // Mostly the same thread again, and not storing saves the collector's write barrier.
-    if (holder != borrower) {
-      holder = borrower;
+  private void reportReturn(boolean needsInspection) {
+    if (needsInspection) {
+      key.pool.lock.run(() -> key.pool.inspectReturned(this));
+    } else {
+      key.returned();
     }
   }
 
   private boolean end(long lease, int from) {
-    KeyedPool<?, C> pool = key.pool;
-    Limits limits = pool.limits;
+    Limits limits = key.pool.limits;
     long added = limits.testOnBorrow || limits.testOnReturn ? SUSPECT : 0;
-    for (long seen = word; matches(seen, lease, from); seen = word) {
+    added |= from == LENT ? flagOfReturner() : 0;
+    for (long seen = word(); matches(seen, lease, from); seen = word()) {
       if ((seen & TIMED) != 0) {
         recordHold(seen / GENERATION + 1);
       }
       if (swap(seen, ((withState(seen, IDLE) & ~TIMED) | added) + GENERATION)) {
-        if ((seen & DOOMED) != 0 || limits.testOnReturn) {
-          pool.lock.run(() -> pool.inspectReturned(this));
-        } else {
-          key.returned();
-        }
+        reportReturn((seen & DOOMED) != 0 || limits.testOnReturn);
         return true;
       }
     }

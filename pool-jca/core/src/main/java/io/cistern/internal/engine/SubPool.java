@@ -14,9 +14,12 @@ import org.jspecify.annotations.Nullable;
  *   <li>{@code slots} is replaced, never changed, and only under the pool's lock.
  *   <li>A hint is only a guess at a free slot. The housekeeper wipes the hints, borrowers then take
  *       the first free slot again, and so the slots beyond the concurrency fall idle.
- *   <li>No wake-up is lost: a returner frees its slot and then reads {@code handOver}, and the
- *       dispatcher sets {@code handOver} and then reads the slots. While there are waiters and it
- *       is not set, one of them is the {@code watcher}, who looks for itself.
+ *   <li>A returner frees its slot and then reads {@code handOver}, and the dispatcher sets {@code
+ *       handOver} and then reads the slots. The plain return has no fence, so within nanoseconds of
+ *       each other both can miss; the first waiter therefore looks again after a millisecond, and
+ *       so does each later return and tick.
+ *   <li>While there are waiters and {@code handOver} is not set, one of them is the {@code
+ *       watcher}, who looks for itself.
  * </ul>
  */
 public final class SubPool<K, C> {
@@ -123,10 +126,13 @@ public final class SubPool<K, C> {
     Thread borrower = Thread.currentThread();
     int hint = (int) borrower.getId() & (HINTS - 1);
     Slot<C> slot = hints[hint];
-    return slot != null && slot.tryLendPlainly(borrower) ? slot : scan(borrower, hint);
+    return slot != null && slot.tryLendPlainly(borrower) ? slot : scan(borrower, hint, slot);
   }
 
-  private @Nullable Slot<C> scan(Thread borrower, int hint) {
+  private @Nullable Slot<C> scan(Thread borrower, int hint, @Nullable Slot<C> hinted) {
+    if (hinted != null && hinted.tryLend(borrower)) {
+      return hinted.lent();
+    }
     int active = 1;
     for (Slot<C> slot : slots) {
       if (slot.tryLend(borrower)) {
@@ -134,7 +140,7 @@ public final class SubPool<K, C> {
         tally.sawActive(active);
         return slot.lent();
       }
-      active += SlotWord.isBorrowed(slot.word) ? 1 : 0;
+      active += SlotWord.isBorrowed(slot.word()) ? 1 : 0;
     }
     return null;
   }
@@ -183,7 +189,7 @@ public final class SubPool<K, C> {
   int active() {
     int active = 0;
     for (Slot<C> slot : slots) {
-      active += SlotWord.isBorrowed(slot.word) ? 1 : 0;
+      active += SlotWord.isBorrowed(slot.word()) ? 1 : 0;
     }
     return active;
   }

@@ -54,12 +54,14 @@ abstract class ConnectionHandle extends ResourceOwner implements Connection {
       closeShared(shared);
       return;
     }
-    closed = true;
-    if (session.changes == 0) {
-      session.giveBackUnused(slot, lease);
-    } else if (slot.beginReset(lease)) {
-      session.giveBack(slot, lease, takeAll(null));
+    if (closed) {
+      return;
     }
+    closed = true;
+    if ((isEmpty() && session.giveBackIfClean(slot, lease)) || !slot.beginReset(lease)) {
+      return;
+    }
+    session.giveBack(slot, lease, takeAll(null));
   }
 
   private void closeShared(SharedLease transaction) throws SQLException {
@@ -301,7 +303,7 @@ abstract class ConnectionHandle extends ResourceOwner implements Connection {
   @Forwarding.To
   final Connection open() throws SQLException {
     requireOpen();
-    session.changes |= Change.USED;
+    session.note(Change.USED);
     return session.raw;
   }
 
@@ -374,7 +376,7 @@ abstract class ConnectionHandle extends ResourceOwner implements Connection {
       guard.check();
     }
     slot.touch();
-    session.changes |= changes | Change.USED;
+    session.note(changes | Change.USED);
     return session.raw;
   }
 

@@ -41,6 +41,10 @@ abstract class ResourceOwner {
     return true;
   }
 
+  final boolean isEmpty() {
+    return newest == null;
+  }
+
   /** Moves all that is open to a list, which stays null as long as there is nothing. */
   final @Nullable List<Resource> takeAll(@Nullable List<Resource> earlier) {
     List<Resource> taken = earlier;

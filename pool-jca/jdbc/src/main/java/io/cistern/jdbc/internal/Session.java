@@ -39,7 +39,10 @@ final class Session {
   private final int timeLimitMillis;
   private final @Nullable String validationQuery;
 
-  /** The bits of {@link Effect}, {@link Change} and {@link SessionProperty}. Zero when lent. */
+  /**
+   * The bits of {@link Effect}, {@link Change} and {@link SessionProperty}. When lent, at most
+   * USED.
+   */
   int changes;
 
   /** The statement that ran last, for {@link #abort} to cancel. */
@@ -78,16 +81,36 @@ final class Session {
     }
   }
 
-  /** Returns a connection that its borrower never used. */
-  void giveBackUnused(Slot<Session> slot, long lease) {
+  void note(int change) {
+    if ((changes & change) != change) {
+      changes |= change;
+    }
+  }
+
+  /**
+   * Returns the connection if there is nothing to undo, and tells whether it did. It writes no
+   * field, so that of two threads that close one handle at once the slower can erase nothing.
+   */
+  boolean giveBackIfClean(Slot<Session> slot, long lease) {
+    int seen = changes;
+    if (seen != 0 && (seen != Change.USED || rules.cleansAfterAnyUse)) {
+      return false;
+    }
     try {
+      if (seen != 0) {
+        if (!slot.isHeld(lease) || !state.isSettled()) {
+          return false;
+        }
+        raw.clearWarnings();
+      }
       if (hasRequests && slot.isHeld(lease)) {
         raw.endRequest();
       }
-      slot.release(lease);
     } catch (SQLException | RuntimeException e) {
-      slot.revoke(lease, CloseReason.BROKEN);
+      return false; // The long way meets the failure again, and deals with it.
     }
+    slot.release(lease);
+    return true;
   }
 
   /** Sets a property for a borrower. */
@@ -188,11 +211,7 @@ final class Session {
 
   private void cleanUp(Slot<Session> slot, @Nullable List<Resource> leftOpen) throws SQLException {
     running = null;
-    boolean plain =
-        changes == Change.USED
-            && leftOpen == null
-            && rules.reset != SessionReset.ALWAYS
-            && !rules.clearCacheOnReturn;
+    boolean plain = changes == Change.USED && leftOpen == null && !rules.cleansAfterAnyUse;
     if (!plain || !state.isSettled()) {
       state.within(timeLimitMillis, () -> restore(slot, leftOpen));
     }

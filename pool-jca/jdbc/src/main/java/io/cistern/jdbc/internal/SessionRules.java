@@ -20,6 +20,7 @@ final class SessionRules {
   final @Nullable Integer queryTimeout;
   final int cacheSize;
   final boolean clearCacheOnReturn;
+  final boolean cleansAfterAnyUse;
 
   /** Rises when a borrower has changed a table, which may have outdated any prepared statement. */
   final AtomicInteger schemaVersion = new AtomicInteger();
@@ -38,6 +39,7 @@ final class SessionRules {
     int asked = settings.maxOpenPreparedStatements();
     cacheSize = !settings.poolPreparedStatements() ? 0 : asked > 0 ? asked : LARGEST_CACHE;
     clearCacheOnReturn = settings.clearStatementPoolOnReturn();
+    cleansAfterAnyUse = reset == SessionReset.ALWAYS || clearCacheOnReturn;
   }
 
   SqlEffects effectsFor(Syntax syntax) {

@@ -47,6 +47,9 @@ abstract class StatementHandle extends Resource implements Statement {
   @Override
   final void release() throws SQLException {
     closed = true;
+    if (connection.session.running == raw) {
+      connection.session.running = null;
+    }
     dispose();
   }
 
