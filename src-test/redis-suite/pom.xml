@@ -10,4 +10,23 @@
 
   <artifactId>cistern-test-redis-suite</artifactId>
   <description>Tests against real Redis servers.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.cistern</groupId>
+      <artifactId>cistern-redis</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.cistern</groupId>
+      <artifactId>cistern-test-support</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.eclipse.yasson</groupId>
+      <artifactId>yasson</artifactId>
+      <version>3.0.5</version>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
 </project>

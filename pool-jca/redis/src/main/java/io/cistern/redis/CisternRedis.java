@@ -1,0 +1,123 @@
+package io.cistern.redis;
+
+import io.cistern.codegen.GenerateBean;
+import io.cistern.internal.engine.PoolRuntime;
+import io.cistern.redis.internal.LettuceResources;
+import io.cistern.redis.internal.RedisPool;
+import io.cistern.redis.internal.RedisSettings;
+import io.cistern.redis.internal.Transactions;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisConnectionException;
+import io.lettuce.core.api.StatefulConnection;
+import io.lettuce.core.api.StatefulRedisConnection;
+import io.lettuce.core.codec.RedisCodec;
+import java.util.Properties;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Cistern's Redis pools without a server. They start at first use; from then on, only the settings
+ * that can change live may be set.
+ */
+@GenerateBean(name = "RedisProperties", settings = RedisSettings.class)
+public final class CisternRedis extends RedisProperties
+    implements RedisConnectionFactory, AutoCloseable {
+  private final ReentrantLock lifecycle = new ReentrantLock();
+  private final LettuceResources resources = new LettuceResources(false);
+  private volatile @Nullable RedisPool pool;
+  private boolean closed;
+
+  /** Makes a pool to be configured through its setters. */
+  public CisternRedis() {}
+
+  /**
+   * Makes a pool from settings as they are written in a file.
+   *
+   * @throws io.cistern.SettingsException if a name or a value cannot be used
+   */
+  public CisternRedis(Properties settings) {
+    load(settings);
+    start();
+  }
+
+  @Override
+  public <K, V> StatefulRedisConnection<K, V> getConnection(RedisCodec<K, V> codec) {
+    return factory().getConnection(codec);
+  }
+
+  @Override
+  public <T extends StatefulConnection<?, ?>> T getConnection(
+      Class<T> type, RedisCodec<?, ?> codec) {
+    return factory().getConnection(type, codec);
+  }
+
+  @Override
+  public RedisClient getRedisClient() {
+    return factory().getRedisClient();
+  }
+
+  @Override
+  public RedisTemplate<String, String> template() {
+    return factory().template();
+  }
+
+  @Override
+  public <K, V> RedisTemplate<K, V> template(RedisSerializer<K> keys, RedisSerializer<V> values) {
+    return factory().template(keys, values);
+  }
+
+  @Override
+  public RedisConnectionFactory forKey(String key) {
+    return factory().forKey(key);
+  }
+
+  /** Waits a bounded time for borrowed connections, names their holders, and closes everything. */
+  @Override
+  public void close() {
+    lifecycle.lock();
+    try (resources) {
+      RedisPool running = closed ? null : pool;
+      closed = true;
+      if (running != null) {
+        running.close();
+      }
+    } finally {
+      lifecycle.unlock();
+    }
+  }
+
+  @Override
+  protected @Nullable Live live() {
+    RedisPool running = pool;
+    return running == null ? null : running.live();
+  }
+
+  private RedisConnectionFactory factory() {
+    RedisPool running = pool;
+    return (running != null ? running : start()).factory();
+  }
+
+  private RedisPool start() {
+    lifecycle.lock();
+    try {
+      RedisPool running = pool;
+      if (running == null) {
+        if (closed) {
+          throw new RedisConnectionException("Pool \"" + getPoolName() + "\" is closed");
+        }
+        ClassLoader context = Thread.currentThread().getContextClassLoader();
+        running =
+            new RedisPool(
+                readConfiguration(),
+                context != null ? context : CisternRedis.class.getClassLoader(),
+                PoolRuntime.standalone(),
+                resources,
+                Transactions.NONE);
+        pool = running;
+      }
+      return running;
+    } finally {
+      lifecycle.unlock();
+    }
+  }
+}

@@ -1,0 +1,89 @@
+package io.cistern.redis.internal;
+
+import io.cistern.redis.internal.Batch.Entry;
+import io.lettuce.core.codec.ByteArrayCodec;
+import java.lang.System.Logger.Level;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The writes that wait for one JTA transaction. The monitor guards them, since a transaction that
+ * times out ends on another thread.
+ */
+final class AfterCommit implements Transactions.Completion {
+  private final RedisPool pool;
+  private final Map<@Nullable String, List<Entry<?>>> byTenant = new LinkedHashMap<>();
+  private boolean ended;
+
+  AfterCommit(RedisPool pool) {
+    this.pool = pool;
+  }
+
+  synchronized void add(@Nullable String tenant, List<Entry<?>> commands) {
+    if (ended) {
+      throw new IllegalStateException("The JTA transaction has ended; the write was not made");
+    }
+    byTenant.computeIfAbsent(tenant, first -> new ArrayList<>()).addAll(commands);
+  }
+
+  @Override
+  public void completed(boolean committed) {
+    synchronized (this) {
+      if (ended) {
+        return;
+      }
+      ended = true;
+    }
+    if (!committed) {
+      byTenant.values().forEach(commands -> commands.forEach(command -> command.cancel(false)));
+      return;
+    }
+    // An interrupt that was meant for the application must not cost it its committed writes.
+    boolean interrupted = Thread.interrupted();
+    List<RuntimeException> failures = new ArrayList<>();
+    byTenant.forEach(
+        (tenant, commands) -> attempt(commands, failures, () -> apply(tenant, commands, failures)));
+    if (!failures.isEmpty()) {
+      pool.engine.statistics().failedAfterCommit.increment();
+      RedisPool.LOG.log(
+          Level.ERROR,
+          "Pool \""
+              + pool.name
+              + "\": a transaction committed, but its Redis writes failed, in whole or in part",
+          pool.connector.mask(failures.get(0)));
+    }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private void apply(
+      @Nullable String tenant, List<Entry<?>> commands, List<RuntimeException> failures) {
+    try (Handle<?> connection = pool.borrowForData(tenant, ByteArrayCodec.INSTANCE)) {
+      // A cluster has no MULTI across slots.
+      Map<Integer, List<Entry<?>>> groups =
+          connection instanceof ClusterHandle
+              ? commands.stream()
+                  .collect(
+                      Collectors.groupingBy(Entry::slot, LinkedHashMap::new, Collectors.toList()))
+              : Map.of(0, commands);
+      for (List<Entry<?>> group : groups.values()) {
+        attempt(group, failures, () -> Batches.transact(connection, group));
+      }
+    }
+  }
+
+  private static void attempt(
+      List<Entry<?>> commands, List<RuntimeException> failures, Runnable work) {
+    try {
+      work.run();
+    } catch (RuntimeException e) {
+      failures.add(e);
+      commands.forEach(command -> command.completeExceptionally(e));
+    }
+  }
+}

@@ -1,0 +1,119 @@
+package io.cistern.redis.internal;
+
+import io.lettuce.core.AbstractRedisAsyncCommands;
+import io.lettuce.core.ClientOptions;
+import io.lettuce.core.api.StatefulConnection;
+import io.lettuce.core.cluster.SlotHash;
+import io.lettuce.core.codec.RedisCodec;
+import io.lettuce.core.protocol.AsyncCommand;
+import io.lettuce.core.protocol.RedisCommand;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import java.lang.reflect.Proxy;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+
+/**
+ * Lettuce's async API, collecting commands instead of sending them. Each is serialized as it is
+ * made, so a bad value fails before anything is sent. For one thread.
+ */
+final class Batch<K, V> extends AbstractRedisAsyncCommands<K, V> {
+  private static final ClientOptions OPTIONS = ClientOptions.create();
+
+  /** The API needs a connection only for the charset of scripts. */
+  private static final Object NO_CONNECTION =
+      Proxy.newProxyInstance(
+          StatefulConnection.class.getClassLoader(),
+          new Class<?>[] {StatefulConnection.class},
+          (proxy, method, arguments) -> {
+            if (method.getName().equals("getOptions")) {
+              return OPTIONS;
+            }
+            throw new UnsupportedOperationException("Collected commands have no connection");
+          });
+
+  private final List<Entry<?>> entries = new ArrayList<>();
+  private final ByteBuf wire = Unpooled.buffer(128);
+  private boolean sealed;
+
+  @SuppressWarnings("unchecked")
+  Batch(RedisCodec<K, V> codec) {
+    super((StatefulConnection<K, V>) NO_CONNECTION, codec);
+  }
+
+  @Override
+  @SuppressWarnings("unchecked")
+  public <T> AsyncCommand<K, V, T> dispatch(RedisCommand<K, V, T> command) {
+    if (sealed) {
+      throw new IllegalStateException("Commands can be collected only until the callback returns");
+    }
+    int start = wire.writerIndex();
+    command.encode(wire);
+    Entry<T> entry =
+        new Entry<>(
+            (RedisCommand<Object, Object, T>) command, this, start, wire.writerIndex() - start);
+    entries.add(entry);
+    return (AsyncCommand<K, V, T>) entry;
+  }
+
+  /** Ends the collecting. */
+  List<Entry<?>> seal() {
+    sealed = true;
+    return entries;
+  }
+
+  /** A collected command, which is also its future. */
+  static final class Entry<T> extends AsyncCommand<Object, Object, T> {
+    private final Batch<?, ?> batch;
+    private final int start;
+    private final int length;
+
+    Entry(RedisCommand<Object, Object, T> command, Batch<?, ?> batch, int start, int length) {
+      super(command);
+      this.batch = batch;
+      this.start = start;
+      this.length = length;
+    }
+
+    @Override
+    public void encode(ByteBuf target) {
+      target.writeBytes(batch.wire, start, length);
+    }
+
+    /** The cluster slot of its first key, or 0 if it has none. */
+    int slot() {
+      ByteBuffer key = getArgs() == null ? null : getArgs().getFirstEncodedKey();
+      return key == null ? 0 : SlotHash.getSlot(key);
+    }
+
+    @Override
+    public T get() throws InterruptedException, ExecutionException {
+      requireSealed();
+      return super.get();
+    }
+
+    @Override
+    public T get(long timeout, TimeUnit unit)
+        throws InterruptedException, ExecutionException, TimeoutException {
+      requireSealed();
+      return super.get(timeout, unit);
+    }
+
+    @Override
+    public T join() {
+      requireSealed();
+      return super.join();
+    }
+
+    private void requireSealed() {
+      if (!batch.sealed) {
+        throw new IllegalStateException(
+            "A collected command is not sent until the callback returns");
+      }
+    }
+  }
+}

@@ -1,0 +1,102 @@
+package io.cistern.redis.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import io.cistern.redis.RedisSerializer;
+import io.lettuce.core.KeyValue;
+import io.lettuce.core.codec.RedisCodec;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** A serializer, applied to nulls and collections. */
+record Bytes<T>(RedisSerializer<T> serializer) {
+  Bytes {
+    requireNonNull(serializer, "serializer");
+  }
+
+  byte[] of(T value) {
+    return requireNonNull(
+        serializer.serialize(requireNonNull(value, "Redis has no null keys, fields or values")),
+        "The serializer returned null");
+  }
+
+  byte[][] ofAll(Collection<? extends T> values) {
+    byte[][] all = new byte[values.size()][];
+    int next = 0;
+    for (T value : values) {
+      all[next++] = of(value);
+    }
+    return all;
+  }
+
+  @SuppressWarnings("ArrayAsKeyOfSetOrMap") // Lettuce takes a map, and only iterates over it.
+  <V> Map<byte[], byte[]> ofEntries(Map<? extends T, ? extends V> entries, Bytes<V> values) {
+    Map<byte[], byte[]> all = new LinkedHashMap<>();
+    entries.forEach((key, value) -> all.put(of(key), values.of(value)));
+    return all;
+  }
+
+  T read(byte[] bytes) {
+    return serializer.deserialize(bytes);
+  }
+
+  @Nullable T readIfAny(byte @Nullable [] bytes) {
+    return bytes == null ? null : read(bytes);
+  }
+
+  List<T> list(Collection<byte[]> all) {
+    List<T> values = new ArrayList<>(all.size());
+    all.forEach(bytes -> values.add(read(bytes)));
+    return values;
+  }
+
+  Set<T> set(Collection<byte[]> all) {
+    Set<T> values = new LinkedHashSet<>(all.size() * 4 / 3 + 1);
+    all.forEach(bytes -> values.add(read(bytes)));
+    return values;
+  }
+
+  List<@Nullable T> values(List<KeyValue<byte[], byte[]>> found) {
+    List<@Nullable T> values = new ArrayList<>(found.size());
+    found.forEach(entry -> values.add(entry.hasValue() ? read(entry.getValue()) : null));
+    return values;
+  }
+
+  /** A codec that has this for its keys. */
+  <V> RedisCodec<T, V> codec(Bytes<V> values) {
+    return new RedisCodec<>() {
+      @Override
+      public T decodeKey(ByteBuffer bytes) {
+        return read(copy(bytes));
+      }
+
+      @Override
+      public V decodeValue(ByteBuffer bytes) {
+        return values.read(copy(bytes));
+      }
+
+      @Override
+      public ByteBuffer encodeKey(T key) {
+        return ByteBuffer.wrap(of(key));
+      }
+
+      @Override
+      public ByteBuffer encodeValue(V value) {
+        return ByteBuffer.wrap(values.of(value));
+      }
+    };
+  }
+
+  private static byte[] copy(ByteBuffer buffer) {
+    byte[] bytes = new byte[buffer.remaining()];
+    buffer.get(bytes);
+    return bytes;
+  }
+}

@@ -1,0 +1,287 @@
+package io.cistern.redis.internal;
+
+import io.cistern.codegen.Forwarding;
+import io.cistern.internal.engine.Slot;
+import io.lettuce.core.RedisConnectionStateListener;
+import io.lettuce.core.RedisException;
+import io.lettuce.core.api.CommandsFactory;
+import io.lettuce.core.api.StatefulConnection;
+import io.lettuce.core.codec.RedisCodec;
+import io.lettuce.core.protocol.RedisCommand;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A borrower's view of a link, or of one cluster node's socket in it.
+ *
+ * <p>A call that may send a command first counts itself in the link and then checks the lease;
+ * {@link #close} first ends the lease and then reads the count. So either the call is refused, or
+ * the connection is not lent again until the call and its commands have finished.
+ */
+abstract class Handle<C extends StatefulConnection<Object, Object>>
+    implements StatefulConnection<Object, Object> {
+  final Link link;
+  final C raw;
+
+  private final Slot<Link> slot;
+  private final long lease;
+  private final RedisCodec<?, ?> codec;
+
+  /** The borrowed handle, if this one is a node's. */
+  private final @Nullable Handle<?> owner;
+
+  private @Nullable Object sync;
+  private @Nullable Object async;
+  private @Nullable Object reactive;
+
+  // Guarded by the monitor.
+  private volatile @Nullable Map<Object, Runnable> undo;
+  private @Nullable Map<Object, Object> madeByFactories;
+
+  @SuppressWarnings("unchecked")
+  Handle(Slot<Link> slot, RedisCodec<?, ?> codec) {
+    this.slot = slot;
+    this.codec = codec;
+    lease = slot.lease();
+    link = slot.connection();
+    raw = (C) link.connection();
+    owner = null;
+    link.codec.use(codec);
+  }
+
+  Handle(Handle<?> owner, C node) {
+    this.owner = owner.root();
+    slot = owner.slot;
+    codec = owner.codec;
+    lease = owner.lease;
+    link = owner.link;
+    raw = node;
+  }
+
+  private Handle<?> root() {
+    return owner == null ? this : owner;
+  }
+
+  /** Marks the lease as the pool's own. The callback runs if the pool wants it back. */
+  final void keep(Runnable onRecall) {
+    slot.keep(lease, onRecall);
+  }
+
+  /** Begins a call, which must end with {@link Link#exit}. */
+  final void enter() {
+    link.enter();
+    if (!slot.isHeld(lease)) {
+      link.exit();
+      throw closed();
+    }
+    slot.touch();
+  }
+
+  @Forwarding.To
+  final StatefulConnection<Object, Object> whileLent() {
+    return lent();
+  }
+
+  final C lent() {
+    if (!slot.isHeld(lease)) {
+      throw closed();
+    }
+    return raw;
+  }
+
+  private static RedisException closed() {
+    return new RedisException("Connection is closed: it has gone back to its pool");
+  }
+
+  /** Makes a change on the client's side, which the return of the connection undoes. */
+  final void change(Object what, Runnable change, Runnable undoing) {
+    enter();
+    try {
+      link.changed = true;
+      root().remember(List.of(raw, what), undoing);
+      change.run();
+    } finally {
+      link.exit();
+    }
+  }
+
+  private synchronized void remember(Object what, Runnable undoing) {
+    Map<Object, Runnable> known = undo == null ? new HashMap<>() : undo;
+    known.putIfAbsent(what, undoing);
+    undo = known;
+  }
+
+  /** Adds a listener until it is removed or the connection is returned. */
+  final <L> void listen(L listener, Consumer<L> add, Consumer<L> remove) {
+    change(new Object(), () -> add.accept(listener), () -> remove.accept(listener));
+  }
+
+  @SuppressWarnings("unchecked")
+  final <A> A syncApi(A rawApi) {
+    if (sync == null) {
+      sync = Guard.over(rawApi, this);
+    }
+    return (A) sync;
+  }
+
+  @SuppressWarnings("unchecked")
+  final <A> A asyncApi(A rawApi) {
+    if (async == null) {
+      async = Guard.over(rawApi, this);
+    }
+    return (A) async;
+  }
+
+  @SuppressWarnings("unchecked")
+  final <A> A reactiveApi(A rawApi) {
+    if (reactive == null) {
+      reactive = Guard.overReactive(rawApi, this);
+    }
+    return (A) reactive;
+  }
+
+  /** Builds an API over this handle, never over the raw connection. */
+  @SuppressWarnings("unchecked")
+  final synchronized <H, T> T made(CommandsFactory<H, T> factory) {
+    if (madeByFactories == null) {
+      madeByFactories = new HashMap<>();
+    }
+    Object api = madeByFactories.get(factory.key());
+    if (api == null) {
+      api = Guard.overIfReactive(factory.apply((H) this), this);
+      madeByFactories.put(factory.key(), api);
+    }
+    return (T) api;
+  }
+
+  @Override
+  public final <T> RedisCommand<Object, Object, T> dispatch(
+      RedisCommand<Object, Object, T> command) {
+    send(() -> raw.dispatch(command));
+    return command;
+  }
+
+  @Override
+  public final Collection<RedisCommand<Object, Object, ?>> dispatch(
+      Collection<? extends RedisCommand<Object, Object, ?>> commands) {
+    send(() -> raw.dispatch(commands));
+    return Collections.unmodifiableCollection(commands);
+  }
+
+  private void send(Runnable dispatch) {
+    enter();
+    try {
+      dispatch.run();
+    } catch (RuntimeException mayBeHalfSent) {
+      link.spoil();
+      throw mayBeHalfSent;
+    } finally {
+      link.exit();
+    }
+  }
+
+  @Override
+  public final void setTimeout(Duration timeout) {
+    Duration before = lent().getTimeout();
+    change("timeout", () -> applyTimeout(timeout), () -> applyTimeout(before));
+  }
+
+  private void applyTimeout(Duration timeout) {
+    raw.setTimeout(timeout);
+    if (owner == null) {
+      link.timeoutNanos = timeout.toNanos();
+    }
+  }
+
+  @Override
+  public final void setAutoFlushCommands(boolean autoFlush) {
+    change("autoFlush", () -> applyAutoFlush(autoFlush), () -> applyAutoFlush(true));
+  }
+
+  private void applyAutoFlush(boolean autoFlush) {
+    if (owner != null) {
+      link.spoil(); // The link's flags cannot tell one socket's buffer from another's.
+    }
+    link.manualFlush = !autoFlush;
+    raw.setAutoFlushCommands(autoFlush);
+  }
+
+  @Override
+  public final void flushCommands() {
+    send(
+        () -> {
+          link.unflushed &= owner != null;
+          raw.flushCommands();
+        });
+  }
+
+  @Override
+  public final void addListener(RedisConnectionStateListener listener) {
+    listen(listener, raw::addListener, raw::removeListener);
+  }
+
+  @Override
+  public final void removeListener(RedisConnectionStateListener listener) {
+    ifLent(() -> raw.removeListener(listener));
+  }
+
+  /** For removing listeners, which clean-up code may do after the return has done it. */
+  final void ifLent(Runnable action) {
+    if (slot.isHeld(lease)) {
+      action.run();
+    }
+  }
+
+  @Override
+  @SuppressWarnings("unchecked")
+  public final RedisCodec<Object, Object> getCodec() {
+    return (RedisCodec<Object, Object>) codec;
+  }
+
+  @Override
+  public final boolean isOpen() {
+    return slot.isHeld(lease) && !link.isBroken();
+  }
+
+  @Override
+  public final void close() {
+    if (owner != null || !slot.beginReset(lease)) {
+      return;
+    }
+    if (link.isClean()) {
+      link.codec.forgetForeign();
+      slot.endReset(lease);
+    } else {
+      undoChanges();
+      new HandOver(slot, lease).run();
+    }
+  }
+
+  private synchronized void undoChanges() {
+    if (undo != null && !link.isBroken()) {
+      try {
+        undo.values().forEach(Runnable::run);
+      } catch (RuntimeException closedMeanwhile) {
+        link.spoil();
+      }
+    }
+  }
+
+  @Override
+  public final CompletableFuture<Void> closeAsync() {
+    close();
+    return CompletableFuture.completedFuture(null);
+  }
+
+  @Override
+  public final String toString() {
+    return "Cistern Redis connection [" + slot.subPool().label() + "]";
+  }
+}

@@ -1,0 +1,88 @@
+package io.cistern.redis.internal;
+
+import io.lettuce.core.metrics.CommandLatencyRecorder;
+import io.lettuce.core.resource.ClientResources;
+import io.lettuce.core.resource.NettyCustomizer;
+import io.netty.channel.Channel;
+import io.netty.handler.flush.FlushConsolidationHandler;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import io.netty.util.concurrent.FastThreadLocal;
+import io.netty.util.concurrent.FastThreadLocalThread;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import reactor.core.scheduler.Schedulers;
+
+/** The threads that Redis pools share. They start at the first connect. Close the pools first. */
+public final class LettuceResources implements AutoCloseable {
+  private static final long SHUTDOWN_SECONDS = 5;
+
+  private final boolean ownsLibraries;
+  private @Nullable ClientResources started;
+  private boolean closed;
+
+  /**
+   * Starts nothing yet.
+   *
+   * @param ownsLibraries whether Netty and Reactor are loaded for these pools alone and are to be
+   *     unloaded with them, as in a resource adapter. Their global state is then cleaned up too
+   */
+  public LettuceResources(boolean ownsLibraries) {
+    this.ownsLibraries = ownsLibraries;
+  }
+
+  synchronized ClientResources get() {
+    if (closed) {
+      throw new IllegalStateException("Cistern's Redis threads have been stopped");
+    }
+    if (started == null) {
+      started =
+          ClientResources.builder()
+              .threadFactoryProvider(LettuceResources::threads)
+              .commandLatencyRecorder(CommandLatencyRecorder.disabled())
+              .nettyCustomizer(new MergeFlushes())
+              .build();
+    }
+    return started;
+  }
+
+  /** Removes what Netty has put on a thread that will outlive it. */
+  void leaveThread() {
+    if (ownsLibraries && !(Thread.currentThread() instanceof FastThreadLocalThread)) {
+      FastThreadLocal.removeAll();
+    }
+  }
+
+  @Override
+  public synchronized void close() {
+    closed = true;
+    if (started != null) {
+      started
+          .shutdown(0, SHUTDOWN_SECONDS, TimeUnit.SECONDS)
+          .awaitUninterruptibly(SHUTDOWN_SECONDS, TimeUnit.SECONDS);
+      started = null;
+      if (ownsLibraries) {
+        Schedulers.shutdownNow();
+      }
+      leaveThread();
+    }
+  }
+
+  /** Threads that keep no class loader of the application that happened to need them. */
+  private static ThreadFactory threads(String name) {
+    ThreadFactory netty = new DefaultThreadFactory("cistern-" + name, true);
+    return task -> {
+      Thread thread = netty.newThread(task);
+      thread.setContextClassLoader(LettuceResources.class.getClassLoader());
+      return thread;
+    };
+  }
+
+  /** Commands that arrive together leave in one system call. */
+  private static final class MergeFlushes implements NettyCustomizer {
+    @Override
+    public void afterChannelInitialized(Channel channel) {
+      channel.pipeline().addFirst(new FlushConsolidationHandler(256, true));
+    }
+  }
+}

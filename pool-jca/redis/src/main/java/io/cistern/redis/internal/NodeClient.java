@@ -1,0 +1,79 @@
+package io.cistern.redis.internal;
+
+import io.lettuce.core.ClientOptions;
+import io.lettuce.core.RedisChannelWriter;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.StatefulRedisConnectionImpl;
+import io.lettuce.core.codec.RedisCodec;
+import io.lettuce.core.protocol.PushHandler;
+import io.lettuce.core.protocol.RedisCommand;
+import io.lettuce.core.pubsub.PubSubEndpoint;
+import io.lettuce.core.pubsub.StatefulRedisPubSubConnectionImpl;
+import io.lettuce.core.resource.ClientResources;
+import io.lettuce.core.sentinel.StatefulRedisSentinelConnectionImpl;
+import java.time.Duration;
+import java.util.Collection;
+
+/** A client that gives each socket of a link its {@link Session}. */
+final class NodeClient extends RedisClient {
+  NodeClient(ClientResources resources, ClientOptions options) {
+    super(resources, new RedisURI());
+    setOptions(options);
+  }
+
+  @Override
+  protected <K, V> StatefulRedisConnectionImpl<K, V> newStatefulRedisConnection(
+      RedisChannelWriter writer, PushHandler push, RedisCodec<K, V> codec, Duration timeout) {
+    return codec instanceof LinkCodec of
+        ? new DataSocket<>(of.link, writer, push, codec, timeout)
+        : super.newStatefulRedisConnection(writer, push, codec, timeout);
+  }
+
+  @Override
+  protected <K, V> StatefulRedisPubSubConnectionImpl<K, V> newStatefulRedisPubSubConnection(
+      PubSubEndpoint<K, V> endpoint,
+      RedisChannelWriter writer,
+      RedisCodec<K, V> codec,
+      Duration timeout) {
+    if (!(codec instanceof LinkCodec of)) {
+      return super.newStatefulRedisPubSubConnection(endpoint, writer, codec, timeout);
+    }
+    return new StatefulRedisPubSubConnectionImpl<>(endpoint, writer, codec, timeout) {
+      private final Session session = new Session(of.link, this, false);
+
+      @Override
+      public <T> RedisCommand<K, V, T> dispatch(RedisCommand<K, V, T> command) {
+        return super.dispatch(session.admit(command));
+      }
+
+      @Override
+      public Collection<RedisCommand<K, V, ?>> dispatch(
+          Collection<? extends RedisCommand<K, V, ?>> commands) {
+        return super.dispatch(session.admitAll(commands));
+      }
+    };
+  }
+
+  @Override
+  protected <K, V> StatefulRedisSentinelConnectionImpl<K, V> newStatefulRedisSentinelConnection(
+      RedisChannelWriter writer, RedisCodec<K, V> codec, Duration timeout) {
+    if (!(codec instanceof LinkCodec of)) {
+      return super.newStatefulRedisSentinelConnection(writer, codec, timeout);
+    }
+    return new StatefulRedisSentinelConnectionImpl<>(writer, codec, timeout) {
+      private final Session session = new Session(of.link, this, false);
+
+      @Override
+      public <T> RedisCommand<K, V, T> dispatch(RedisCommand<K, V, T> command) {
+        return super.dispatch(session.admit(command));
+      }
+
+      @Override
+      public Collection<RedisCommand<K, V, ?>> dispatch(
+          Collection<? extends RedisCommand<K, V, ?>> commands) {
+        return super.dispatch(session.admitAll(commands));
+      }
+    };
+  }
+}

@@ -1,0 +1,183 @@
+package io.cistern.redis.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import io.cistern.KeyScope;
+import io.cistern.internal.connect.Endpoints;
+import io.cistern.internal.engine.BorrowException;
+import io.cistern.internal.engine.CloseReason;
+import io.cistern.internal.engine.KeyedPool;
+import io.cistern.internal.engine.PoolRuntime;
+import io.cistern.internal.engine.Slot;
+import io.cistern.internal.management.ManagedPool;
+import io.cistern.internal.settings.Configuration;
+import io.cistern.internal.settings.PoolSettings;
+import io.cistern.internal.settings.SettingsBean;
+import io.cistern.redis.RedisConnectionFactory;
+import io.lettuce.core.RedisCommandInterruptedException;
+import io.lettuce.core.RedisConnectionException;
+import io.lettuce.core.cluster.api.async.RedisClusterAsyncCommands;
+import io.lettuce.core.codec.RedisCodec;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** A running Redis pool: the engine, and what the templates of all its tenants share. */
+public final class RedisPool implements AutoCloseable {
+  static final System.Logger LOG = System.getLogger("io.cistern");
+
+  final String name;
+  final RedisSettings settings;
+  final Endpoints endpoints;
+  final RedisConnector connector;
+  final LettuceResources resources;
+  final Transactions transactions;
+  final KeyedPool<RedisKey, Link> engine;
+  final SharedLines sharedLines;
+  final Subscribers subscribers;
+  final OwnClients ownClients = new OwnClients(this);
+  final BlockingSeats blockingSeats = new BlockingSeats(this);
+
+  private final ManagedPool<RedisKey, Link> managed;
+  private final TenantFactory factory;
+
+  private volatile boolean running;
+
+  /**
+   * Starts a pool. No thread of Lettuce's starts before its first connect.
+   *
+   * @param loader finds the classes that the settings name
+   * @param transactions is asked only with {@code jta=true}
+   * @throws io.cistern.SettingsException if the settings cannot be used
+   */
+  public RedisPool(
+      Configuration<RedisSettings> configuration,
+      ClassLoader loader,
+      PoolRuntime runtime,
+      LettuceResources resources,
+      Transactions transactions) {
+    settings = configuration.values();
+    name = settings.poolName();
+    this.resources = resources;
+    this.transactions = settings.jta() ? transactions : Transactions.NONE;
+    endpoints = new Endpoints(settings, loader);
+    endpoints.secrets().add(settings.sentinelPassword());
+    connector = new RedisConnector(this, runtime);
+    sharedLines = new SharedLines(this);
+    subscribers = new Subscribers(this);
+    factory = new TenantFactory(this, null);
+    managed = ManagedPool.start("Redis", configuration, endpoints.secrets(), connector, runtime);
+    engine = managed.engine();
+    running = true;
+    String url = settings.url();
+    if (url != null && !endpoints.needsKey() && settings.initialSize() + settings.minIdle() > 0) {
+      boolean cluster = Address.namesSeveralNodes(Address.parse(url));
+      engine.pin(new RedisKey(null, cluster ? Kind.CLUSTER : Kind.STANDALONE));
+    }
+  }
+
+  /** The factory that applications use. */
+  public RedisConnectionFactory factory() {
+    return factory;
+  }
+
+  /** The settings in force, and the way to change them. */
+  public SettingsBean.Live live() {
+    return managed;
+  }
+
+  PoolSettings liveSettings() {
+    return managed.configuration().values();
+  }
+
+  /** Closes the idle connections now, and the borrowed ones when they come back. */
+  public void clear() {
+    engine.clear(CloseReason.CLEARED);
+  }
+
+  /** Throws unless Redis answers. A pool with tenants and no current one has nobody to ask. */
+  public void ping() {
+    if (!endpoints.needsKey() || KeyScope.currentKey() != null) {
+      sharedLines.call(factory.tenant(), RedisClusterAsyncCommands::ping);
+    }
+  }
+
+  Handle<?> borrow(RedisKey key, RedisCodec<?, ?> codec) {
+    requireNonNull(codec, "codec");
+    Slot<Link> slot = borrowSlot(key);
+    return switch (key.kind()) {
+      case STANDALONE -> new ForwardingStandaloneHandle(slot, codec);
+      case PUBSUB -> new ForwardingPubSubHandle(slot, codec);
+      case MASTER_REPLICA -> new ForwardingMasterReplicaHandle(slot, codec);
+      case SENTINEL -> new ForwardingSentinelHandle(slot, codec);
+      case CLUSTER -> new ForwardingClusterHandle(slot, codec);
+      case SHARED -> throw new IllegalArgumentException("The shared connection has no handle");
+    };
+  }
+
+  /** Borrows the type of connection that the tenant's commands go over: standalone or cluster. */
+  Handle<?> borrowForData(@Nullable String tenant, RedisCodec<?, ?> codec) {
+    boolean cluster = connector.sawCluster;
+    try {
+      return borrow(new RedisKey(tenant, cluster ? Kind.CLUSTER : Kind.STANDALONE), codec);
+    } catch (RedisConnectionException e) {
+      if (!(e.getCause() instanceof Mode.MismatchException)) {
+        throw e;
+      }
+      return borrow(new RedisKey(tenant, cluster ? Kind.STANDALONE : Kind.CLUSTER), codec);
+    }
+  }
+
+  Slot<Link> borrowSlot(RedisKey key) {
+    try {
+      Slot<Link> slot = engine.borrow(key);
+      return isFit(slot) ? slot : borrowAgain(key);
+    } catch (BorrowException e) {
+      throw e.kind() == BorrowException.Kind.INTERRUPTED
+          ? new RedisCommandInterruptedException(e)
+          : new RedisConnectionException(e.getMessage(), e.getCause());
+    }
+  }
+
+  /** Lettuce knows at once of a socket that has closed, so that costs no validation. */
+  private static boolean isFit(Slot<Link> slot) {
+    Link link = slot.connection();
+    link.lentFrom(slot);
+    return !(link.isSpoiled() && slot.revoke(slot.lease(), CloseReason.BROKEN));
+  }
+
+  private Slot<Link> borrowAgain(RedisKey key) throws BorrowException {
+    long maxWait = liveSettings().maxWaitMillis();
+    long deadline = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(maxWait);
+    for (int attempt = 0; attempt < 1000; attempt++) {
+      Slot<Link> slot =
+          maxWait <= 0
+              ? engine.borrow(key)
+              : engine.borrow(key, Duration.ofNanos(Math.max(1, deadline - System.nanoTime())));
+      if (isFit(slot)) {
+        return slot;
+      }
+    }
+    throw new RedisConnectionException(
+        "Pool \"" + name + "\": the server closes each connection as soon as it is open");
+  }
+
+  void requireRunning() {
+    if (!running) {
+      throw new RedisConnectionException("Pool \"" + name + "\" is closed");
+    }
+  }
+
+  /** Waits a bounded time for borrowed connections, names their holders, and closes everything. */
+  @Override
+  public void close() {
+    managed.close();
+  }
+
+  /** The engine has closed, through {@link #close} or with its runtime. */
+  void closed() {
+    running = false;
+    subscribers.close();
+    ownClients.close();
+  }
+}

@@ -1,0 +1,131 @@
+package io.cistern.redis.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.codec.StringCodec;
+import io.lettuce.core.internal.HostAndPort;
+import io.lettuce.core.output.CommandOutput;
+import io.lettuce.core.output.MapOutput;
+import io.lettuce.core.output.ValueListOutput;
+import io.lettuce.core.protocol.CommandArgs;
+import io.lettuce.core.protocol.CommandType;
+import io.lettuce.core.pubsub.api.async.RedisPubSubAsyncCommands;
+import java.lang.System.Logger.Level;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Knows the master by listening to every Sentinel. The one with the highest configuration epoch is
+ * right. The monitor guards the epoch and the change of master.
+ */
+final class SentinelWatch {
+  /** The leader answers with the new master from the first; the second may be seconds later. */
+  private static final List<String> EVENTS = List.of("+promoted-slave", "+switch-master");
+
+  private final String masterName;
+  private final Runnable onSwitch;
+  private final List<Lookout> lookouts = new ArrayList<>();
+  private final Set<Sentinel> silent = ConcurrentHashMap.newKeySet();
+  private final CompletableFuture<Void> firstAnswer = new CompletableFuture<>();
+  private final int sentinels;
+  private volatile @Nullable HostAndPort master;
+  private long epoch = -1;
+
+  SentinelWatch(RedisClient client, Address address, Runnable onSwitch) {
+    this.onSwitch = onSwitch;
+    masterName = address.masterName();
+    List<RedisURI> uris = address.sentinels();
+    sentinels = uris.size();
+    uris.forEach(uri -> lookouts.add(new Lookout(client, new Sentinel(uri), EVENTS)));
+  }
+
+  HostAndPort master(long waitMillis) throws Exception {
+    if (master == null) {
+      firstAnswer.get(waitMillis, TimeUnit.MILLISECONDS);
+    }
+    return requireNonNull(master);
+  }
+
+  /** Believes the next answer whatever its epoch, as Sentinels that were set up anew start at 0. */
+  synchronized void doubt() {
+    epoch = -1;
+  }
+
+  void close() {
+    lookouts.forEach(Lookout::close);
+  }
+
+  private void heard(long configEpoch, HostAndPort named) {
+    boolean switched;
+    synchronized (this) {
+      if (configEpoch < epoch) {
+        return;
+      }
+      epoch = configEpoch;
+      switched = master != null && !named.equals(master);
+      master = named;
+    }
+    firstAnswer.complete(null);
+    if (switched) {
+      RedisPool.LOG.log(Level.INFO, "Redis master \"{0}\" is now {1}", masterName, named);
+      onSwitch.run();
+    }
+  }
+
+  private final class Sentinel implements Lookout.Question {
+    private final RedisURI uri;
+
+    Sentinel(RedisURI uri) {
+      this.uri = uri;
+    }
+
+    @Override
+    public RedisURI server() {
+      return uri;
+    }
+
+    @Override
+    public CompletionStage<?> ask(RedisPubSubAsyncCommands<String, String> server) {
+      // The epoch first, so that the address is at least as new.
+      CompletionStage<Map<String, String>> state =
+          send(server, "MASTER", new MapOutput<>(StringCodec.UTF8));
+      CompletionStage<List<String>> address =
+          send(server, "GET-MASTER-ADDR-BY-NAME", new ValueListOutput<>(StringCodec.UTF8));
+      return state.thenAcceptBoth(
+          address,
+          (fields, hostAndPort) -> {
+            String host = hostAndPort.get(0);
+            heard(
+                Long.parseLong(fields.get("config-epoch")),
+                HostAndPort.of(host, Integer.parseInt(hostAndPort.get(1))));
+          });
+    }
+
+    private <T> CompletionStage<T> send(
+        RedisPubSubAsyncCommands<String, String> server,
+        String subcommand,
+        CommandOutput<String, String, T> output) {
+      return server.dispatch(
+          CommandType.SENTINEL,
+          output,
+          new CommandArgs<>(StringCodec.UTF8).add(subcommand).add(masterName));
+    }
+
+    @Override
+    public void unanswered(Throwable failure) {
+      silent.add(this);
+      if (silent.size() == sentinels) {
+        firstAnswer.completeExceptionally(failure);
+      }
+    }
+  }
+}

@@ -1,0 +1,170 @@
+package io.cistern.redis.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import io.cistern.internal.engine.CloseReason;
+import io.cistern.internal.engine.Slot;
+import io.lettuce.core.RedisCommandExecutionException;
+import io.lettuce.core.RedisCommandInterruptedException;
+import io.lettuce.core.RedisCommandTimeoutException;
+import io.lettuce.core.RedisException;
+import io.lettuce.core.RedisFuture;
+import io.lettuce.core.api.StatefulRedisConnection;
+import io.lettuce.core.cluster.api.StatefulRedisClusterConnection;
+import io.lettuce.core.cluster.api.async.RedisClusterAsyncCommands;
+import io.lettuce.core.codec.ByteArrayCodec;
+import java.lang.System.Logger.Level;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One lease of the connection that a tenant's templates share.
+ *
+ * <ul>
+ *   <li>{@code state} counts the calls under way. Once its RETIRED bit is set no call begins, and
+ *       whoever then brings the count to zero gives the connection back.
+ *   <li>A line that has been unused for one tick retires. Its connection then idles in the pool,
+ *       which validates, evicts and counts it like any other.
+ * </ul>
+ */
+final class SharedLine {
+  private static final int RETIRED = 1 << 30;
+  private static final long TICK_MILLIS = 500;
+
+  private final RedisPool pool;
+  private final Slot<Link> slot;
+  private final long lease;
+  private final Link link;
+  private final RedisClusterAsyncCommands<byte[], byte[]> commands;
+  private final Runnable onRetired;
+  private final int mostCalls;
+  private final long silenceMillis;
+
+  /** Begins at one, for the caller who borrowed. */
+  private final AtomicInteger state = new AtomicInteger(1);
+
+  private volatile boolean answered;
+  private volatile @Nullable Future<?> ticks;
+  private long silentMillis;
+
+  @SuppressWarnings("unchecked")
+  SharedLine(RedisPool pool, Slot<Link> slot, Runnable onRetired) {
+    this.pool = pool;
+    this.slot = slot;
+    this.onRetired = onRetired;
+    lease = slot.lease();
+    link = slot.connection();
+    link.codec.use(ByteArrayCodec.INSTANCE);
+    mostCalls = pool.sharedLines.mostCalls;
+    silenceMillis = pool.sharedLines.silenceMillis;
+    Object api =
+        link.connection() instanceof StatefulRedisClusterConnection<?, ?> cluster
+            ? cluster.async()
+            : ((StatefulRedisConnection<?, ?>) link.connection()).async();
+    commands = (RedisClusterAsyncCommands<byte[], byte[]>) api;
+  }
+
+  void start() {
+    slot.share(lease, this::retire);
+    ticks =
+        link.connection()
+            .getResources()
+            .eventExecutorGroup()
+            .scheduleWithFixedDelay(this::tick, TICK_MILLIS, TICK_MILLIS, TimeUnit.MILLISECONDS);
+  }
+
+  /** Begins a call, unless the line is to be replaced. */
+  boolean enter() {
+    if (link.isSpoiled() || slot.isRetiring()) {
+      retire();
+    }
+    for (int seen = state.get(); seen < RETIRED; seen = state.get()) {
+      if (seen >= mostCalls) {
+        throw new RedisException(
+            "Pool \"%s\" has %d unanswered commands (maxQueuedCommands); this one was not sent"
+                .formatted(pool.name, seen));
+      }
+      if (state.compareAndSet(seen, seen + 1)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Makes the call that {@link #enter} began, and ends it. */
+  <T extends @Nullable Object> T call(Call<T> call) {
+    RedisFuture<T> reply = null;
+    try {
+      reply = call.on(commands);
+      T result = Futures.await(reply, link.timeoutNanos);
+      noteAnswer();
+      return result;
+    } catch (RedisCommandExecutionException e) {
+      noteAnswer();
+      link.noteError(e.getMessage());
+      throw e;
+    } catch (RedisCommandInterruptedException e) {
+      // The command keeps its place in the queue until it is answered.
+      state.incrementAndGet();
+      Futures.then(requireNonNull(reply), (result, failure) -> exit());
+      throw e;
+    } catch (RedisCommandTimeoutException e) {
+      // Later commands may yet be answered in their time, so the socket closes after the last.
+      requireNonNull(reply).cancel(false);
+      link.retire(CloseReason.BROKEN);
+      throw e;
+    } finally {
+      exit();
+    }
+  }
+
+  private void noteAnswer() {
+    if (!answered) {
+      answered = true;
+    }
+  }
+
+  private void exit() {
+    if (state.decrementAndGet() == RETIRED) {
+      giveBack();
+    }
+  }
+
+  private void retire() {
+    onRetired.run();
+    if (state.getAndUpdate(seen -> seen | RETIRED) == 0) {
+      giveBack();
+    }
+  }
+
+  private void giveBack() {
+    requireNonNull(ticks).cancel(false);
+    if (link.isSpoiled()) {
+      slot.revoke(lease, CloseReason.BROKEN);
+    } else {
+      slot.release(lease);
+    }
+  }
+
+  private void tick() {
+    if (answered) {
+      answered = false;
+      silentMillis = 0;
+      slot.touch();
+    } else if ((state.get() & ~RETIRED) == 0) {
+      retire();
+    } else if (silentMillis < silenceMillis) {
+      silentMillis += TICK_MILLIS;
+    } else if (!link.isClosed()) {
+      RedisPool.LOG.log(
+          Level.WARNING,
+          () ->
+              "Pool \"%s\" replaces connection %s, which has been silent for %d ms"
+                  .formatted(pool.name, slot.subPool().label(), silenceMillis));
+      link.retire(CloseReason.BROKEN);
+      link.closeSoon();
+    }
+  }
+}

@@ -1,0 +1,95 @@
+package io.cistern.redis.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import io.lettuce.core.RedisCommandInterruptedException;
+import io.lettuce.core.RedisConnectionException;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The shared connection of each tenant that is using one. The first caller borrows it, and those
+ * who come meanwhile wait for that borrow and share its outcome.
+ */
+final class SharedLines {
+  private static final String NO_TENANT = "";
+
+  final int mostCalls;
+  final long silenceMillis;
+  private final RedisPool pool;
+  private final Map<String, CompletableFuture<@Nullable SharedLine>> lines =
+      new ConcurrentHashMap<>();
+
+  SharedLines(RedisPool pool) {
+    this.pool = pool;
+    mostCalls = Math.min(pool.settings.maxQueuedCommands(), 1 << 29);
+    silenceMillis = pool.settings.silenceTimeoutMillis();
+  }
+
+  boolean isOpen(String tenant) {
+    return !tenant.equals(NO_TENANT) && lines.containsKey(tenant);
+  }
+
+  <T extends @Nullable Object> T call(@Nullable String tenant, Call<T> call) {
+    try {
+      return enter(tenant).call(call);
+    } finally {
+      pool.resources.leaveThread();
+    }
+  }
+
+  private SharedLine enter(@Nullable String tenant) {
+    String name = tenant == null ? NO_TENANT : tenant;
+    while (true) {
+      CompletableFuture<@Nullable SharedLine> current = lines.get(name);
+      if (current == null) {
+        CompletableFuture<@Nullable SharedLine> mine = new CompletableFuture<>();
+        if (lines.putIfAbsent(name, mine) == null) {
+          return open(tenant, name, mine);
+        }
+      } else {
+        SharedLine line = await(current);
+        if (line != null && line.enter()) {
+          return line;
+        }
+      }
+    }
+  }
+
+  private static @Nullable SharedLine await(CompletableFuture<@Nullable SharedLine> borrow) {
+    try {
+      return borrow.get();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new RedisCommandInterruptedException(e);
+    } catch (ExecutionException e) {
+      Throwable failure = requireNonNull(e.getCause());
+      throw new RedisConnectionException(failure.getMessage(), failure.getCause());
+    }
+  }
+
+  private SharedLine open(
+      @Nullable String tenant, String name, CompletableFuture<@Nullable SharedLine> mine) {
+    try {
+      SharedLine line =
+          new SharedLine(
+              pool,
+              pool.borrowSlot(new RedisKey(tenant, Kind.SHARED)),
+              () -> lines.remove(name, mine));
+      line.start();
+      mine.complete(line);
+      return line;
+    } catch (RuntimeException | Error e) {
+      lines.remove(name, mine);
+      if (e instanceof RedisCommandInterruptedException) {
+        mine.complete(null); // The others were not interrupted, and one of them borrows next.
+      } else {
+        mine.completeExceptionally(e);
+      }
+      throw e;
+    }
+  }
+}

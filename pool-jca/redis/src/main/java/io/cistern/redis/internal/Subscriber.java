@@ -1,0 +1,200 @@
+package io.cistern.redis.internal;
+
+import io.lettuce.core.RedisChannelHandler;
+import io.lettuce.core.RedisCommandExecutionException;
+import io.lettuce.core.RedisCommandInterruptedException;
+import io.lettuce.core.RedisConnectionException;
+import io.lettuce.core.RedisConnectionStateListener;
+import io.lettuce.core.RedisException;
+import io.lettuce.core.codec.ByteArrayCodec;
+import io.lettuce.core.pubsub.RedisPubSubAdapter;
+import java.lang.System.Logger.Level;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Holds all of a tenant's subscriptions on one pub/sub connection, and replaces that when it
+ * breaks, goes silent or is cleared.
+ *
+ * <p>The monitor orders changes of the topics and of the connection with the commands that tell the
+ * server of them; nothing waits under it. Only the holder of {@code connecting} borrows.
+ */
+final class Subscriber extends RedisPubSubAdapter<Object, Object> {
+  private static final long HEARTBEAT_MILLIS = 1000;
+
+  private final RedisPool pool;
+  private final RedisKey key;
+  private final Map<Topic, List<Mailbox>> topics = new ConcurrentHashMap<>();
+  private final ReentrantLock connecting = new ReentrantLock();
+  private final AtomicBoolean checking = new AtomicBoolean();
+  private final Future<?> heartbeat;
+  private volatile @Nullable PubSubHandle connection;
+  private volatile boolean closed;
+
+  Subscriber(RedisPool pool, @Nullable String tenant) {
+    this.pool = pool;
+    key = new RedisKey(tenant, Kind.PUBSUB);
+    heartbeat =
+        pool.resources
+            .get()
+            .eventExecutorGroup()
+            .scheduleWithFixedDelay(
+                this::checkSoon, HEARTBEAT_MILLIS, HEARTBEAT_MILLIS, TimeUnit.MILLISECONDS);
+  }
+
+  synchronized void add(Topic topic, Mailbox mailbox) {
+    topics.computeIfAbsent(topic, first -> new CopyOnWriteArrayList<>()).add(mailbox);
+  }
+
+  /** Returns when the server has the subscription. Subscribing twice is harmless. */
+  void confirm(Topic topic) {
+    PubSubHandle current = connect();
+    Future<Void> confirmed;
+    synchronized (this) {
+      confirmed = topic.subscribe(current.async());
+    }
+    Futures.await(confirmed, 0);
+  }
+
+  /** Tells whether that was the last subscription. */
+  synchronized boolean remove(Topic topic, Mailbox mailbox) {
+    List<Mailbox> listeners = topics.getOrDefault(topic, new ArrayList<>());
+    if (listeners.remove(mailbox) && listeners.isEmpty()) {
+      topics.remove(topic);
+      PubSubHandle current = connection;
+      if (current != null && !topics.isEmpty()) {
+        try {
+          topic.unsubscribe(current.async());
+        } catch (RedisException closedMeanwhile) {
+          checkSoon();
+        }
+      }
+    }
+    return topics.isEmpty();
+  }
+
+  void close() {
+    closed = true;
+    heartbeat.cancel(false);
+    topics.values().forEach(listeners -> listeners.forEach(Mailbox::close));
+    drop(connection);
+  }
+
+  @Override
+  public void message(Object channel, Object message) {
+    deliver(new Topic((byte[]) channel, false), channel, message);
+  }
+
+  @Override
+  public void message(Object pattern, Object channel, Object message) {
+    deliver(new Topic((byte[]) pattern, true), channel, message);
+  }
+
+  private void deliver(Topic topic, Object channel, Object message) {
+    for (Mailbox mailbox : topics.getOrDefault(topic, List.of())) {
+      mailbox.offer((byte[]) channel, (byte[]) message);
+    }
+  }
+
+  private PubSubHandle connect() {
+    lockConnecting();
+    try {
+      PubSubHandle current = connection;
+      if (current != null && current.isOpen()) {
+        return current;
+      }
+      drop(current);
+      return adopt((PubSubHandle) pool.borrow(key, ByteArrayCodec.INSTANCE));
+    } finally {
+      connecting.unlock();
+    }
+  }
+
+  private void lockConnecting() {
+    long maxWait = pool.liveSettings().maxWaitMillis();
+    long millis =
+        maxWait < 0 ? Long.MAX_VALUE : maxWait > 0 ? maxWait : pool.connector.connectMillis();
+    try {
+      if (!connecting.tryLock(millis, TimeUnit.MILLISECONDS)) {
+        throw new RedisConnectionException(
+            "Pool \"" + pool.name + "\" is still reconnecting its subscriptions");
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new RedisCommandInterruptedException(e);
+    }
+  }
+
+  private PubSubHandle adopt(PubSubHandle borrowed) {
+    try {
+      borrowed.keep(() -> lost(borrowed));
+      borrowed.setTimeout(Duration.ofMillis(pool.sharedLines.silenceMillis));
+      borrowed.addListener(this);
+      borrowed.addListener(
+          new RedisConnectionStateListener() {
+            @Override
+            public void onRedisDisconnected(RedisChannelHandler<?, ?> socket) {
+              checkSoon();
+            }
+          });
+      synchronized (this) {
+        connection = borrowed;
+        if (closed) {
+          throw new RedisConnectionException("Pool \"" + pool.name + "\" is closed");
+        }
+        // One by one, so that a channel that has been forbidden meanwhile stops no other.
+        topics.keySet().forEach(topic -> Futures.forget(topic.subscribe(borrowed.async())));
+      }
+      return borrowed;
+    } catch (RuntimeException e) {
+      drop(borrowed);
+      throw e;
+    }
+  }
+
+  private void lost(PubSubHandle which) {
+    drop(which);
+    checkSoon();
+  }
+
+  private void drop(@Nullable PubSubHandle which) {
+    if (which != null) {
+      synchronized (this) {
+        if (connection == which) {
+          connection = null;
+        }
+      }
+      which.close();
+    }
+  }
+
+  private void checkSoon() {
+    if (!closed && checking.compareAndSet(false, true)) {
+      pool.connector.onWorker(this::check);
+    }
+  }
+
+  private void check() {
+    PubSubHandle current = null;
+    try {
+      current = connect();
+      RedisConnector.awaitPong(current.async().ping(), 0);
+    } catch (RedisCommandExecutionException busyButThere) {
+      RedisPool.LOG.log(Level.DEBUG, "A subscriber's PING was refused", busyButThere);
+    } catch (RuntimeException e) {
+      RedisPool.LOG.log(Level.DEBUG, "Subscriptions are to be renewed", pool.connector.mask(e));
+      drop(current);
+    } finally {
+      checking.set(false);
+    }
+  }
+}

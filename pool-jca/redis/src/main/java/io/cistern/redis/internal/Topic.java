@@ -1,0 +1,28 @@
+package io.cistern.redis.internal;
+
+import io.lettuce.core.pubsub.api.async.RedisPubSubAsyncCommands;
+import java.nio.ByteBuffer;
+import java.util.concurrent.CompletableFuture;
+
+/** A channel, or a pattern of channels. */
+record Topic(ByteBuffer name, boolean pattern) {
+  Topic(byte[] name, boolean pattern) {
+    this(ByteBuffer.wrap(name.clone()), pattern);
+  }
+
+  CompletableFuture<Void> subscribe(RedisPubSubAsyncCommands<Object, Object> redis) {
+    Object bytes = bytes();
+    return (pattern ? redis.psubscribe(bytes) : redis.subscribe(bytes)).toCompletableFuture();
+  }
+
+  void unsubscribe(RedisPubSubAsyncCommands<Object, Object> redis) {
+    Object bytes = bytes();
+    Futures.forget(pattern ? redis.punsubscribe(bytes) : redis.unsubscribe(bytes));
+  }
+
+  private byte[] bytes() {
+    byte[] bytes = new byte[name.remaining()];
+    name.get(0, bytes);
+    return bytes;
+  }
+}
