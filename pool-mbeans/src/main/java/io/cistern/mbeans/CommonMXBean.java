@@ -16,6 +16,9 @@ public interface CommonMXBean {
   @Description("The most connections seen borrowed at once")
   int getPeakActive();
 
+  @Description("How long the longest-held connection has been borrowed; zero if none is")
+  long getLongestHeldMillis();
+
   @Description("Borrows that got a connection")
   long getBorrowedCount();
 
@@ -34,6 +37,9 @@ public interface CommonMXBean {
 
   @Description("When and why a connect last failed; empty if none has")
   String getLastFailure();
+
+  @Description("Says in a few lines how things stand, and who has held connections longest")
+  String explain();
 
   @Description("Runs one eviction now: closes the connections that have been idle for too long")
   String evict();

@@ -57,6 +57,12 @@ public interface PoolMXBean extends CommonMXBean {
   @Description("Lists the counts of each key")
   List<KeyStatus> listKeys();
 
+  @Description("Lists every setting with its value, its meaning and whether it can change live")
+  List<SettingInfo> listSettings();
+
+  @Description("Has the server answer on a connection of one key")
+  String testConnection(@Description("The key, as listKeys shows it") String key);
+
   @Description("Runs one eviction now, for one key")
   String evict(@Description("The key, as listKeys shows it") String key);
 

@@ -45,6 +45,15 @@ abstract class CommonBean implements CommonMXBean {
   }
 
   @Override
+  public long getLongestHeldMillis() {
+    return listConnections().stream()
+        .filter(connection -> !connection.holder().isEmpty())
+        .mapToLong(ConnectionInfo::heldMillis)
+        .max()
+        .orElse(0);
+  }
+
+  @Override
   public long getBorrowedCount() {
     return counts().borrowedCount();
   }
@@ -72,6 +81,11 @@ abstract class CommonBean implements CommonMXBean {
   @Override
   public String getLastFailure() {
     return counts().lastFailure();
+  }
+
+  @Override
+  public String explain() {
+    return Explanation.of(Operations.subject(pool, scope), counts(), listConnections());
   }
 
   @Override

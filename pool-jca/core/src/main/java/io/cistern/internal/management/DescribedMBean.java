@@ -7,6 +7,7 @@ import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Method;
 import java.lang.reflect.Parameter;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import javax.management.ListenerNotFoundException;
@@ -25,6 +26,12 @@ import javax.management.StandardMBean;
 class DescribedMBean extends StandardMBean {
   /** One description for each interface: with thousands of keys, one each would cost megabytes. */
   private static final Map<Class<?>, MBeanInfo> SHARED = new ConcurrentHashMap<>();
+
+  /** jconsole shows operations in the order given, which reflection would leave to chance. */
+  private static final Comparator<MBeanOperationInfo> READS_FIRST =
+      Comparator.comparingInt(MBeanOperationInfo::getImpact)
+          .thenComparing(MBeanOperationInfo::getName)
+          .thenComparingInt(operation -> operation.getSignature().length);
 
   <T> DescribedMBean(T implementation, Class<T> contract) {
     super(implementation, contract, true);
@@ -46,7 +53,9 @@ class DescribedMBean extends StandardMBean {
               textOf(contract),
               info.getAttributes(),
               new MBeanConstructorInfo[0],
-              info.getOperations(),
+              Arrays.stream(info.getOperations())
+                  .sorted(READS_FIRST)
+                  .toArray(MBeanOperationInfo[]::new),
               this instanceof NotificationEmitter emitter ? emitter.getNotificationInfo() : null,
               info.getDescriptor());
         });
@@ -76,7 +85,7 @@ class DescribedMBean extends StandardMBean {
 
   @Override
   protected int getImpact(MBeanOperationInfo operation) {
-    return operation.getName().startsWith("list")
+    return operation.getName().matches("list.*|explain")
         ? MBeanOperationInfo.INFO
         : MBeanOperationInfo.ACTION_INFO;
   }

@@ -6,6 +6,7 @@ import io.cistern.internal.engine.CloseReason;
 import io.cistern.internal.engine.KeyedPool;
 import io.cistern.internal.engine.SubPool;
 import io.cistern.internal.settings.Texts;
+import io.cistern.mbeans.PoolStatus;
 import java.lang.System.Logger.Level;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -36,6 +37,14 @@ final class Operations {
   }
 
   static String test(KeyedPool<?, ?> pool, SubPool<?, ?> key) {
+    // Queuing would hang the operator's tool for maxWaitMillis, and say nothing of the server.
+    PoolStatus status = pool.view().status();
+    if (status.health().equals("SUSPENDED")) {
+      return done(pool, key, "not tested, because the pool is suspended");
+    }
+    if (Explanation.isFull(status)) {
+      return done(pool, key, "not tested, because every connection is borrowed");
+    }
     long start = System.nanoTime();
     try {
       key.test();
@@ -51,15 +60,16 @@ final class Operations {
   }
 
   static String done(KeyedPool<?, ?> pool, @Nullable SubPool<?, ?> key, String what) {
-    String text =
-        "Pool \""
-            + pool.name()
-            + "\""
-            + (key == null ? "" : ", key " + Texts.quote(key.label()))
-            + ": "
-            + what;
+    String text = subject(pool, key) + ": " + what;
     ManagedPool.LOG.log(Level.INFO, () -> text);
     return text;
+  }
+
+  static String subject(KeyedPool<?, ?> pool, @Nullable SubPool<?, ?> key) {
+    return "Pool \""
+        + pool.name()
+        + "\""
+        + (key == null ? "" : ", key " + Texts.quote(key.label()));
   }
 
   private static String count(int number, String noun) {

@@ -8,6 +8,7 @@ import io.cistern.mbeans.KeyStatus;
 import io.cistern.mbeans.Percentiles;
 import io.cistern.mbeans.PoolMXBean;
 import io.cistern.mbeans.PoolStatus;
+import io.cistern.mbeans.SettingInfo;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -108,6 +109,20 @@ final class PoolBean extends CommonBean implements PoolMXBean {
   }
 
   @Override
+  public List<SettingInfo> listSettings() {
+    Map<String, String> values = getSettings();
+    return managed.configuration().definitions().stream()
+        .map(
+            definition ->
+                new SettingInfo(
+                    definition.name(),
+                    values.getOrDefault(definition.name(), ""),
+                    definition.setting().live(),
+                    definition.setting().doc().replace("`", "")))
+        .toList();
+  }
+
+  @Override
   public String evict(String key) {
     return Operations.evict(pool, find(key));
   }
@@ -121,6 +136,11 @@ final class PoolBean extends CommonBean implements PoolMXBean {
   public String testConnection() {
     SubPool<?, ?> key = pool.view().mainKey();
     return key == null ? done("there is no live key to test") : Operations.test(pool, key);
+  }
+
+  @Override
+  public String testConnection(String key) {
+    return Operations.test(pool, find(key));
   }
 
   @Override

@@ -1,0 +1,83 @@
+package io.cistern.internal.management;
+
+import io.cistern.internal.settings.Texts;
+import io.cistern.mbeans.ConnectionInfo;
+import io.cistern.mbeans.Counts;
+import io.cistern.mbeans.PoolStatus;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+
+/** Says in plain text who holds a pool's connections. jconsole shows a list one item at a time. */
+final class Explanation {
+  private static final int MOST_HOLDERS = 10;
+  private static final int MOST_KEYS = 5;
+
+  private Explanation() {}
+
+  /** The connections come longest held first. */
+  static String of(String subject, Counts counts, List<ConnectionInfo> connections) {
+    List<String> lines = new ArrayList<>();
+    lines.add(subject + " is " + counts.health() + (isFull(counts) ? " and full." : "."));
+    lines.add(
+        counts.numActive()
+            + " borrowed, "
+            + counts.numIdle()
+            + " idle, "
+            + counts.numWaiters()
+            + " waiting"
+            + (counts instanceof PoolStatus pool && pool.maxTotal() > 0
+                ? "; maxTotal is " + pool.maxTotal()
+                : "")
+            + ".");
+    if (!counts.lastFailure().isEmpty()) {
+      lines.add("Last failure to connect: " + counts.lastFailure());
+    }
+    List<ConnectionInfo> held =
+        connections.stream().filter(connection -> !connection.holder().isEmpty()).toList();
+    boolean manyKeys = counts instanceof PoolStatus pool && pool.numKeys() > 1;
+    if (!held.isEmpty()) {
+      if (manyKeys) {
+        lines.add("Borrowed by key: " + busiestKeys(held));
+      }
+      lines.add("");
+      lines.add("Held longest:");
+      held.stream().limit(MOST_HOLDERS).forEach(each -> lines.add(describe(each, manyKeys)));
+    }
+    if (held.size() > MOST_HOLDERS) {
+      lines.add("  and " + (held.size() - MOST_HOLDERS) + " more; see listConnections");
+    }
+    return String.join("\n", lines);
+  }
+
+  static boolean isFull(Counts counts) {
+    return counts instanceof PoolStatus pool
+        && pool.maxTotal() > 0
+        && pool.numActive() >= pool.maxTotal();
+  }
+
+  private static String busiestKeys(List<ConnectionInfo> held) {
+    return held.stream()
+        .collect(Collectors.groupingBy(ConnectionInfo::key, TreeMap::new, Collectors.counting()))
+        .entrySet()
+        .stream()
+        .sorted(Map.Entry.<String, Long>comparingByValue().reversed())
+        .limit(MOST_KEYS)
+        .map(key -> Texts.quote(key.getKey()) + " " + key.getValue())
+        .collect(Collectors.joining(", "));
+  }
+
+  private static String describe(ConnectionInfo held, boolean withKey) {
+    return String.format(
+        Locale.ROOT,
+        "  %.1f s by thread %s (connection %d%s%s)",
+        held.heldMillis() / 1000.0,
+        Texts.quote(held.holder()),
+        held.id(),
+        withKey ? ", key " + Texts.quote(held.key()) : "",
+        held.transaction().isEmpty() ? "" : ", in a transaction");
+  }
+}
