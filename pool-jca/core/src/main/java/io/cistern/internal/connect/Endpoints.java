@@ -11,6 +11,7 @@ import io.cistern.KeyScope;
 import io.cistern.SettingsException;
 import io.cistern.internal.settings.PoolSettings;
 import io.cistern.internal.settings.Texts;
+import java.net.URLClassLoader;
 import java.util.Collection;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -39,7 +40,15 @@ public final class Endpoints {
     this.settings = settings;
     secrets = new Secrets(settings);
     needsKey = settings.needsKey();
-    UserClasses classes = new UserClasses(settings.poolName(), loader);
+    String path = settings.extensionPath();
+    UserClasses classes =
+        new UserClasses(
+            settings.poolName(),
+            path == null
+                ? loader
+                : new URLClassLoader(
+                    Jars.urls(Jars.list(settings.poolName(), "extensionPath", path)),
+                    Endpoints.class.getClassLoader()));
     String resolverClass = settings.keyResolver();
     resolver =
         resolverClass == null

@@ -64,6 +64,11 @@ public interface PoolSettings {
   @Nullable String keyResolver();
 
   @Setting(
+      doc =
+          "Jars, or folders of them, that hold the `credentialsProvider` and `keyResolver` classes, if Cistern cannot see those otherwise.")
+  @Nullable String extensionPath();
+
+  @Setting(
       fallback = "10",
       live = true,
       aliases = {@Alias("maxActive"), @Alias("maximumPoolSize")},

@@ -17,7 +17,9 @@ import java.sql.SQLException;
 import java.sql.SQLNonTransientConnectionException;
 import java.sql.SQLTransientConnectionException;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -27,6 +29,7 @@ public final class JdbcPool implements AutoCloseable {
   private final JdbcSettings settings;
   private final int maxKeyLength;
   private final Endpoints endpoints;
+  private final List<JdbcKey> declaredKeys;
   private final ConnectionSource source;
   private final ManagedPool<JdbcKey, Session> managed;
   private final KeyedPool<JdbcKey, Session> engine;
@@ -49,6 +52,7 @@ public final class JdbcPool implements AutoCloseable {
     settings = configuration.values();
     maxKeyLength = settings.maxKeyLength();
     endpoints = new Endpoints(settings, loader);
+    declaredKeys = readKnownKeys(settings, endpoints);
     source = new ConnectionSource(settings, loader, preferXa, endpoints.secrets());
     try {
       managed =
@@ -159,9 +163,9 @@ public final class JdbcPool implements AutoCloseable {
     return key;
   }
 
-  /** Lists the keys that recovery can search: the pool's own, the resolver's and the live ones. */
+  /** Lists the keys that recovery can search: the pool's own, and those that were declared. */
   public Set<JdbcKey> knownKeys() throws Exception {
-    Set<JdbcKey> keys = new LinkedHashSet<>(engine.liveKeys());
+    Set<JdbcKey> keys = new LinkedHashSet<>(main == null ? declaredKeys : List.of(JdbcKey.DEFAULT));
     endpoints.knownKeys().forEach(tenant -> keys.add(tenantKey(tenant)));
     return keys;
   }
@@ -198,6 +202,21 @@ public final class JdbcPool implements AutoCloseable {
       slot.connection().beginRequest(slot);
     }
     return slot;
+  }
+
+  private static List<JdbcKey> readKnownKeys(JdbcSettings settings, Endpoints endpoints) {
+    List<String> tenants =
+        Arrays.stream(Objects.toString(settings.knownKeys(), "").split(",", -1))
+            .map(String::strip)
+            .filter(key -> !key.isEmpty())
+            .toList();
+    try {
+      tenants.forEach(endpoints::checkKey);
+    } catch (IllegalArgumentException e) {
+      throw new SettingsException(
+          settings.poolName(), "knownKeys cannot be used. " + e.getMessage());
+    }
+    return tenants.stream().map(tenant -> new JdbcKey(tenant, null, null)).toList();
   }
 
   private static SQLException translate(BorrowException failure) {

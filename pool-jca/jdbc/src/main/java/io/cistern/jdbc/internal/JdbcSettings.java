@@ -33,6 +33,11 @@ public interface JdbcSettings extends PoolSettings {
       doc = "In a server, whether connections join the current JTA transaction.")
   boolean jta();
 
+  @Setting(
+      doc =
+          "The tenants, separated by commas, that a server's crash recovery searches, beside those of the `keyResolver`.")
+  @Nullable String knownKeys();
+
   @Setting(doc = "The driver's class, if it is not found from the URL.")
   @Nullable String driverClassName();
 

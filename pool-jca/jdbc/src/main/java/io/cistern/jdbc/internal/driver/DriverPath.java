@@ -2,22 +2,15 @@ package io.cistern.jdbc.internal.driver;
 
 import static java.util.Objects.requireNonNull;
 
-import io.cistern.SettingsException;
-import io.cistern.internal.settings.Texts;
-import java.io.File;
+import io.cistern.internal.connect.Jars;
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.System.Logger.Level;
-import java.net.URL;
 import java.net.URLClassLoader;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
-import java.util.stream.Stream;
 
 /**
  * The class loader of a {@code driverPath}. It sees only the JDK, so a server's own copy of a
@@ -34,47 +27,17 @@ final class DriverPath extends URLClassLoader {
   private final List<Path> jars;
   private int users;
 
-  private DriverPath(List<Path> jars, URL[] urls) {
-    super("cistern-driver", urls, ClassLoader.getPlatformClassLoader());
+  private DriverPath(List<Path> jars) {
+    super("cistern-driver", Jars.urls(jars), ClassLoader.getPlatformClassLoader());
     this.jars = jars;
   }
 
   static DriverPath open(String poolName, String driverPath) {
-    try {
-      List<Path> jars = new ArrayList<>();
-      for (String entry : driverPath.split("[," + File.pathSeparator + "]", -1)) {
-        if (!entry.isBlank()) {
-          jars.addAll(jarsAt(Path.of(entry.strip()).toRealPath()));
-        }
-      }
-      if (jars.isEmpty()) {
-        throw new SettingsException(
-            poolName, "driverPath " + Texts.quote(driverPath) + " has no jar");
-      }
-      URL[] urls = new URL[jars.size()];
-      for (int i = 0; i < urls.length; i++) {
-        urls[i] = jars.get(i).toUri().toURL();
-      }
-      synchronized (OPEN) {
-        DriverPath loader = OPEN.computeIfAbsent(jars, key -> new DriverPath(key, urls));
-        loader.users++;
-        return loader;
-      }
-    } catch (IOException | java.nio.file.InvalidPathException e) {
-      throw new SettingsException(
-          poolName, "driverPath " + Texts.quote(driverPath) + " cannot be read: " + e, e);
-    }
-  }
-
-  private static List<Path> jarsAt(Path path) throws IOException {
-    if (!Files.isDirectory(path)) {
-      return List.of(path);
-    }
-    try (Stream<Path> files = Files.list(path)) {
-      return files
-          .filter(file -> file.toString().toLowerCase(Locale.ROOT).endsWith(".jar"))
-          .sorted()
-          .toList();
+    List<Path> jars = Jars.list(poolName, "driverPath", driverPath);
+    synchronized (OPEN) {
+      DriverPath loader = OPEN.computeIfAbsent(jars, DriverPath::new);
+      loader.users++;
+      return loader;
     }
   }
 

@@ -1,0 +1,68 @@
+package io.cistern.internal.connect;
+
+import io.cistern.SettingsException;
+import io.cistern.internal.settings.Texts;
+import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.MalformedURLException;
+import java.net.URL;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Stream;
+
+/** The jars that a setting names. */
+public final class Jars {
+  private Jars() {}
+
+  /**
+   * Lists jars and the jars in folders, which are separated by commas or as in a class path.
+   *
+   * @throws SettingsException if one is missing, or there is none
+   */
+  public static List<Path> list(String poolName, String setting, String path) {
+    List<Path> jars = new ArrayList<>();
+    try {
+      for (String entry : path.split("[," + File.pathSeparator + "]", -1)) {
+        if (!entry.isBlank()) {
+          jars.addAll(jarsAt(Path.of(entry.strip()).toRealPath()));
+        }
+      }
+    } catch (IOException | InvalidPathException e) {
+      throw new SettingsException(
+          poolName, setting + " " + Texts.quote(path) + " cannot be read: " + e, e);
+    }
+    if (jars.isEmpty()) {
+      throw new SettingsException(poolName, setting + " " + Texts.quote(path) + " has no jar");
+    }
+    return jars;
+  }
+
+  public static URL[] urls(List<Path> jars) {
+    URL[] urls = new URL[jars.size()];
+    for (int i = 0; i < urls.length; i++) {
+      try {
+        urls[i] = jars.get(i).toUri().toURL();
+      } catch (MalformedURLException e) {
+        throw new UncheckedIOException(e);
+      }
+    }
+    return urls;
+  }
+
+  private static List<Path> jarsAt(Path path) throws IOException {
+    if (!Files.isDirectory(path)) {
+      return List.of(path);
+    }
+    try (Stream<Path> files = Files.list(path)) {
+      return files
+          .filter(file -> file.toString().toLowerCase(Locale.ROOT).endsWith(".jar"))
+          .sorted()
+          .toList();
+    }
+  }
+}
