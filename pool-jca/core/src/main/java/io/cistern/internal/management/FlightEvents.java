@@ -14,10 +14,13 @@ import jdk.jfr.Timespan;
 final class FlightEvents {
   private static final long SLOW_BORROW = TimeUnit.MILLISECONDS.toNanos(10);
 
+  /** WildFly hides the module from a deployment that does not ask for it, and a JRE may lack it. */
+  private static final boolean VISIBLE = isVisible();
+
   private FlightEvents() {}
 
   static void waited(String pool, String key, long nanos, boolean served) {
-    if (nanos >= SLOW_BORROW && FlightRecorder.isInitialized()) {
+    if (nanos >= SLOW_BORROW && mayRecord()) {
       SlowBorrow event = new SlowBorrow();
       event.waited = nanos;
       event.served = served;
@@ -26,7 +29,7 @@ final class FlightEvents {
   }
 
   static void connectEnded(String pool, String key, long nanos, boolean opened) {
-    if (FlightRecorder.isInitialized()) {
+    if (mayRecord()) {
       Connect event = new Connect();
       event.took = nanos;
       event.opened = opened;
@@ -35,7 +38,7 @@ final class FlightEvents {
   }
 
   static void closed(String pool, String key, String reason, long ageNanos) {
-    if (FlightRecorder.isInitialized()) {
+    if (mayRecord()) {
       Eviction event = new Eviction();
       event.reason = reason;
       event.age = ageNanos;
@@ -44,10 +47,23 @@ final class FlightEvents {
   }
 
   static void leak(String pool, String key, String message) {
-    if (FlightRecorder.isInitialized()) {
+    if (mayRecord()) {
       Leak event = new Leak();
       event.message = message;
       event.commitFor(pool, key);
+    }
+  }
+
+  private static boolean mayRecord() {
+    return VISIBLE && FlightRecorder.isInitialized();
+  }
+
+  private static boolean isVisible() {
+    try {
+      Class.forName("jdk.jfr.FlightRecorder", false, FlightEvents.class.getClassLoader());
+      return true;
+    } catch (ClassNotFoundException e) {
+      return false;
     }
   }
 
