@@ -9,6 +9,7 @@ import io.cistern.mbeans.Percentiles;
 import io.cistern.mbeans.PoolMXBean;
 import io.cistern.mbeans.PoolStatus;
 import io.cistern.mbeans.SettingInfo;
+import java.lang.System.Logger.Level;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -146,7 +147,7 @@ final class PoolBean extends CommonBean implements PoolMXBean {
   @Override
   public String closeConnection(long id) {
     if (!pool.closeConnection(id)) {
-      throw new IllegalArgumentException("Pool \"" + pool.name() + "\" has no connection " + id);
+      throw refusal("Pool \"" + pool.name() + "\" has no connection " + id);
     }
     return done("closed connection " + id);
   }
@@ -177,7 +178,7 @@ final class PoolBean extends CommonBean implements PoolMXBean {
     try {
       managed.change(setting, text);
     } catch (SettingsException e) {
-      throw new IllegalArgumentException(e.getMessage());
+      throw refusal(String.valueOf(e.getMessage()));
     }
     return done(setting + " is now " + text);
   }
@@ -310,10 +311,15 @@ final class PoolBean extends CommonBean implements PoolMXBean {
     String text = Objects.toString(label, "");
     SubPool<?, ?> key = pool.labelled(text);
     if (key == null) {
-      throw new IllegalArgumentException(
-          "Pool \"" + pool.name() + "\" has no live key " + Texts.quote(text));
+      throw refusal("Pool \"" + pool.name() + "\" has no live key " + Texts.quote(text));
     }
     return key;
+  }
+
+  /** Logged, because GlassFish's JMX connector hides an exception's message from jconsole. */
+  private static IllegalArgumentException refusal(String reason) {
+    ManagedPool.LOG.log(Level.INFO, () -> "Refused: " + reason);
+    return new IllegalArgumentException(reason);
   }
 
   private String done(String what) {
