@@ -10,4 +10,26 @@
 
   <artifactId>cistern-console</artifactId>
   <description>The one-page web console.</description>
+  <packaging>war</packaging>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.cistern</groupId>
+      <artifactId>cistern-ejb</artifactId>
+      <version>${project.version}</version>
+      <type>ejb</type>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>jakarta.platform</groupId>
+      <artifactId>jakarta.jakartaee-api</artifactId>
+    </dependency>
+    <!-- index.html names this version. -->
+    <dependency>
+      <groupId>org.webjars.npm</groupId>
+      <artifactId>uplot</artifactId>
+      <version>1.6.30</version>
+      <scope>runtime</scope>
+    </dependency>
+  </dependencies>
 </project>

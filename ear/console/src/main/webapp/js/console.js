@@ -1,0 +1,102 @@
+// Keeps the page up to date. The address's fragment holds the chosen pool and tab.
+
+import { read } from "./api.js";
+import { showHistory } from "./charts.js";
+import { byId, element, setText } from "./dom.js";
+import { poolButtons } from "./operations.js";
+import { clearDetails, poolsTable, showDetails } from "./views.js";
+import { condition, verdict } from "./wording.js";
+
+const REFRESH_MILLIS = 2000;
+const TABS = [...byId("tabs").children];
+
+let user = null;
+let shownId = null;
+let isFrozen = false;
+let timer;
+let latestRefresh = 0;
+
+const fragment = () => new URLSearchParams(location.hash.slice(1));
+const chosenTab = () => TABS.map((each) => each.dataset.tab).find((tab) => tab === fragment().get("tab")) ?? "connections";
+const choose = (pool, tab) => (location.hash = new URLSearchParams({ pool, tab }));
+const pools = poolsTable(() => shownId, (id) => choose(id, chosenTab()));
+
+/** Without a choice, the page opens on the pool that is in the worst state, and stays there. */
+function chosenPool(all) {
+  const worstFirst = [...all].sort((a, b) => condition(b.status).rank - condition(a.status).rank);
+  return all.find(({ id }) => id === (fragment().get("pool") ?? shownId)) ?? worstFirst[0];
+}
+
+async function load() {
+  user ??= await read("user");
+  const all = await read("pools");
+  const pool = chosenPool(all);
+  const tab = chosenTab();
+  const parts = pool ? ["history", "connections", ...["keys", "settings"].filter((part) => part === tab)] : [];
+  const details = await Promise.all(parts.map(async (part) => [part, await read(part, { pool: pool.id })]));
+  return { all, pool, tab, details: Object.fromEntries(details) };
+}
+
+function show({ all, pool, tab, details }) {
+  document.body.classList.toggle("is-admin", user.admin);
+  setText(byId("user"), user.admin ? user.name : `${user.name} (read-only)`);
+  setText(byId("updated"), `Updated ${new Date().toLocaleTimeString("en-GB")}`);
+  if (pool?.id !== shownId) {
+    shownId = pool?.id;
+    clearDetails();
+  }
+  pools.show(all);
+  byId("pool").hidden = !pool;
+  if (!pool) {
+    return;
+  }
+  setText(byId("pool-name"), pool.id);
+  setText(byId("pool-url"), pool.url);
+  setText(byId("verdict"), verdict(pool.status, details.connections));
+  byId("verdict").className = condition(pool.status).tone;
+  showOperations(pool);
+  for (const each of TABS) {
+    each.ariaCurrent = String(each.dataset.tab === tab);
+    byId(each.dataset.tab).hidden = each.dataset.tab !== tab;
+  }
+  showHistory(details.history);
+  showDetails(pool, details);
+}
+
+function showOperations(pool) {
+  const buttons = element("div", { id: "operations" }, ...poolButtons(pool));
+  buttons.dataset.pool = pool.id;
+  if (!buttons.isEqualNode(byId("operations"))) {
+    byId("operations").replaceWith(buttons);
+  }
+}
+
+/** Only the latest refresh may draw, so that a slow answer never covers a newer one. */
+async function refresh() {
+  clearTimeout(timer);
+  const mine = ++latestRefresh;
+  let problem = "";
+  try {
+    const loaded = await load();
+    if (mine === latestRefresh) {
+      show(loaded);
+    }
+  } catch (error) {
+    problem = `These figures are out of date: ${error.message}. Trying again.`;
+  }
+  if (mine === latestRefresh) {
+    Object.assign(byId("stale"), { textContent: problem, hidden: !problem });
+    timer = setTimeout(() => isFrozen || document.hidden || refresh(), REFRESH_MILLIS);
+  }
+}
+
+TABS.forEach((each) => (each.onclick = () => choose(shownId, each.dataset.tab)));
+byId("pause").onclick = () => {
+  isFrozen = !isFrozen;
+  byId("pause").ariaPressed = String(isFrozen);
+  refresh();
+};
+document.addEventListener("visibilitychange", () => isFrozen || document.hidden || refresh());
+addEventListener("hashchange", refresh);
+addEventListener("operated", refresh);
+refresh();

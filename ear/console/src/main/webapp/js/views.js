@@ -1,0 +1,168 @@
+// What each table shows.
+
+import { button, byId, element, pill } from "./dom.js";
+import { changeButton, closeButton, keyButtons, stackButton } from "./operations.js";
+import { Table } from "./table.js";
+import { CLOSE_REASONS, condition, connectionState, count, duration, keyName } from "./wording.js";
+
+const text = (title, value, className) => ({ title, value, className });
+const number = (title, value, format = count) => ({
+  title,
+  value,
+  className: "number",
+  show: (item) => format(value(item), item),
+});
+const alarming = (value) => (value > 0 ? element("span", { className: "alarm" }, count(value)) : "0");
+const state = (counts) => ({
+  title: "State",
+  value: (item) => -condition(counts(item)).rank,
+  show: (item) => pill(condition(counts(item))),
+});
+const buttons = (make) => ({ title: "", className: "number", show: (item) => element("span", {}, ...make(item)) });
+
+function gauge({ numActive, numIdle, maxTotal }) {
+  const parts = [numActive, numIdle].map((share) => {
+    const part = element("span");
+    part.style.width = `${(100 * share) / Math.max(1, maxTotal, numActive + numIdle)}%`;
+    return part;
+  });
+  const cap = maxTotal < 0 ? ", no cap" : ` of ${count(maxTotal)}`;
+  return element("span", {}, element("span", { className: "gauge" }, ...parts), count(numActive) + cap);
+}
+
+export function poolsTable(selectedId, select) {
+  return new Table(byId("pools"), {
+    id: (pool) => pool.id,
+    isCurrent: (pool) => pool.id === selectedId(),
+    empty: "No pool is running. Some servers start a pool only when an application first looks it up.",
+    columns: [
+      { title: "Pool", value: (pool) => pool.id, show: ({ id }) => button(id, () => select(id), "link", id) },
+      text("Kind", (pool) => pool.kind),
+      state((pool) => pool.status),
+      { title: "Borrowed", value: (pool) => -pool.status.numActive, show: (pool) => gauge(pool.status) },
+      number("Idle", (pool) => pool.status.numIdle),
+      number("Waiting", (pool) => pool.status.numWaiters, alarming),
+      number("Wait, p99", (pool) => pool.waitTime.p99Millis, duration),
+      number("Timeouts", (pool) => pool.status.timeoutCount, alarming),
+      number("Leaks", (pool) => pool.status.leakCount, alarming),
+      number("Keys", (pool) => pool.status.numKeys),
+    ],
+  });
+}
+
+const connections = new Table(byId("connections"), {
+  id: (each) => each.id,
+  searched: (each) => `${each.key} ${each.holder} ${each.state} ${each.transaction}`,
+  hint: "Filter by key or thread",
+  empty: "No connection is open.",
+  columns: [
+    text("Id", (each) => each.id),
+    text("Key", (each) => keyName(each.key)),
+    { title: "State", value: (each) => each.state, show: (each) => pill(connectionState(each)) },
+    text("Thread", (each) => each.holder),
+    number("Held for", (each) => each.heldMillis, (millis, each) => (each.holder ? duration(millis) : "")),
+    number("Age", (each) => each.ageMillis, duration),
+    text("Transaction", (each) => each.transaction),
+    buttons(({ pool, id, holder }) => [...(holder ? [stackButton(pool, id)] : []), closeButton(pool, id)]),
+  ],
+});
+
+const keys = new Table(byId("keys"), {
+  id: (each) => each.key,
+  searched: (each) => each.key,
+  hint: "Filter by key",
+  empty: "No key is live.",
+  columns: [
+    text("Key", (each) => keyName(each.key)),
+    state((each) => each),
+    number("Borrowed", (each) => each.numActive),
+    number("Idle", (each) => each.numIdle),
+    number("Waiting", (each) => each.numWaiters, alarming),
+    number("Peak", (each) => each.peakActive),
+    number("Borrows", (each) => each.borrowedCount),
+    number("Timeouts", (each) => each.timeoutCount, alarming),
+    text("Last failure", (each) => each.lastFailure),
+    buttons(({ pool, key }) => keyButtons(pool, key)),
+  ],
+});
+
+const settings = new Table(byId("settings"), {
+  id: (each) => each.name,
+  searched: (each) => `${each.name} ${each.meaning}`,
+  hint: "Filter settings",
+  columns: [
+    text("Setting", (each) => each.name),
+    text("Value", (each) => each.value),
+    text("Meaning", (each) => each.meaning, "prose"),
+    buttons((each) => (each.live ? [changeButton(each.pool, each)] : [])),
+  ],
+});
+
+const percentile = (title, name) => number(title, ([, times]) => times[name], duration);
+const times = new Table(byId("times"), {
+  id: ([name]) => name,
+  columns: [
+    text("Time spent", ([name]) => name),
+    number("Samples", ([, each]) => each.count),
+    percentile("Median", "p50Millis"),
+    percentile("p90", "p90Millis"),
+    percentile("p99", "p99Millis"),
+    percentile("p99.9", "p999Millis"),
+    percentile("Longest", "maxMillis"),
+  ],
+});
+
+function tally(id, title, empty) {
+  const columns = [text(title, ([name]) => name), number("Count", ([, value]) => value)];
+  return new Table(byId(id), { id: ([name]) => name, columns, empty });
+}
+
+const totals = tally("totals", "Since the start or reset");
+const closed = tally("closed", "Connections closed, by reason", "None has been closed.");
+
+function showStatistics(pool) {
+  times.show([
+    ["Waiting for a connection", pool.waitTime],
+    ["Holding a connection", pool.holdTime],
+    ["Opening a connection", pool.connectTime],
+  ]);
+  totals.show([
+    ["Borrows", pool.status.borrowedCount],
+    ["Most borrowed at once", pool.status.peakActive],
+    ["Connections opened", pool.status.createdCount],
+    ["Connections closed", pool.status.destroyedCount],
+    ["Session resets", pool.sessionResetCount],
+    ...(pool.kind === "JDBC"
+      ? [
+          ["Statement cache hits", pool.statementCacheHits],
+          ["Statement cache misses", pool.statementCacheMisses],
+        ]
+      : [["Writes that failed after a commit", pool.failedAfterCommitCount]]),
+  ]);
+  closed.show(
+    Object.entries(pool.destroyedByReason)
+      .filter(([, value]) => value > 0)
+      .map(([reason, value]) => [CLOSE_REASONS[reason] ?? reason, value]),
+  );
+}
+
+const troubleFirst = (a, b) =>
+  condition(b).rank - condition(a).rank || b.numWaiters - a.numWaiters || b.numActive - a.numActive;
+
+/** Fills the tables of one pool. Keys and settings are there only while their tab is open. */
+export function showDetails(pool, details) {
+  const ofPool = (items) => items.map((item) => ({ ...item, pool: pool.id }));
+  connections.show(ofPool(details.connections));
+  showStatistics(pool);
+  if (details.keys) {
+    keys.show(ofPool(details.keys).sort(troubleFirst));
+  }
+  if (details.settings) {
+    settings.show(ofPool(details.settings).sort((a, b) => b.live - a.live));
+  }
+}
+
+/** Drops the rows of the last pool, whose buttons would still act on it. */
+export function clearDetails() {
+  [connections, keys, settings].forEach((table) => table.reset());
+}

@@ -1,0 +1,102 @@
+// How numbers and states read to an operator.
+
+const WHOLE = new Intl.NumberFormat("en");
+const ROUGH = new Intl.NumberFormat("en", { maximumSignificantDigits: 2 });
+
+export const count = (number) => WHOLE.format(number);
+
+const some = (number, one, many) => `${count(number)} ${number === 1 ? one : many}`;
+
+export function duration(millis) {
+  if (millis < 1000) {
+    return `${ROUGH.format(millis)} ms`;
+  }
+  if (millis < 60_000) {
+    return `${ROUGH.format(millis / 1000)} s`;
+  }
+  const minutes = Math.floor(millis / 60_000);
+  return minutes < 60
+    ? `${minutes} min ${Math.floor(millis / 1000) % 60} s`
+    : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
+export const keyName = (key) => (key === "" ? "(empty)" : key);
+
+const sentenceCase = (word) => word[0] + word.slice(1).toLowerCase();
+
+export function connectionState({ state }) {
+  return { label: sentenceCase(state), tone: state === "BORROWED" ? "busy" : "quiet" };
+}
+
+const isFull = (counts) => counts.maxTotal > 0 && counts.numActive >= counts.maxTotal;
+
+/** The health of a pool or key, which also says when a healthy one makes its borrowers wait. */
+export function condition(counts) {
+  if (counts.health !== "UP") {
+    const isDown = counts.health === "DOWN";
+    return { label: sentenceCase(counts.health), tone: isDown ? "bad" : "warn", rank: isDown ? 3 : 2 };
+  }
+  if (isFull(counts) || counts.numWaiters > 0) {
+    return { label: isFull(counts) ? "Full" : "Waiting", tone: "warn", rank: 1 };
+  }
+  return { label: "Up", tone: "good", rank: 0 };
+}
+
+/** Says what is the matter with a pool, if anything, and who holds its connections. */
+export function verdict(status, connections) {
+  const parts = [headline(status)];
+  if (status.numWaiters > 0) {
+    parts.push(`${some(status.numWaiters, "thread is", "threads are")} waiting.`);
+  }
+  const held = connections.filter((connection) => connection.holder !== "");
+  if (held.length > 0 && (status.numWaiters > 0 || isFull(status))) {
+    const [key, share] = commonestKey(held);
+    if (status.numKeys > 1 && share > 1) {
+      parts.push(`Key “${keyName(key)}” holds ${count(share)}.`);
+    }
+    parts.push(`Thread “${held[0].holder}” has held one for ${duration(held[0].heldMillis)}.`);
+  }
+  if (status.health === "DOWN" || status.health === "DEGRADED") {
+    parts.push(`Last failure: ${status.lastFailure}`);
+  }
+  return parts.join(" ");
+}
+
+function headline(status) {
+  switch (status.health) {
+    case "DOWN":
+      return "No connection can be opened. The pool keeps trying.";
+    case "DEGRADED":
+      return "Some connections cannot be opened.";
+    case "SUSPENDED":
+      return "The pool is suspended, and lends nothing until it is resumed.";
+    case "CLOSED":
+      return "The pool is shutting down.";
+    default:
+      return isFull(status)
+        ? `The pool is full, with ${some(status.numActive, "connection", "connections")} borrowed.`
+        : `${some(status.numActive, "connection is", "connections are")} borrowed and ${count(status.numIdle)} idle.`;
+  }
+}
+
+function commonestKey(connections) {
+  const shares = new Map();
+  connections.forEach(({ key }) => shares.set(key, (shares.get(key) ?? 0) + 1));
+  return [...shares].reduce((most, next) => (next[1] > most[1] ? next : most));
+}
+
+export const CLOSE_REASONS = {
+  IDLE: "Idle for too long",
+  SURPLUS: "More than a limit allows",
+  LIFETIME: "Reached its lifetime",
+  INVALID: "Failed validation",
+  BROKEN: "Fatal error while borrowed",
+  UNCLEAN: "Session could not be reset",
+  DEMOTED: "Server became read-only",
+  REBALANCED: "Made room for another key",
+  CLEARED: "Cleared",
+  ABANDONED: "Abandoned by its holder",
+  REVOKED: "Taken from its holder",
+  LATE: "Opened after its time limit",
+  SHUTDOWN: "Shutdown",
+};

@@ -1,0 +1,156 @@
+package io.cistern.ejb.internal;
+
+import io.cistern.ejb.PoolAdmin;
+import io.cistern.ejb.PoolAdminException;
+import io.cistern.ejb.PoolSummary;
+import io.cistern.ejb.RemotePoolAdmin;
+import io.cistern.ejb.Sample;
+import io.cistern.mbeans.ConnectionInfo;
+import io.cistern.mbeans.KeyStatus;
+import io.cistern.mbeans.PoolMXBean;
+import io.cistern.mbeans.SettingInfo;
+import jakarta.annotation.Resource;
+import jakarta.annotation.security.DeclareRoles;
+import jakarta.annotation.security.RolesAllowed;
+import jakarta.ejb.ConcurrencyManagement;
+import jakarta.ejb.ConcurrencyManagementType;
+import jakarta.ejb.Local;
+import jakarta.ejb.Remote;
+import jakarta.ejb.Schedule;
+import jakarta.ejb.SessionContext;
+import jakarta.ejb.Singleton;
+import jakarta.ejb.TransactionAttribute;
+import jakarta.ejb.TransactionAttributeType;
+import java.lang.System.Logger.Level;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A method needs the administrator's role unless it says otherwise. The container takes no lock, so
+ * a slow test of one pool holds up no other call; {@link History} guards the only state.
+ */
+@Singleton(name = "PoolAdmin")
+@Local(PoolAdmin.class)
+@Remote(RemotePoolAdmin.class)
+@DeclareRoles({PoolAdmin.MONITOR, PoolAdmin.ADMIN})
+@RolesAllowed(PoolAdmin.ADMIN)
+@ConcurrencyManagement(ConcurrencyManagementType.BEAN)
+@TransactionAttribute(TransactionAttributeType.NOT_SUPPORTED)
+public class PoolAdminBean implements PoolAdmin {
+  private static final System.Logger LOG = System.getLogger("io.cistern.admin");
+
+  private final Pools pools = new Pools();
+  private final History history = new History();
+
+  @Resource
+  @SuppressWarnings("NullAway.Init") // The container injects it.
+  SessionContext context;
+
+  @Schedule(second = "*/2", minute = "*", hour = "*", persistent = false)
+  void sample() {
+    history.add(System.currentTimeMillis(), pools.readAll((id, pool) -> pool.getStatus()));
+  }
+
+  @Override
+  @RolesAllowed({MONITOR, ADMIN})
+  public List<PoolSummary> pools() {
+    return new PortableList<>(pools.readAll(PoolAdminBean::summarize).values());
+  }
+
+  @Override
+  @RolesAllowed({MONITOR, ADMIN})
+  public List<Sample> history(String pool) throws PoolAdminException {
+    return list(pool, running -> history.of(pool));
+  }
+
+  @Override
+  @RolesAllowed({MONITOR, ADMIN})
+  public List<KeyStatus> keys(String pool) throws PoolAdminException {
+    return list(pool, PoolMXBean::listKeys);
+  }
+
+  @Override
+  @RolesAllowed({MONITOR, ADMIN})
+  public List<ConnectionInfo> connections(String pool, boolean withStacks)
+      throws PoolAdminException {
+    return list(
+        pool, withStacks ? PoolMXBean::listConnectionsWithStacks : PoolMXBean::listConnections);
+  }
+
+  @Override
+  @RolesAllowed({MONITOR, ADMIN})
+  public List<SettingInfo> settings(String pool) throws PoolAdminException {
+    return list(pool, PoolMXBean::listSettings);
+  }
+
+  @Override
+  public String evict(String pool, @Nullable String key) throws PoolAdminException {
+    return operate(pool, bean -> key == null ? bean.evict() : bean.evict(key));
+  }
+
+  @Override
+  public String clear(String pool, @Nullable String key) throws PoolAdminException {
+    return operate(pool, bean -> key == null ? bean.clear() : bean.clear(key));
+  }
+
+  @Override
+  public String testConnection(String pool, @Nullable String key) throws PoolAdminException {
+    return operate(pool, bean -> key == null ? bean.testConnection() : bean.testConnection(key));
+  }
+
+  @Override
+  public String closeConnection(String pool, long id) throws PoolAdminException {
+    return operate(pool, bean -> bean.closeConnection(id));
+  }
+
+  @Override
+  public String suspend(String pool) throws PoolAdminException {
+    return operate(pool, PoolMXBean::suspend);
+  }
+
+  @Override
+  public String resume(String pool) throws PoolAdminException {
+    return operate(pool, PoolMXBean::resume);
+  }
+
+  @Override
+  public String resetStatistics(String pool) throws PoolAdminException {
+    return operate(pool, PoolMXBean::resetStatistics);
+  }
+
+  @Override
+  public String configure(String pool, String name, String value) throws PoolAdminException {
+    return operate(pool, bean -> bean.configure(name, value));
+  }
+
+  private <T> List<T> list(String pool, Function<PoolMXBean, List<T>> reader)
+      throws PoolAdminException {
+    return new PortableList<>(pools.call(pool, reader));
+  }
+
+  private String operate(String pool, Function<PoolMXBean, String> operation)
+      throws PoolAdminException {
+    String done = pools.call(pool, operation);
+    String user = context.getCallerPrincipal().getName();
+    LOG.log(Level.INFO, () -> "By user " + user + ": " + done);
+    return done;
+  }
+
+  private static PoolSummary summarize(String id, PoolMXBean pool) {
+    return new PoolSummary(
+        id,
+        pool.getPoolName(),
+        pool.getKind(),
+        pool.getUrl(),
+        pool.getStatus(),
+        pool.getWaitTime(),
+        pool.getHoldTime(),
+        pool.getConnectTime(),
+        pool.getDestroyedByReason(),
+        pool.getSessionResetCount(),
+        pool.getStatementCacheHits(),
+        pool.getStatementCacheMisses(),
+        pool.getFailedAfterCommitCount());
+  }
+}
