@@ -27,6 +27,9 @@ public abstract class AppServer {
 
   record User(String name, String password, List<String> roles) {}
 
+  /** The credentials are a user and a password, or none. */
+  public record JmxAccess(String url, List<String> jvmOptions, List<String> credentials) {}
+
   final String name = System.getProperty("server");
   final Path folder = Path.of("target", name).toAbsolutePath();
 
@@ -109,6 +112,17 @@ public abstract class AppServer {
 
   /** A new connection to the server's own remote JMX service. */
   public abstract JMXConnector jmx() throws Exception;
+
+  /** What a JVM of its own needs to reach the same service. */
+  public abstract JmxAccess jmxAccess();
+
+  /** Where a client in another process calls remote beans. */
+  public abstract int remoteEjbPort();
+
+  /** A file of the distribution. */
+  public final Path file(String relativePath) {
+    return home.resolve(relativePath);
+  }
 
   /** What the server has logged. */
   public String log() throws IOException {

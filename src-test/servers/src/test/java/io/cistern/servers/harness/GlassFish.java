@@ -23,6 +23,7 @@ import javax.management.remote.JMXServiceURL;
 final class GlassFish extends AppServer {
   private final int adminPort = Ports.free();
   private final int jmxPort = Ports.free();
+  private final int iiopPort = Ports.free();
   private final Path domain = base.resolve("domain1");
 
   GlassFish() throws IOException {}
@@ -40,7 +41,8 @@ final class GlassFish extends AppServer {
     if (name.equals("payara")) {
       quiet += "<phone-home-runtime-configuration enabled=\"false\"/>";
     }
-    Map<Integer, Integer> ports = Map.of(8080, httpPort, 4848, adminPort, 8686, jmxPort);
+    Map<Integer, Integer> ports =
+        Map.of(8080, httpPort, 4848, adminPort, 8686, jmxPort, 3700, iiopPort);
     Path file = domain.resolve("config/domain.xml");
     String xml =
         Pattern.compile("(?<= port=\")\\d+")
@@ -98,8 +100,18 @@ final class GlassFish extends AppServer {
   @Override
   @SuppressWarnings("BanJNDI") // The address is the test's own server.
   public JMXConnector jmx() throws IOException {
-    String address = "service:jmx:rmi:///jndi/rmi://" + Ports.HOST + ":" + jmxPort + "/jmxrmi";
-    return JMXConnectorFactory.connect(new JMXServiceURL(address));
+    return JMXConnectorFactory.connect(new JMXServiceURL(jmxAccess().url()));
+  }
+
+  @Override
+  public JmxAccess jmxAccess() {
+    String url = "service:jmx:rmi:///jndi/rmi://" + Ports.HOST + ":" + jmxPort + "/jmxrmi";
+    return new JmxAccess(url, List.of(), List.of());
+  }
+
+  @Override
+  public int remoteEjbPort() {
+    return iiopPort;
   }
 
   private List<String> asadmin(String... arguments) {

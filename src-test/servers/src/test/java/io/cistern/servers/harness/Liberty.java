@@ -10,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.security.KeyStore;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
@@ -28,9 +29,13 @@ final class Liberty extends AppServer {
         <featureManager>
           <feature>webProfile-10.0</feature>
           <feature>connectors-2.1</feature>
+          <feature>enterpriseBeansRemote-4.0</feature>
           <feature>restConnector-2.0</feature>
         </featureManager>
         <httpEndpoint id="defaultHttpEndpoint" host="%s" httpPort="%d" httpsPort="%d"/>
+        <iiopEndpoint id="defaultIiopEndpoint" host="%1$s" iiopPort="%6$d">
+          <iiopsOptions iiopsPort="%7$d" sslRef="defaultSSLConfig"/>
+        </iiopEndpoint>
         <config monitorInterval="100ms"/>
         <applicationMonitor updateTrigger="disabled" dropinsEnabled="false"/>
         <webContainer deferServletLoad="false"/>
@@ -42,6 +47,7 @@ final class Liberty extends AppServer {
       """;
 
   private final int httpsPort = Ports.free();
+  private final int iiopPort = Ports.free();
   private final Path server = base.resolve("servers/defaultServer");
   private final Path dropins = server.resolve("configDropins/overrides");
   private final Path messages = server.resolve("logs/messages.log");
@@ -64,7 +70,8 @@ final class Liberty extends AppServer {
             registry.append("<group name=\"%s\">%s</group>".formatted(role, members)));
     Files.writeString(
         server.resolve("server.xml"),
-        SERVER_XML.formatted(Ports.HOST, httpPort, httpsPort, SECRET, registry));
+        SERVER_XML.formatted(
+            Ports.HOST, httpPort, httpsPort, SECRET, registry, iiopPort, Ports.free()));
     Files.write(server.resolve("jvm.options"), jvmOptions);
     Files.writeString(server.resolve("bootstrap.properties"), "command.port=-1\n");
   }
@@ -114,7 +121,7 @@ final class Liberty extends AppServer {
     tls.init(null, trust.getTrustManagers(), null);
     URL jar = home.resolve("clients/restConnector.jar").toUri().toURL();
     return JMXConnectorFactory.connect(
-        new JMXServiceURL("service:jmx:rest://localhost:" + httpsPort + "/IBMJMXConnectorREST"),
+        new JMXServiceURL(jmxAccess().url()),
         Map.of(
             JMXConnector.CREDENTIALS,
             new String[] {"jmx", SECRET},
@@ -124,6 +131,23 @@ final class Liberty extends AppServer {
             new URLClassLoader(new URL[] {jar}),
             "com.ibm.ws.jmx.connector.client.CUSTOM_SSLSOCKETFACTORY",
             tls.getSocketFactory()));
+  }
+
+  @Override
+  public JmxAccess jmxAccess() {
+    return new JmxAccess(
+        "service:jmx:rest://localhost:" + httpsPort + "/IBMJMXConnectorREST",
+        List.of(
+            "-cp",
+            file("clients/restConnector.jar").toString(),
+            "-Djavax.net.ssl.trustStore=" + server.resolve("resources/security/key.p12"),
+            "-Djavax.net.ssl.trustStorePassword=" + SECRET),
+        List.of("jmx", SECRET));
+  }
+
+  @Override
+  public int remoteEjbPort() {
+    return iiopPort;
   }
 
   private Path drop(String id, String xml) throws IOException {

@@ -10,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.MessageDigest;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.concurrent.Callable;
 import javax.management.remote.JMXConnector;
 import javax.management.remote.JMXConnectorFactory;
@@ -76,9 +77,21 @@ final class WildFly extends AppServer {
   @Override
   @SuppressWarnings("BanJNDI") // The address is the test's own server.
   public JMXConnector jmx() throws Exception {
-    JMXServiceURL url =
-        new JMXServiceURL("service:jmx:remote+http://" + Ports.HOST + ":" + managementPort);
+    JMXServiceURL url = new JMXServiceURL(jmxAccess().url());
     return withClient(() -> JMXConnectorFactory.connect(url));
+  }
+
+  @Override
+  public JmxAccess jmxAccess() {
+    return new JmxAccess(
+        "service:jmx:remote+http://" + Ports.HOST + ":" + managementPort,
+        List.of("-cp", file("bin/client/jboss-cli-client.jar").toString()),
+        List.of());
+  }
+
+  @Override
+  public int remoteEjbPort() {
+    return httpPort;
   }
 
   /** Runs one jboss-cli command in a session that stays open, and returns the response. */
