@@ -87,6 +87,11 @@ public final class CisternRedis extends RedisProperties
   }
 
   @Override
+  public String toString() {
+    return "CisternRedis[" + getPoolName() + "]";
+  }
+
+  @Override
   protected @Nullable Live live() {
     RedisPool running = pool;
     return running == null ? null : running.live();

@@ -1,4 +1,25 @@
 package io.cistern.redis;
 
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
 /** A member of a sorted set, with its score. */
-public record TypedTuple<V>(V value, double score) {}
+public record TypedTuple<V>(V value, double score) {
+  // Written out, since on Java 17 a record's generated methods keep its class loader alive.
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof TypedTuple<?> that
+        && Double.compare(score, that.score) == 0
+        && value.equals(that.value);
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(value, score);
+  }
+
+  @Override
+  public String toString() {
+    return value + "=" + score;
+  }
+}

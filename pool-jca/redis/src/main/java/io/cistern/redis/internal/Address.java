@@ -114,9 +114,14 @@ final class Address {
 
   /** The whole URL, for a client that finds the master by itself. */
   RedisURI forOwnClient() {
-    RedisURI own = seeds().get(0);
-    own.setSentinelMasterId(uri.getSentinelMasterId());
-    own.getSentinels().addAll(sentinels());
+    RedisURI own;
+    if (usesSentinel()) {
+      RedisURI.Builder builder = RedisURI.builder(uri).withSentinelMasterId(masterName());
+      sentinels().forEach(builder::withSentinel);
+      own = builder.build();
+    } else {
+      own = seeds().get(0);
+    }
     own.setTimeout(commandTimeout);
     return own;
   }

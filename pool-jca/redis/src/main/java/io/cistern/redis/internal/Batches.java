@@ -3,6 +3,7 @@ package io.cistern.redis.internal;
 import io.cistern.redis.internal.Batch.Entry;
 import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.RedisCommandInterruptedException;
+import io.lettuce.core.RedisCommandTimeoutException;
 import io.lettuce.core.RedisException;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.TransactionResult;
@@ -27,10 +28,27 @@ final class Batches {
   private Batches() {}
 
   static List<@Nullable Object> pipeline(Handle<?> connection, List<Entry<?>> commands) {
-    if (!commands.isEmpty()) {
+    Link link = connection.link;
+    Wire wire = link.wire();
+    if (commands.isEmpty()) {
+      return List.of();
+    } else if (wire == null || commands.stream().anyMatch(each -> Effect.of(each) != Effect.NONE)) {
       connection.dispatch(commands);
+      return replies(commands, 0);
     }
-    return replies(commands);
+    connection.enter();
+    try {
+      wire.sendAll(commands);
+      return replies(commands, link.timeoutNanos);
+    } catch (RuntimeException e) {
+      commands.forEach(command -> link.noteError(command.getError()));
+      if (!commands.get(commands.size() - 1).isDone()) {
+        link.spoil();
+      }
+      throw e;
+    } finally {
+      link.exitCall();
+    }
   }
 
   /** The connection on which MULTI can cover a slot. */
@@ -77,7 +95,7 @@ final class Batches {
           : e;
     }
     queued.forEach(Queued::deliver);
-    return Optional.of(replies(commands));
+    return Optional.of(replies(commands, 0));
   }
 
   /** Runs the work, and if that fails, fails the commands that have no outcome yet. */
@@ -90,14 +108,15 @@ final class Batches {
     }
   }
 
-  private static List<@Nullable Object> replies(List<Entry<?>> commands) {
+  /** Waits for each reply for the given time or, with zero, until Lettuce's timer fails it. */
+  private static List<@Nullable Object> replies(List<Entry<?>> commands, long nanos) {
     @Nullable Object[] replies = new Object[commands.size()];
     RuntimeException first = null;
-    // From the last, so that the thread mostly waits once. Lettuce's timers bound each wait.
+    // From the last, so that the thread mostly waits once.
     for (int i = replies.length - 1; i >= 0; i--) {
       try {
-        replies[i] = Futures.await(commands.get(i), 0);
-      } catch (RedisCommandInterruptedException e) {
+        replies[i] = Futures.await(commands.get(i), nanos);
+      } catch (RedisCommandInterruptedException | RedisCommandTimeoutException e) {
         throw e;
       } catch (RuntimeException e) {
         first = e;

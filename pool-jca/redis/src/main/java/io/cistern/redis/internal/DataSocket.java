@@ -7,9 +7,13 @@ import io.lettuce.core.protocol.PushHandler;
 import io.lettuce.core.protocol.RedisCommand;
 import java.time.Duration;
 import java.util.Collection;
+import org.jspecify.annotations.Nullable;
 
 /** A link's socket to one data node. */
 final class DataSocket<K, V> extends StatefulRedisConnectionImpl<K, V> {
+  /** Null for a cluster's node. */
+  final @Nullable Wire wire;
+
   private final Session session;
 
   DataSocket(
@@ -20,6 +24,7 @@ final class DataSocket<K, V> extends StatefulRedisConnectionImpl<K, V> {
       Duration timeout) {
     super(writer, push, codec, timeout);
     setTimeout(link.address.commandTimeout);
+    wire = push instanceof Wire own ? own : null;
     session = new Session(link, this, false);
   }
 

@@ -5,6 +5,7 @@ import io.lettuce.core.RedisURI;
 import io.lettuce.core.internal.HostAndPort;
 import java.lang.System.Logger.Level;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -22,6 +23,19 @@ final class Deployment {
     @Override
     public String toString() {
       return String.valueOf(tenant);
+    }
+
+    // Written out, since on Java 17 a record's generated methods keep its class loader alive.
+    @Override
+    public boolean equals(@Nullable Object other) {
+      return other instanceof Id that
+          && url.equals(that.url)
+          && Objects.equals(tenant, that.tenant);
+    }
+
+    @Override
+    public int hashCode() {
+      return Objects.hash(tenant, url);
     }
   }
 
@@ -133,6 +147,10 @@ final class Deployment {
         link.closeSoon();
       }
     }
+  }
+
+  LettuceResources resources() {
+    return connector.pool.resources;
   }
 
   void countReset() {

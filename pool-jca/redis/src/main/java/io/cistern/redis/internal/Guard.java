@@ -107,7 +107,7 @@ final class Guard implements InvocationHandler {
       }
       throw failure;
     } finally {
-      link.exit();
+      link.exitCall();
     }
   }
 

@@ -183,7 +183,7 @@ abstract class Handle<C extends StatefulConnection<Object, Object>>
       link.spoil();
       throw mayBeHalfSent;
     } finally {
-      link.exit();
+      link.exitCall();
     }
   }
 
@@ -261,6 +261,10 @@ abstract class Handle<C extends StatefulConnection<Object, Object>>
     } else {
       undoChanges();
       new HandOver(slot, lease).run();
+      link.leaveThread();
+    }
+    if (reactive != null) {
+      link.leaveThread(); // A subscription sends its command outside any call.
     }
   }
 

@@ -36,14 +36,36 @@ public final class LettuceResources implements AutoCloseable {
       throw new IllegalStateException("Cistern's Redis threads have been stopped");
     }
     if (started == null) {
-      started =
-          ClientResources.builder()
-              .threadFactoryProvider(LettuceResources::threads)
-              .commandLatencyRecorder(CommandLatencyRecorder.disabled())
-              .nettyCustomizer(new MergeFlushes())
-              .build();
+      try (Visit unused = visit()) {
+        started =
+            ClientResources.builder()
+                .threadFactoryProvider(LettuceResources::threads)
+                .commandLatencyRecorder(CommandLatencyRecorder.disabled())
+                .nettyCustomizer(new MergeFlushes())
+                .build();
+      }
     }
     return started;
+  }
+
+  /** Ends a {@link #visit}. */
+  interface Visit extends AutoCloseable {
+    @Override
+    void close();
+  }
+
+  /**
+   * Readies the calling thread for starting clients and connections. Lettuce finds its own classes
+   * through the context class loader, which may be an application's with another Lettuce.
+   */
+  Visit visit() {
+    Thread thread = Thread.currentThread();
+    ClassLoader before = thread.getContextClassLoader();
+    thread.setContextClassLoader(LettuceResources.class.getClassLoader());
+    return () -> {
+      thread.setContextClassLoader(before);
+      leaveThread();
+    };
   }
 
   /** Removes what Netty has put on a thread that will outlive it. */

@@ -86,6 +86,11 @@ final class Link {
     return requireNonNull(connection);
   }
 
+  /** The short way, if this is a plain connection to one server. */
+  @Nullable Wire wire() {
+    return connection instanceof DataSocket<?, ?> socket ? socket.wire : null;
+  }
+
   void lentFrom(Slot<Link> home) {
     if (slot == null) {
       slot = home;
@@ -100,6 +105,16 @@ final class Link {
     if (unfinished.decrementAndGet() == 0 && whenQuiet.get() != null) {
       wake();
     }
+  }
+
+  /** Ends a call, whose thread may outlive the pool. */
+  void exitCall() {
+    exit();
+    leaveThread();
+  }
+
+  void leaveThread() {
+    deployment.resources().leaveThread();
   }
 
   /** Runs the action once, when nothing is unfinished or the link is spoiled. */

@@ -6,6 +6,7 @@ import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.StatefulRedisConnectionImpl;
 import io.lettuce.core.codec.RedisCodec;
+import io.lettuce.core.protocol.DefaultEndpoint;
 import io.lettuce.core.protocol.PushHandler;
 import io.lettuce.core.protocol.RedisCommand;
 import io.lettuce.core.pubsub.PubSubEndpoint;
@@ -20,6 +21,11 @@ final class NodeClient extends RedisClient {
   NodeClient(ClientResources resources, ClientOptions options) {
     super(resources, new RedisURI());
     setOptions(options);
+  }
+
+  @Override
+  protected DefaultEndpoint createEndpoint() {
+    return new Wire(getOptions(), getResources());
   }
 
   @Override

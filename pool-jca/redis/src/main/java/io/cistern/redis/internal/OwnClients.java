@@ -44,7 +44,9 @@ final class OwnClients {
       if (clients.size() >= pool.liveSettings().maxKeys()) {
         throw new RedisException("Pool \"" + pool.name + "\" has made maxKeys clients already");
       }
-      client = new Client(id, address.forOwnClient());
+      try (LettuceResources.Visit unused = pool.resources.visit()) {
+        client = new Client(id, address.forOwnClient());
+      }
       clients.put(id, client);
     }
     client.uri.setCredentialsProvider(CredentialsProvider.from(() -> address.credentials));

@@ -61,19 +61,15 @@ final class RedisConnector implements Connector<RedisKey, Link> {
 
   @Override
   public Link open(RedisKey key) throws Exception {
-    try {
-      Address address = resolve(key.tenant());
-      Deployment deployment = acquire(new Deployment.Id(key.tenant(), address.url), address);
-      try {
-        deployment.update(address);
-        return open(key.kind(), address, deployment);
-      } finally {
-        release(deployment);
-      }
+    Address address = resolve(key.tenant());
+    Deployment deployment = acquire(new Deployment.Id(key.tenant(), address.url), address);
+    try (LettuceResources.Visit unused = resources.visit()) {
+      deployment.update(address);
+      return open(key.kind(), address, deployment);
     } catch (ExecutionException e) {
       throw Exceptions.bubble(e);
     } finally {
-      resources.leaveThread();
+      release(deployment);
     }
   }
 

@@ -18,6 +18,7 @@ import io.lettuce.core.RedisCommandInterruptedException;
 import io.lettuce.core.RedisConnectionException;
 import io.lettuce.core.cluster.api.async.RedisClusterAsyncCommands;
 import io.lettuce.core.codec.RedisCodec;
+import io.lettuce.core.codec.StringCodec;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -69,6 +70,9 @@ public final class RedisPool implements AutoCloseable {
     managed = ManagedPool.start("Redis", configuration, endpoints.secrets(), connector, runtime);
     engine = managed.engine();
     running = true;
+    // Loading the default codec marks the thread, which had better not be a borrower's.
+    requireNonNull(StringCodec.UTF8);
+    resources.leaveThread();
     String url = settings.url();
     if (url != null && !endpoints.needsKey() && settings.initialSize() + settings.minIdle() > 0) {
       boolean cluster = Address.namesSeveralNodes(Address.parse(url));

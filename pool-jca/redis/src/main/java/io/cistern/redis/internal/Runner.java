@@ -83,6 +83,7 @@ final class Runner {
   void keepForCommit(Batch<?, ?> batch) {
     String tenant = tenant();
     ((AfterCommit) transactions.join(pool, () -> new AfterCommit(pool))).add(tenant, batch.seal());
+    pool.resources.leaveThread();
   }
 
   private void requireNoTransaction() {

@@ -4,15 +4,18 @@ import static java.util.Objects.requireNonNull;
 
 import io.cistern.internal.engine.CloseReason;
 import io.cistern.internal.engine.Slot;
+import io.lettuce.core.AbstractRedisAsyncCommands;
 import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.RedisCommandInterruptedException;
 import io.lettuce.core.RedisCommandTimeoutException;
 import io.lettuce.core.RedisException;
 import io.lettuce.core.RedisFuture;
-import io.lettuce.core.api.StatefulRedisConnection;
+import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.cluster.api.StatefulRedisClusterConnection;
 import io.lettuce.core.cluster.api.async.RedisClusterAsyncCommands;
 import io.lettuce.core.codec.ByteArrayCodec;
+import io.lettuce.core.protocol.AsyncCommand;
+import io.lettuce.core.protocol.RedisCommand;
 import java.lang.System.Logger.Level;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
@@ -30,6 +33,8 @@ import org.jspecify.annotations.Nullable;
  * </ul>
  */
 final class SharedLine {
+  private static final int CROWD = 4;
+  private static final int MOST_YIELDS = 16;
   private static final int RETIRED = 1 << 30;
   private static final long TICK_MILLIS = 500;
 
@@ -59,11 +64,27 @@ final class SharedLine {
     link.codec.use(ByteArrayCodec.INSTANCE);
     mostCalls = pool.sharedLines.mostCalls;
     silenceMillis = pool.sharedLines.silenceMillis;
-    Object api =
-        link.connection() instanceof StatefulRedisClusterConnection<?, ?> cluster
-            ? cluster.async()
-            : ((StatefulRedisConnection<?, ?>) link.connection()).async();
-    commands = (RedisClusterAsyncCommands<byte[], byte[]>) api;
+    Wire wire = link.wire();
+    commands =
+        wire != null
+            ? new Direct((StatefulConnection<byte[], byte[]>) (Object) link.connection(), wire)
+            : ((StatefulRedisClusterConnection<byte[], byte[]>) (Object) link.connection()).async();
+  }
+
+  private static final class Direct extends AbstractRedisAsyncCommands<byte[], byte[]> {
+    private final Wire wire;
+
+    Direct(StatefulConnection<byte[], byte[]> connection, Wire wire) {
+      super(connection, ByteArrayCodec.INSTANCE);
+      this.wire = wire;
+    }
+
+    @Override
+    public <T> AsyncCommand<byte[], byte[], T> dispatch(RedisCommand<byte[], byte[], T> command) {
+      AsyncCommand<byte[], byte[], T> reply = new AsyncCommand<>(command);
+      wire.send(reply);
+      return reply;
+    }
   }
 
   void start() {
@@ -98,6 +119,7 @@ final class SharedLine {
     RedisFuture<T> reply = null;
     try {
       reply = call.on(commands);
+      makeWay(reply);
       T result = Futures.await(reply, link.timeoutNanos);
       noteAnswer();
       return result;
@@ -117,6 +139,19 @@ final class SharedLine {
       throw e;
     } finally {
       exit();
+    }
+  }
+
+  /**
+   * In a crowd, lets the others run before parking. Their commands then join this one's batch, and
+   * the reply is often there without the event loop having to wake each caller by a system call.
+   */
+  @SuppressWarnings("ThreadPriorityCheck") // Only speed depends on it.
+  private void makeWay(Future<?> reply) {
+    if (state.get() >= CROWD) {
+      for (int i = 0; i < MOST_YIELDS && !reply.isDone(); i++) {
+        Thread.yield();
+      }
     }
   }
 
@@ -146,6 +181,7 @@ final class SharedLine {
     } else {
       slot.release(lease);
     }
+    link.leaveThread();
   }
 
   private void tick() {

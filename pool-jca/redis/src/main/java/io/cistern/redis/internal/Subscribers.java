@@ -46,6 +46,7 @@ final class Subscribers {
     if (emptied != null) {
       emptied.close();
     }
+    pool.resources.leaveThread();
   }
 
   synchronized int count() {

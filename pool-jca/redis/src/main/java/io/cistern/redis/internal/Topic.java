@@ -3,6 +3,7 @@ package io.cistern.redis.internal;
 import io.lettuce.core.pubsub.api.async.RedisPubSubAsyncCommands;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /** A channel, or a pattern of channels. */
 record Topic(ByteBuffer name, boolean pattern) {
@@ -24,5 +25,16 @@ record Topic(ByteBuffer name, boolean pattern) {
     byte[] bytes = new byte[name.remaining()];
     name.get(0, bytes);
     return bytes;
+  }
+
+  // Written out, since on Java 17 a record's generated methods keep its class loader alive.
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Topic that && pattern == that.pattern && name.equals(that.name);
+  }
+
+  @Override
+  public int hashCode() {
+    return name.hashCode();
   }
 }

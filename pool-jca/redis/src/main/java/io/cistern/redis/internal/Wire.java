@@ -1,0 +1,129 @@
+package io.cistern.redis.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import io.lettuce.core.ClientOptions;
+import io.lettuce.core.RedisException;
+import io.lettuce.core.protocol.CommandEncoder;
+import io.lettuce.core.protocol.CommandHandler;
+import io.lettuce.core.protocol.DefaultEndpoint;
+import io.lettuce.core.protocol.RedisCommand;
+import io.lettuce.core.resource.ClientResources;
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFutureListener;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.util.ReferenceCountUtil;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The template's short way onto a socket. Lettuce gives each command a task, a promise and a
+ * buffer; here all that has arrived since the event loop's last turn shares one of each. Lettuce
+ * still reads the replies, and fails what is unanswered when the socket closes.
+ *
+ * <p>Whoever adds a command then sees to it that a drain is due, and a drain clears {@code due}
+ * before it looks, so no command is left behind. Only the event loop drains, which keeps the order
+ * of the bytes and that of Lettuce's queue of unanswered commands the same.
+ */
+final class Wire extends DefaultEndpoint {
+  /** Past this the bytes are sent, so that the server starts while the rest is encoded. */
+  private static final int CHUNK = 16 * 1024;
+
+  private final Queue<RedisCommand<?, ?, ?>> outbox = new ConcurrentLinkedQueue<>();
+  private final AtomicBoolean due = new AtomicBoolean();
+  private final Runnable drain = this::drain;
+  private volatile @Nullable Route route;
+
+  private record Route(ChannelHandlerContext out, Queue<RedisCommand<?, ?, ?>> unanswered) {}
+
+  Wire(ClientOptions options, ClientResources resources) {
+    super(options, resources);
+  }
+
+  @Override
+  public void notifyChannelActive(Channel active) {
+    route =
+        new Route(
+            active.pipeline().context(CommandEncoder.class),
+            active.pipeline().get(CommandHandler.class).getStack());
+    super.notifyChannelActive(active);
+  }
+
+  /** Sends a command whose encoding cannot fail, and which changes nothing in the session. */
+  void send(RedisCommand<?, ?, ?> command) {
+    outbox.add(command);
+    if (!due.get() && due.compareAndSet(false, true)) {
+      onEventLoop(drain);
+    }
+  }
+
+  /** Sends such commands in their order. */
+  void sendAll(List<? extends RedisCommand<?, ?, ?>> commands) {
+    Iterator<? extends RedisCommand<?, ?, ?>> rest = commands.iterator();
+    onEventLoop(() -> write(() -> rest.hasNext() ? rest.next() : null));
+  }
+
+  private void onEventLoop(Runnable task) {
+    try {
+      requireNonNull(route).out().executor().execute(task);
+    } catch (RejectedExecutionException stopped) {
+      task.run(); // The socket has closed with its loop, so this only fails the commands.
+    }
+  }
+
+  private void drain() {
+    due.set(false);
+    write(outbox::poll);
+  }
+
+  private void write(Supplier<@Nullable RedisCommand<?, ?, ?>> commands) {
+    Route to = requireNonNull(route);
+    ByteBuf bytes = null;
+    for (RedisCommand<?, ?, ?> command = commands.get();
+        command != null;
+        command = commands.get()) {
+      if (!to.out().channel().isActive()) {
+        command.completeExceptionally(
+            new RedisException("Connection is closed; the command was not sent"));
+      } else if (!command.isDone()) {
+        bytes = append(to, command, bytes);
+      }
+    }
+    if (bytes != null) {
+      flush(to, bytes);
+    }
+  }
+
+  /** Returns the buffer if it has room for more. */
+  private static @Nullable ByteBuf append(
+      Route to, RedisCommand<?, ?, ?> command, @Nullable ByteBuf begun) {
+    to.unanswered().add(command);
+    ByteBuf bytes = begun;
+    try {
+      bytes = bytes != null ? bytes : to.out().alloc().ioBuffer(2048);
+      command.encode(bytes);
+    } catch (RuntimeException | Error outOfMemory) {
+      ReferenceCountUtil.release(bytes);
+      command.completeExceptionally(outOfMemory);
+      to.out().channel().close().addListener(ChannelFutureListener.CLOSE);
+      return null;
+    }
+    if (bytes.readableBytes() < CHUNK) {
+      return bytes;
+    }
+    flush(to, bytes);
+    return null;
+  }
+
+  private static void flush(Route to, ByteBuf bytes) {
+    to.out().write(bytes).addListener(ChannelFutureListener.CLOSE_ON_FAILURE);
+    to.out().flush();
+  }
+}
