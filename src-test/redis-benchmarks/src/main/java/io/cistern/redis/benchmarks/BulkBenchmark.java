@@ -1,0 +1,46 @@
+package io.cistern.redis.benchmarks;
+
+import java.util.concurrent.TimeUnit;
+import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.OutputTimeUnit;
+import org.openjdk.jmh.annotations.Param;
+import org.openjdk.jmh.annotations.Setup;
+import org.openjdk.jmh.annotations.Threads;
+
+/** Pipelines and large values, from 4 threads. */
+@Threads(4)
+@OutputTimeUnit(TimeUnit.SECONDS)
+public class BulkBenchmark extends Contender {
+  private static final String MEGABYTE = "v".repeat(1 << 20);
+
+  @Param({"cistern", "spring", "jedis"})
+  public String pool;
+
+  private Client client;
+
+  @Setup
+  public void connect() {
+    client = standalone(pool);
+    client.set("large", MEGABYTE);
+  }
+
+  @Benchmark
+  public Object pipelineOf10() {
+    return client.pipeline(KEY, 10);
+  }
+
+  @Benchmark
+  public Object pipelineOf10000() {
+    return client.pipeline(KEY, 10_000);
+  }
+
+  @Benchmark
+  public Object getMegabyte() {
+    return client.get("large");
+  }
+
+  @Benchmark
+  public void setMegabyte() {
+    client.set("large", MEGABYTE);
+  }
+}

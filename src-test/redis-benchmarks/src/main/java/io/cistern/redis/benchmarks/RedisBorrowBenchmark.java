@@ -1,0 +1,55 @@
+package io.cistern.redis.benchmarks;
+
+import io.cistern.redis.CisternRedis;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.api.StatefulRedisConnection;
+import io.lettuce.core.support.ConnectionPoolSupport;
+import java.util.concurrent.Callable;
+import java.util.concurrent.TimeUnit;
+import org.apache.commons.pool2.impl.GenericObjectPool;
+import org.apache.commons.pool2.impl.GenericObjectPoolConfig;
+import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.OutputTimeUnit;
+import org.openjdk.jmh.annotations.Param;
+import org.openjdk.jmh.annotations.Setup;
+import org.openjdk.jmh.annotations.Threads;
+import org.openjdk.jmh.annotations.Warmup;
+
+/** Borrowing a real connection and closing it, beside Lettuce's ConnectionPoolSupport. */
+@OutputTimeUnit(TimeUnit.MICROSECONDS)
+@Warmup(iterations = 3, time = 1)
+public class RedisBorrowBenchmark extends Contender {
+  @Param({"cistern", "lettuce"})
+  public String pool;
+
+  private Callable<StatefulRedisConnection<String, String>> borrow;
+
+  @Setup
+  public void connect() {
+    String url = server().url();
+    if (pool.equals("lettuce")) {
+      RedisClient client = closing(RedisClient.create(url));
+      GenericObjectPool<StatefulRedisConnection<String, String>> peer =
+          ConnectionPoolSupport.createGenericObjectPool(
+              client::connect, new GenericObjectPoolConfig<>());
+      borrow = closing(peer)::borrowObject;
+    } else {
+      CisternRedis cistern = closing(new CisternRedis());
+      cistern.setUrl(url);
+      borrow = cistern::getConnection;
+    }
+  }
+
+  @Benchmark
+  public Object oneThread() throws Exception {
+    StatefulRedisConnection<String, String> connection = borrow.call();
+    connection.close();
+    return connection;
+  }
+
+  @Benchmark
+  @Threads(2)
+  public Object twoThreads() throws Exception {
+    return oneThread();
+  }
+}

@@ -1,0 +1,78 @@
+package io.cistern.redis.benchmarks;
+
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import org.springframework.data.redis.connection.RedisClusterConfiguration;
+import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+import org.springframework.data.redis.connection.lettuce.LettucePoolingClientConfiguration;
+import org.springframework.data.redis.core.RedisCallback;
+import org.springframework.data.redis.core.StringRedisTemplate;
+
+/** With its pool on, without which each pipeline would open a connection. */
+final class SpringClient implements Client {
+  private final LettuceConnectionFactory factory;
+  private final StringRedisTemplate template;
+
+  SpringClient(String host, int port, boolean cluster) {
+    factory =
+        new LettuceConnectionFactory(
+            cluster
+                ? new RedisClusterConfiguration(List.of(host + ":" + port))
+                : new RedisStandaloneConfiguration(host, port),
+            LettucePoolingClientConfiguration.defaultConfiguration());
+    factory.afterPropertiesSet();
+    template = new StringRedisTemplate(factory);
+  }
+
+  @Override
+  public String get(String key) {
+    return template.opsForValue().get(key);
+  }
+
+  @Override
+  public void set(String key, String value) {
+    template.opsForValue().set(key, value);
+  }
+
+  @Override
+  public Object list(String key, String value) {
+    template.opsForList().rightPush(key, value);
+    return template.opsForList().leftPop(key);
+  }
+
+  @Override
+  public Object setMember(String key, String member) {
+    template.opsForSet().add(key, member);
+    return template.opsForSet().isMember(key, member);
+  }
+
+  @Override
+  public Object sortedSet(String key, String member) {
+    template.opsForZSet().add(key, member, 1);
+    return template.opsForZSet().range(key, 0, 9);
+  }
+
+  @Override
+  public Object hash(String key, String field, String value) {
+    template.opsForHash().put(key, field, value);
+    return template.opsForHash().entries(key);
+  }
+
+  @Override
+  public List<?> pipeline(String key, int commands) {
+    RedisCallback<Object> gets =
+        redis -> {
+          for (int i = 0; i < commands; i++) {
+            redis.stringCommands().get(key.getBytes(StandardCharsets.UTF_8));
+          }
+          return null;
+        };
+    return template.executePipelined(gets);
+  }
+
+  @Override
+  public void close() {
+    factory.destroy();
+  }
+}
