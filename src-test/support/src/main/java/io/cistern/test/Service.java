@@ -97,6 +97,11 @@ public abstract class Service implements AutoCloseable {
     }
   }
 
+  /** Leaves the server's sockets open and unanswered, until it is killed. */
+  public final synchronized void freeze() {
+    signal("STOP");
+  }
+
   private void signal(String name) {
     if (process.isAlive()) {
       Programs.run(folder, List.of("sh", "-c", "kill -" + name + " " + process.pid() + " || :"));

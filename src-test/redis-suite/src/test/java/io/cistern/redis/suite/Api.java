@@ -1,5 +1,6 @@
 package io.cistern.redis.suite;
 
+import io.lettuce.core.RedisException;
 import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.api.sync.RedisCommands;
@@ -7,6 +8,7 @@ import io.lettuce.core.cluster.api.StatefulRedisClusterConnection;
 import io.lettuce.core.cluster.api.sync.RedisAdvancedClusterCommands;
 import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
 import io.lettuce.core.pubsub.api.sync.RedisPubSubCommands;
+import java.io.IOException;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.reflect.InvocationTargetException;
@@ -109,7 +111,7 @@ enum Api {
     try {
       return future.get(30, TimeUnit.SECONDS);
     } catch (ExecutionException e) {
-      throw e.getCause();
+      throw e.getCause() instanceof IOException broken ? new RedisException(broken) : e.getCause();
     }
   }
 
