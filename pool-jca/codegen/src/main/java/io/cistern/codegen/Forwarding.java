@@ -34,4 +34,9 @@ public @interface Forwarding {
   @Retention(RetentionPolicy.SOURCE)
   @Target(ElementType.METHOD)
   @interface Failure {}
+
+  /** Is called before an unchecked exception or an error is passed on. */
+  @Retention(RetentionPolicy.SOURCE)
+  @Target(ElementType.METHOD)
+  @interface Crash {}
 }

@@ -96,15 +96,21 @@ public final class ForwardingProcessor extends Generator {
     MethodSpec.Builder body = MethodSpec.overriding(method, (DeclaredType) base.asType(), types());
     Optional<ExecutableElement> failure =
         hook(base, Forwarding.Failure.class, candidate -> catches(candidate, method));
-    if (failure.isEmpty()) {
+    Optional<ExecutableElement> crash = hook(base, Forwarding.Crash.class, candidate -> true);
+    if (failure.isEmpty() && crash.isEmpty()) {
       return body.addStatement(statement).build();
     }
-    return body.beginControlFlow("try")
-        .addStatement(statement)
-        .nextControlFlow("catch ($T failure)", firstParameter(failure.get()))
-        .addStatement("throw $N(failure)", failure.get().getSimpleName())
-        .endControlFlow()
-        .build();
+    body.beginControlFlow("try").addStatement(statement);
+    failure.ifPresent(
+        found ->
+            body.nextControlFlow("catch ($T failure)", firstParameter(found))
+                .addStatement("throw $N(failure)", found.getSimpleName()));
+    crash.ifPresent(
+        found ->
+            body.nextControlFlow("catch (RuntimeException | Error crash)")
+                .addStatement("$N()", found.getSimpleName())
+                .addStatement("throw crash"));
+    return body.endControlFlow().build();
   }
 
   private boolean serves(ExecutableElement to, ExecutableElement method) {

@@ -33,6 +33,7 @@ public final class Secrets {
       List.of(
           Pattern.compile("(?i)" + SECRET_NAME + "\\s*=\\s*(\\{(?:[^}]|}})*+}|[^;&\\r\\n]+)"),
           // scheme://user:password@host, and Redis's scheme://password@host
+          Pattern.compile("://(?:[^:/@\\s]*:)?([^\\s=]+)@"),
           Pattern.compile("://(?:[^:/@\\s]*:)?([^\\s?;]+)@"),
           // Oracle's user/password@host
           Pattern.compile("(?i)jdbc:oracle:\\w+:[^/@\\s]+/(\\S+)@"));

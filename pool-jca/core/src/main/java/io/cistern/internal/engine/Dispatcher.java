@@ -19,8 +19,9 @@ final class Dispatcher<K, C> {
   private static final long WATCH_PERIOD = TimeUnit.MILLISECONDS.toNanos(1);
   private static final long BACK_AT_ONCE = TimeUnit.MICROSECONDS.toNanos(50);
 
-  /** Each waiter in the queue lets newcomers overtake for this much longer, up to a limit. */
-  private static final long OVERTAKING_PER_WAITER = TimeUnit.MICROSECONDS.toNanos(50);
+  // How long a waiter may be overtaken. In a long queue it would wait about as long anyway.
+  private static final long SHORTEST_OVERTAKING = TimeUnit.MILLISECONDS.toNanos(4);
+  private static final long NANOS_PER_WAITER_SQUARED = 100;
 
   private static final long LONGEST_OVERTAKING = TimeUnit.MILLISECONDS.toNanos(50);
 
@@ -149,7 +150,8 @@ final class Dispatcher<K, C> {
   }
 
   private static boolean isOverdue(SubPool<?, ?> key, long now) {
-    long overtaking = WATCH_PERIOD + key.waiters.size() * OVERTAKING_PER_WAITER;
+    long queue = key.waiters.size();
+    long overtaking = Math.max(SHORTEST_OVERTAKING, queue * queue * NANOS_PER_WAITER_SQUARED);
     return now - key.waiters.element().since >= Math.min(overtaking, LONGEST_OVERTAKING);
   }
 

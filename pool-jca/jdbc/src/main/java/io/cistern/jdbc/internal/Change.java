@@ -16,8 +16,11 @@ final class Change {
   /** The driver's own objects were handed out, so anything may have happened. */
   static final int EXPOSED = USED << 3;
 
+  /** A statement was cancelled, and the request may still be on its way. */
+  static final int CANCELLED = USED << 4;
+
   /** The bit of the first {@link SessionProperty}. */
-  static final int FIRST_PROPERTY = USED << 4;
+  static final int FIRST_PROPERTY = USED << 5;
 
   private Change() {}
 }

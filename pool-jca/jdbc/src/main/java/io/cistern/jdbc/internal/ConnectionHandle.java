@@ -6,6 +6,7 @@ import io.cistern.internal.engine.Slot;
 import io.cistern.internal.engine.Statistics;
 import io.cistern.internal.settings.Texts;
 import io.cistern.jdbc.internal.sql.Effect;
+import java.sql.Array;
 import java.sql.CallableStatement;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
@@ -13,7 +14,9 @@ import java.sql.PreparedStatement;
 import java.sql.SQLClientInfoException;
 import java.sql.SQLException;
 import java.sql.SQLNonTransientConnectionException;
+import java.sql.SQLTransactionRollbackException;
 import java.sql.Statement;
+import java.sql.Wrapper;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -125,42 +128,33 @@ abstract class ConnectionHandle extends ResourceOwner implements Connection {
 
   @Override
   public final void setAutoCommit(boolean autoCommit) throws SQLException {
-    try {
-      if (shared == null || autoCommit) {
-        controlling().setAutoCommit(autoCommit);
-      } else {
-        open();
-      }
-    } catch (SQLException e) {
-      throw failed(e);
+    if (shared == null || autoCommit) {
+      perform(() -> controlling().setAutoCommit(autoCommit));
+    } else {
+      open();
     }
   }
 
   @Override
   public final void commit() throws SQLException {
-    try {
-      Connection raw = controlling();
-      if (!raw.getAutoCommit() && session.isTransactionAborted()) {
-        rollback();
-        throw new java.sql.SQLTransactionRollbackException(
-            "The transaction was rolled back and nothing was stored, because one of its statements had failed",
-            "25P02");
-      }
-      raw.commit();
-      session.transactionEnded();
-    } catch (SQLException e) {
-      throw failed(e);
-    }
+    perform(
+        () -> {
+          Connection raw = controlling();
+          if (!raw.getAutoCommit() && session.isTransactionAborted()) {
+            rollback();
+            throw new SQLTransactionRollbackException(
+                "The transaction was rolled back and nothing was stored, because one of its statements had failed",
+                "25P02");
+          }
+          raw.commit();
+        });
+    session.transactionEnded();
   }
 
   @Override
   public final void rollback() throws SQLException {
-    try {
-      controlling().rollback();
-      session.transactionEnded();
-    } catch (SQLException e) {
-      throw failed(e);
-    }
+    perform(() -> controlling().rollback());
+    session.transactionEnded();
   }
 
   /** In a JTA transaction, where JDBC does not let it change, the hint is dropped. */
@@ -333,8 +327,8 @@ abstract class ConnectionHandle extends ResourceOwner implements Connection {
   }
 
   @Forwarding.Result
-  final java.sql.@Nullable Array wrap(java.sql.@Nullable Array raw) throws SQLException {
-    return Locators.wrap(this, null, raw, java.sql.Array.class);
+  final @Nullable Array wrap(@Nullable Array raw) throws SQLException {
+    return Locators.wrap(this, null, raw, Array.class);
   }
 
   @Forwarding.Failure
@@ -345,8 +339,17 @@ abstract class ConnectionHandle extends ResourceOwner implements Connection {
     return failure;
   }
 
+  /** A driver that stopped in the middle of an exchange may have left its answer on the wire. */
+  @Forwarding.Crash
+  final void crashed() {
+    if (isOpen()) {
+      slot.retire(CloseReason.UNCLEAN);
+    }
+  }
+
   final void touch() {
     slot.touch();
+    session.worker = Thread.currentThread().getId();
   }
 
   final boolean isOpen() {
@@ -375,14 +378,13 @@ abstract class ConnectionHandle extends ResourceOwner implements Connection {
     if (guard != null) {
       guard.check();
     }
-    slot.touch();
+    touch();
     session.note(changes | Change.USED);
     return session.raw;
   }
 
   /** Unwraps. The driver's own object can change the session out of the pool's sight. */
-  final <T> T expose(java.sql.Wrapper handle, java.sql.Wrapper raw, Class<T> type)
-      throws SQLException {
+  final <T> T expose(Wrapper handle, Wrapper raw, Class<T> type) throws SQLException {
     if (type.isInstance(handle)) {
       return type.cast(handle);
     }
@@ -391,17 +393,23 @@ abstract class ConnectionHandle extends ResourceOwner implements Connection {
     return exposed;
   }
 
-  static boolean wraps(java.sql.Wrapper handle, java.sql.Wrapper raw, Class<?> type)
-      throws SQLException {
+  static boolean wraps(Wrapper handle, Wrapper raw, Class<?> type) throws SQLException {
     return type.isInstance(handle) || type.isInstance(raw) || raw.isWrapperFor(type);
   }
 
   private void set(SessionProperty property, @Nullable Object value) throws SQLException {
+    working();
+    perform(() -> session.set(property, value));
+  }
+
+  private void perform(SessionState.Bounded step) throws SQLException {
     try {
-      working();
-      session.set(property, value);
+      step.run();
     } catch (SQLException e) {
       throw failed(e);
+    } catch (RuntimeException | Error e) {
+      crashed();
+      throw e;
     }
   }
 
@@ -436,10 +444,16 @@ abstract class ConnectionHandle extends ResourceOwner implements Connection {
       StatementCache.Entry entry = cache.take(key);
       Statistics statistics = slot.subPool().statistics();
       (entry != null ? statistics.statementCacheHits : statistics.statementCacheMisses).increment();
-      entry = entry != null ? entry : cache.newEntry(key, preparer.prepare(raw));
-      return adopt(new ForwardingPreparedHandle(this, entry.statement(), effects, entry));
+      StatementCache.Entry used =
+          entry != null ? entry : cache.newEntry(key, preparer.prepare(raw));
+      PreparedHandle handle = new ForwardingPreparedHandle(this, used.statement(), effects, used);
+      handle.reused = entry != null;
+      return adopt(handle);
     } catch (SQLException e) {
       throw failed(e);
+    } catch (RuntimeException | Error e) {
+      crashed();
+      throw e;
     }
   }
 

@@ -18,6 +18,11 @@ abstract class DependentHandle<R> {
     return raw;
   }
 
+  @Forwarding.Crash
+  final void crashed() {
+    connection.crashed();
+  }
+
   @Forwarding.Failure
   final SQLException failed(SQLException failure) {
     return connection.failed(failure);

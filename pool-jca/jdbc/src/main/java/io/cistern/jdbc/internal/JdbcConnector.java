@@ -9,6 +9,7 @@ import io.cistern.jdbc.internal.dialect.SqlErrors;
 import io.cistern.jdbc.internal.driver.ConnectionSource;
 import io.cistern.jdbc.internal.driver.Physical;
 import java.sql.SQLException;
+import java.util.concurrent.Executor;
 
 /** Opens, validates and closes sessions for the engine. */
 final class JdbcConnector implements Connector<JdbcKey, Session> {
@@ -16,8 +17,9 @@ final class JdbcConnector implements Connector<JdbcKey, Session> {
   private final Endpoints endpoints;
   private final ConnectionSource source;
 
-  JdbcConnector(JdbcSettings settings, Endpoints endpoints, ConnectionSource source) {
-    rules = new SessionRules(settings, endpoints.secrets());
+  JdbcConnector(
+      JdbcSettings settings, Endpoints endpoints, ConnectionSource source, Executor workers) {
+    rules = new SessionRules(settings, endpoints.secrets(), workers);
     this.endpoints = endpoints;
     this.source = source;
   }

@@ -60,7 +60,7 @@ public final class JdbcPool implements AutoCloseable {
               "JDBC",
               configuration,
               endpoints.secrets(),
-              new JdbcConnector(settings, endpoints, source),
+              new JdbcConnector(settings, endpoints, source, runtime::execute),
               runtime);
     } catch (RuntimeException e) {
       source.close();

@@ -41,6 +41,14 @@ abstract class ResourceOwner {
     return true;
   }
 
+  /** Does something, without I/O, that whoever then closes the resource is sure to see. */
+  final synchronized boolean ifListed(Resource resource, Runnable action) {
+    if (resource.listed) {
+      action.run();
+    }
+    return resource.listed;
+  }
+
   final boolean isEmpty() {
     return newest == null;
   }

@@ -142,6 +142,11 @@ abstract class ResultSetHandle extends Resource implements ResultSet {
     return connection.failed(failure);
   }
 
+  @Forwarding.Crash
+  final void crashed() {
+    connection.crashed();
+  }
+
   final boolean isFor(ResultSet rows) {
     return raw == rows;
   }

@@ -11,6 +11,11 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,6 +53,14 @@ final class Session {
   /** The statement that ran last, for {@link #abort} to cancel. */
   @Nullable Statement running;
 
+  /** The id of the thread that did work last. It may still be at it when another thread closes. */
+  long worker;
+
+  /**
+   * Cancellations on their way. Some travel over another connection, and hit whatever runs then.
+   */
+  final AtomicInteger cancelling = new AtomicInteger();
+
   // What the borrower's setters chose, since it changes what a statement means.
   private @Nullable Object catalog;
   private @Nullable Object schema;
@@ -75,15 +88,21 @@ final class Session {
   void beginRequest(Slot<Session> slot) throws SQLException {
     try {
       raw.beginRequest();
-    } catch (SQLException | RuntimeException e) {
+    } catch (SQLException | RuntimeException | Error e) {
       slot.revoke(slot.lease(), CloseReason.BROKEN);
       throw e;
     }
   }
 
+  boolean isWorker() {
+    return worker == Thread.currentThread().getId();
+  }
+
   void note(int change) {
     if ((changes & change) != change) {
-      changes |= change;
+      synchronized (this) {
+        changes |= change;
+      }
     }
   }
 
@@ -116,7 +135,7 @@ final class Session {
   /** Sets a property for a borrower. */
   void set(SessionProperty property, @Nullable Object value) throws SQLException {
     if (!state.isOriginal(property, value)) {
-      changes |= property.bit;
+      note(property.bit);
     }
     property.set(raw, value);
     if (property == SessionProperty.CATALOG) {
@@ -138,13 +157,13 @@ final class Session {
 
   /** Draws the lessons from a failure of the driver's. The caller holds the slot. */
   void failed(Slot<Session> slot, SQLException failure) {
-    changes |= Change.FAILED | (dialect.rollsBackTransaction(failure) ? Change.ROLLED_BACK : 0);
+    note(Change.FAILED | (dialect.rollsBackTransaction(failure) ? Change.ROLLED_BACK : 0));
     if (rules.errors.isFatal(failure, dialect) || isClosed()) {
       slot.reportBroken();
     } else if (dialect.isReadOnlyServer(failure) && !askedForReadOnly()) {
       slot.subPool().clear(CloseReason.DEMOTED);
     } else if (dialect.isStalePlan(failure)) {
-      changes |= Effect.SCHEMA;
+      note(Effect.SCHEMA);
     }
   }
 
@@ -178,7 +197,11 @@ final class Session {
   }
 
   void transactionEnded() {
-    changes &= ~(Change.FAILED | Change.ROLLED_BACK);
+    if ((changes & Change.FAILED) != 0) {
+      synchronized (this) {
+        changes &= ~(Change.FAILED | Change.ROLLED_BACK);
+      }
+    }
   }
 
   /**
@@ -188,9 +211,18 @@ final class Session {
    * @param leftOpen what the borrower did not close
    */
   void giveBack(Slot<Session> slot, long lease, @Nullable List<Resource> leftOpen) {
+    if (cancelling.get() > 0 || (leftOpen != null && !isWorker())) {
+      // Either could still reach the connection once it is the next borrower's.
+      slot.revoke(lease, CloseReason.REVOKED);
+      return;
+    }
     boolean clean = false;
     try {
-      cleanUp(slot, leftOpen);
+      if ((changes & Change.EXPOSED) == 0) {
+        cleanUp(slot, leftOpen);
+      } else {
+        cleanUpOnWorker(slot, leftOpen);
+      }
       clean = true;
     } catch (SQLException | RuntimeException e) {
       LOG.log(
@@ -206,6 +238,29 @@ final class Session {
       } else {
         slot.revoke(lease, CloseReason.UNCLEAN);
       }
+    }
+  }
+
+  /**
+   * The driver may wait on its own locks, as for a COPY left open, and only an interrupt ends that.
+   */
+  private void cleanUpOnWorker(Slot<Session> slot, @Nullable List<Resource> leftOpen)
+      throws SQLException {
+    FutureTask<Boolean> task =
+        new FutureTask<>(
+            () -> {
+              cleanUp(slot, leftOpen);
+              return true;
+            });
+    rules.workers.execute(task);
+    try {
+      task.get(timeLimitMillis, TimeUnit.MILLISECONDS);
+    } catch (InterruptedException | ExecutionException | TimeoutException e) {
+      if (e instanceof InterruptedException) {
+        Thread.currentThread().interrupt();
+      }
+      task.cancel(true);
+      throw new SQLException("The reset did not end well", e);
     }
   }
 

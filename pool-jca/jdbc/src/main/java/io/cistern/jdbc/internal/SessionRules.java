@@ -6,6 +6,7 @@ import io.cistern.jdbc.internal.sql.SqlEffects;
 import io.cistern.jdbc.internal.sql.Syntax;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
@@ -15,6 +16,7 @@ final class SessionRules {
 
   final JdbcSettings settings;
   final Secrets secrets;
+  final Executor workers;
   final SqlErrors errors;
   final SessionReset reset;
   final @Nullable Integer queryTimeout;
@@ -27,7 +29,8 @@ final class SessionRules {
 
   private final Map<Syntax, SqlEffects> effects = new ConcurrentHashMap<>();
 
-  SessionRules(JdbcSettings settings, Secrets secrets) {
+  SessionRules(JdbcSettings settings, Secrets secrets, Executor workers) {
+    this.workers = workers;
     this.settings = settings;
     this.secrets = secrets;
     errors =

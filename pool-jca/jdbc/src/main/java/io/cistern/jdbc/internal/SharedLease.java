@@ -33,7 +33,7 @@ public final class SharedLease {
     this.slot = slot;
     lease = slot.lease();
     session = slot.connection();
-    session.changes |= Change.USED;
+    session.note(Change.USED);
   }
 
   /** Makes a handle that refuses to commit or roll back, and whose close keeps the connection. */

@@ -27,7 +27,12 @@ final class StatementCache {
   }
 
   Entry newEntry(Key key, PreparedStatement statement) throws SQLException {
-    return new Entry(key, statement);
+    try {
+      return new Entry(key, statement);
+    } catch (SQLException e) {
+      statement.close();
+      throw e;
+    }
   }
 
   void clear() throws SQLException {

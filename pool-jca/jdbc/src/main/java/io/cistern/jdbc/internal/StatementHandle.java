@@ -25,6 +25,9 @@ abstract class StatementHandle extends Resource implements Statement {
   /** Whether something has changed that cannot be undone for a later user. */
   boolean spoiled;
 
+  /** Whether it came from the cache and has not run since, so that its results are another's. */
+  boolean reused;
+
   private boolean closed;
 
   StatementHandle(ConnectionHandle connection, Statement raw) {
@@ -47,8 +50,15 @@ abstract class StatementHandle extends Resource implements Statement {
   @Override
   final void release() throws SQLException {
     closed = true;
-    if (connection.session.running == raw) {
-      connection.session.running = null;
+    Session session = connection.session;
+    if (session.running == raw) {
+      if (session.isWorker()) {
+        session.running = null;
+      } else {
+        // Another thread may still be running it.
+        spoiled = true;
+        connection.crashed();
+      }
     }
     dispose();
   }
@@ -71,16 +81,26 @@ abstract class StatementHandle extends Resource implements Statement {
   /** Timers call it at any time, so a late one does nothing, rather than hit the next borrower. */
   @Override
   public final void cancel() throws SQLException {
-    if (isOpen()) {
-      spoiled = true;
-      raw.cancel();
+    if (isOpen() && connection.ifListed(this, this::noteCancel)) {
+      try {
+        raw.cancel();
+      } finally {
+        connection.session.cancelling.decrementAndGet();
+      }
     }
+  }
+
+  private void noteCancel() {
+    spoiled = true;
+    connection.session.cancelling.incrementAndGet();
+    connection.session.note(Change.CANCELLED);
   }
 
   @Override
   public final <T> T unwrap(Class<T> type) throws SQLException {
-    spoiled |= !type.isInstance(this);
-    return connection.expose(this, open(), type);
+    T unwrapped = connection.expose(this, open(), type);
+    spoiled |= unwrapped != this;
+    return unwrapped;
   }
 
   @Override
@@ -115,7 +135,7 @@ abstract class StatementHandle extends Resource implements Statement {
   final Statement timing() throws SQLException {
     Statement statement = tuning();
     if (connection.session.dialect.keepsQueryTimeout()) {
-      connection.session.changes |= SessionProperty.QUERY_TIMEOUT.bit;
+      connection.session.note(SessionProperty.QUERY_TIMEOUT.bit);
     }
     return statement;
   }
@@ -126,7 +146,22 @@ abstract class StatementHandle extends Resource implements Statement {
     return open();
   }
 
-  @Forwarding.To("set.*|closeOnCompletion|getMoreResults")
+  @Forwarding.To("getResultSet|getGeneratedKeys|get(Large)?UpdateCount")
+  final Statement executed() throws SQLException {
+    requireOpen();
+    if (reused) {
+      throw new SQLException("The statement has not been executed", "HY010");
+    }
+    return raw;
+  }
+
+  @Forwarding.To("getMoreResults")
+  final Statement movingOn() throws SQLException {
+    spoiled = true;
+    return executed();
+  }
+
+  @Forwarding.To("set.*|closeOnCompletion")
   final Statement spoiling() throws SQLException {
     spoiled = true;
     return open();
@@ -155,6 +190,11 @@ abstract class StatementHandle extends Resource implements Statement {
     return connection.failed(failure);
   }
 
+  @Forwarding.Crash
+  final void crashed() {
+    connection.crashed();
+  }
+
   /** Follows a driver that has closed the statement with its last result set. */
   final void resultClosed() throws SQLException {
     if (spoiled && raw.isClosed()) {
@@ -176,6 +216,7 @@ abstract class StatementHandle extends Resource implements Statement {
   final void willRun(int sqlEffects) throws SQLException {
     requireOpen();
     connection.working(sqlEffects);
+    reused = false;
     if (connection.session.running != raw) {
       connection.session.running = raw;
     }

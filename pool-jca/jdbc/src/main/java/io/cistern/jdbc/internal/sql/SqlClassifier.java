@@ -16,6 +16,8 @@ final class SqlClassifier {
   private int position;
   private int depth;
   private boolean updates;
+
+  /** Whether we are between CREATE and the kind of object. */
   private boolean inModifiers;
 
   /** The depth of the arguments of a {@code set_config} call that is still open, or zero. */
@@ -57,7 +59,7 @@ final class SqlClassifier {
         head = token;
         effects |= effectsOfHead();
         updates = token == Token.UPDATE || token == Token.MERGE;
-        inModifiers = token == Token.CREATE;
+
         advance(token);
       }
     } while (token != Token.END_OF_TEXT);
@@ -92,23 +94,15 @@ final class SqlClassifier {
     if (position == 1) {
       effects |= effectsOfSecond(token);
     }
-    if (inModifiers) {
-      // Between CREATE and the kind of object; "replace" is among the INSERT words.
-      effects |=
-          token == Token.TEMPORARY ? Effect.SESSION : token == Token.INSERT ? Effect.SCHEMA : 0;
-      inModifiers =
-          token == Token.GLOBAL
-              || token == Token.INSERT
-              || token == Token.TRANSACTION_SCOPE
-              || (token == Token.NAME && syntax == Syntax.H2);
-    }
+
     switch (token) {
       case NAME, LITERAL, SYMBOL, COMMA -> {}
       case OPEN -> open();
       case CLOSE -> close();
       case UPDATE, MERGE -> updates = true;
       case CHAIN -> effects |= head == Token.FINISH ? openedTransaction() : 0;
-      case LASTING_CALL -> {}
+      // CREATE OR REPLACE: "replace" is among these words.
+      case INSERT -> effects |= inModifiers ? Effect.SCHEMA : 0;
       default -> effects |= leavesState(token) ? Effect.SESSION : 0;
     }
     if (previous == Token.OPEN
@@ -145,7 +139,7 @@ final class SqlClassifier {
       case ASSIGN -> syntax == Syntax.MYSQL || syntax == Syntax.H2;
       case AT -> assignsVariable();
       // SELECT … INTO TEMP, but not INSERT INTO a table of that name.
-      case TEMPORARY -> selectsInto() && syntax != Syntax.MYSQL;
+      case TEMPORARY -> inModifiers || (selectsInto() && syntax != Syntax.MYSQL);
       // SQL Server needs no semicolon between statements.
       case SET ->
           syntax == Syntax.OTHER
@@ -153,7 +147,7 @@ final class SqlClassifier {
               && previous != Token.CHARACTER
               && previous != Token.DELETE
               && head != Token.ALTER;
-      case DECLARE -> syntax == Syntax.OTHER && head != Token.CREATE;
+      case DECLARE, USE -> syntax == Syntax.OTHER && head != Token.CREATE;
       default -> false;
     };
   }
@@ -170,7 +164,7 @@ final class SqlClassifier {
     return previous == Token.INTO
         ? beforePrevious != Token.INSERT && beforePrevious != Token.MERGE
         : beforePrevious == Token.INTO
-            && (previous == Token.TRANSACTION_SCOPE || previous == Token.GLOBAL);
+            && (previous == Token.TRANSACTION_SCOPE || previous == Token.MODIFIER);
   }
 
   private void open() {
@@ -195,6 +189,12 @@ final class SqlClassifier {
   }
 
   private void advance(Token token) {
+    inModifiers =
+        token == Token.CREATE
+            || (inModifiers
+                && (token == Token.MODIFIER
+                    || token == Token.INSERT
+                    || token == Token.TRANSACTION_SCOPE));
     beforePrevious = previous;
     previous = token;
     position++;

@@ -37,11 +37,12 @@ enum Token {
   LOAD("load"),
   LISTEN("listen"),
   DECLARE("declare"),
+  USE("use"),
   TRANSACTION_SCOPE("local transaction constraints"),
   SESSION("session"),
   ROLE("role"),
   TEMPORARY("temp temporary volatile"),
-  GLOBAL("global private or recursive multiset"),
+  MODIFIER("global private or recursive multiset cached memory"),
   INTO("into"),
   DYNAMIC("immediate as"),
   HOLD("hold"),
@@ -59,6 +60,9 @@ enum Token {
           + " dbms_session dbms_application_info dbms_lock"),
   /** One whose state outlasts a reset. */
   LASTING_CALL("setseed dblink_connect dblink_connect_u pg_replication_origin_session_setup");
+
+  /** A session's temporary schema also has a numbered name. */
+  private static final String TEMPORARY_PREFIX = "pg_temp_";
 
   private static final int TABLE_SIZE = 1024;
   private static final @Nullable String[] WORDS = new String[TABLE_SIZE];
@@ -89,6 +93,11 @@ enum Token {
 
   /** Looks a part of a text up, in any letter case and without copying it. */
   static Token ofWord(String text, int from, int to) {
+    if (to - from > TEMPORARY_PREFIX.length()
+        && text.charAt(from + 2) == '_'
+        && text.regionMatches(true, from, TEMPORARY_PREFIX, 0, TEMPORARY_PREFIX.length())) {
+      return TEMPORARY_SCHEMA;
+    }
     for (int place = placeOf(text, from, to); ; place = (place + 1) % TABLE_SIZE) {
       String word = WORDS[place];
       if (word == null) {

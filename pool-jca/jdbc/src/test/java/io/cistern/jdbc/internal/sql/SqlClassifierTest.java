@@ -1,0 +1,275 @@
+package io.cistern.jdbc.internal.sql;
+
+import static io.cistern.jdbc.internal.sql.Effect.LASTING;
+import static io.cistern.jdbc.internal.sql.Effect.SESSION;
+import static io.cistern.jdbc.internal.sql.Effect.TRANSACTION;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.Stream;
+import net.jqwik.api.Arbitraries;
+import net.jqwik.api.Arbitrary;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.Provide;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+class SqlClassifierTest {
+  private static final int LEAVES_STATE = SESSION | LASTING | TRANSACTION;
+
+  /** A ~ stands where white space or a comment may. */
+  private static final List<String> ORDINARY_ANYWHERE =
+      List.of(
+          "select~1",
+          "(select~a~from~t)~union~(select~b~from~u)",
+          "update~t~set~a~=~?~where~id~=~?",
+          "update~t~set~(a,~b)~=~(1,~2)",
+          "insert~into~temp~(a)~values~(?)",
+          "delete~from~session~where~role~=~?",
+          "with~x~as~(select~1)~select~*~from~x",
+          "merge~into~t~using~u~on~t.id~=~u.id~when~matched~then~update~set~a~=~1",
+          "select~'set x = 1; use db'~from~t",
+          "select~temp,~hold,~chain,~setseed~from~weather",
+          "select~a~from~t~for~update",
+          "create~table~temp~(a~int)",
+          "commit",
+          "rollback~to~savepoint~s",
+          "select~'it''s; set x'",
+          "insert~into~t~values~(1)~on~conflict~(a)~do~update~set~a~=~2",
+          "select~1;~select~2;");
+
+  private static final Map<Syntax, List<String>> ORDINARY =
+      Map.of(
+          Syntax.POSTGRESQL,
+          List.of(
+              "set~local~statement_timeout~=~1",
+              "set~transaction~read~only",
+              "set~constraints~all~deferred",
+              "select~set_config('a.b',~lower(?),~true)",
+              "select~pg_advisory_xact_lock(1)",
+              "select~$$;set x$$,~$a$ $$ ;set y $a$",
+              "select~a~#>~b,~c~@>~d,~e::text,~f(x~:=~1)",
+              "lock~table~t",
+              "select~a~from~t~where~b~like~?~escape~'\\' and c = ';x'",
+              "select~*~from~pg_settings",
+              "declare~c~cursor~for~select~1",
+              "select~E'\\';set x = ''y'''",
+              "select~\"set\",~a$b$c~from~t"),
+          Syntax.MYSQL,
+          List.of(
+              "select~@@version,~@a",
+              "replace~into~t~set~a~=~1",
+              "select~`a;set x`,~\"b;set y\"",
+              "select~last_insert_id()",
+              "select~1 # ;set x"),
+          Syntax.H2,
+          List.of(
+              "call~next~value~for~s", "select~rand()", "select~$$;set x$$", "select~1 // ;set x"),
+          Syntax.OTHER,
+          List.of(
+              "{?~=~call~f(?)}",
+              "exec~p~@a~=~1",
+              "select~cast(a~as~char(1)~character~set~utf8)~from~t"));
+
+  private static final List<String> CHANGING_ANYWHERE =
+      List.of(
+          "set~x~=~1",
+          "use~db",
+          "create~temporary~table~t~(a~int)",
+          "create~local~temporary~table~t~(a~int)",
+          "create~or~replace~temp~view~v~as~select~1",
+          "begin",
+          "start~transaction",
+          "commit~and~chain",
+          "prepare~p~as~select~1",
+          "alter~session~set~x~=~1",
+          "frobnicate~everything",
+          "set~role~r",
+          "set~session~x~=~1");
+
+  private static final Map<Syntax, List<String>> CHANGING =
+      Map.of(
+          Syntax.POSTGRESQL,
+          List.of(
+              "select~set_config~('a.b',~'42',~false)",
+              "select~pg_catalog.\"set_config\"(?,~?,~?)",
+              "select~set_config('a.b',~f(1,~true),~not~true)",
+              "select~U&\"set\\005fconfig\"('a.b','1',false)",
+              "select~pg_advisory_lock~(1)",
+              "select~1~into~temp~t",
+              "select~1~into~local~temporary~table~t",
+              "create~table~pg_temp.t~(a~int)",
+              "create~table~pg_temp_3.t~(a~int)",
+              "update~pg_settings~set~setting~=~'1'",
+              "listen~c",
+              "do~$$ begin end $$",
+              "call~p()",
+              "declare~c~cursor~with~hold~for~select~1",
+              "select~setseed(0.1)",
+              "reset~all",
+              "explain~analyze~create~temp~table~t~as~select~1",
+              "select~'a\\';~set~x~=~1",
+              "select~'\\'';~set~x~=~1"),
+          Syntax.MYSQL,
+          List.of(
+              "select~@a~:=~1",
+              "select~1~into~@a",
+              "select~get_lock('a',~0)",
+              "/*!40101 set names latin1 */",
+              "/*!99999 select */~set~@a~=~1",
+              "lock~tables~t~read",
+              "set~transaction~read~only",
+              "call~p(@out)",
+              "select~1--1;~set~@a~=~1",
+              "xa~start~'x'",
+              "load~data~infile~'f'~into~table~t~(@a)"),
+          Syntax.H2,
+          List.of(
+              "select~set(@a,~1)",
+              "call~@a~:=~1",
+              "select~rand(1)",
+              "create~cached~local~temporary~table~t~(a~int)",
+              "execute~immediate~'set @a = 1'"),
+          Syntax.OTHER,
+          List.of(
+              "select~1~into~#t",
+              "select~1~set~nocount~on",
+              "{call~dbms_session.set_identifier(?)}",
+              "exec~sp_set_session_context~'a',~1",
+              "declare~global~temporary~table~t~(a~int)",
+              "select~1~use~db"));
+
+  record Case(Syntax syntax, String sql) {}
+
+  @Provide
+  Arbitrary<Case> ordinary() {
+    return spelled(ORDINARY_ANYWHERE, ORDINARY);
+  }
+
+  @Provide
+  Arbitrary<Case> changing() {
+    return spelled(CHANGING_ANYWHERE, CHANGING);
+  }
+
+  private static Arbitrary<Case> spelled(List<String> anywhere, Map<Syntax, List<String>> own) {
+    return Arbitraries.of(Syntax.class)
+        .flatMap(
+            syntax ->
+                Arbitraries.of(Stream.concat(anywhere.stream(), own.get(syntax).stream()).toList())
+                    .flatMap(
+                        template ->
+                            Arbitraries.longs()
+                                .map(
+                                    seed ->
+                                        new Case(
+                                            syntax,
+                                            respell("~" + template, syntax, new Random(seed))))));
+  }
+
+  private static String respell(String template, Syntax syntax, Random random) {
+    List<String> gaps =
+        new ArrayList<>(
+            List.of(" ", "\t", "\r\n", "/**/", "/* it's ; set x */", " -- ' ; set x\n"));
+    if (syntax == Syntax.POSTGRESQL || syntax == Syntax.H2) {
+      gaps.add("/* /* */ ; set x */");
+    }
+    StringBuilder sql = new StringBuilder();
+    boolean keepCase = template.contains("$") || template.contains("\"");
+    for (int i = 0; i < template.length(); i++) {
+      char c = template.charAt(i);
+      sql.append(
+          c == '~'
+              ? gaps.get(random.nextInt(gaps.size()))
+              : !keepCase && random.nextBoolean() ? Character.toUpperCase(c) : c);
+    }
+    return sql.toString();
+  }
+
+  @Property(seed = "1", tries = 3000)
+  void ordinarySqlNeverCausesAResetHoweverItIsSpelled(@ForAll("ordinary") Case ordinary) {
+    assertThat(SqlClassifier.classify(ordinary.sql(), ordinary.syntax()) & LEAVES_STATE).isZero();
+  }
+
+  @Property(seed = "2", tries = 3000)
+  void aChangeIsSeenHoweverItIsSpelledAndWhateverPrecedesIt(
+      @ForAll("changing") Case changing, @ForAll boolean second) {
+    String sql = (second ? "select ';' /* ; */ ;" : "") + changing.sql();
+    assertThat(SqlClassifier.classify(sql, changing.syntax()) & LEAVES_STATE).isNotZero();
+  }
+
+  @Provide
+  Arbitrary<String> noise() {
+    return Arbitraries.of(
+            "'",
+            "\"",
+            "`",
+            "$",
+            "$a",
+            "\\",
+            "/*",
+            "/*!",
+            "*/",
+            "--",
+            "#",
+            "\n",
+            ";",
+            "(",
+            ")",
+            "e",
+            "u&",
+            "set",
+            " ",
+            "\0",
+            "é",
+            "set_config")
+        .list()
+        .ofMaxSize(30)
+        .map(parts -> String.join("", parts));
+  }
+
+  @Property(seed = "3", tries = 3000)
+  void anyTextIsClassifiedAndTheCacheGivesTheSameAnswer(
+      @ForAll("noise") String text, @ForAll Syntax syntax) {
+    SqlEffects cache = new SqlEffects(syntax);
+    assertThat(SqlClassifier.classify(text, syntax))
+        .isEqualTo(cache.of(text))
+        .isEqualTo(cache.of(text));
+    assertThat(SqlClassifier.classify("set x = 1;" + text, syntax) & SESSION).isNotZero();
+  }
+
+  /** At these sizes anything quadratic would run for hours, and meet the default time limit. */
+  @ParameterizedTest
+  @EnumSource(Syntax.class)
+  void awkwardTextsOfMegabytesAreReadToTheirEnd(Syntax syntax) {
+    for (String unit :
+        List.of(
+            "/**/", "''", "'\\\\'", "$a$$a$ ", "$1", "((", "set_config(", "--\n", "\"a\"", "\\")) {
+      assertThat(
+              SqlClassifier.classify("select " + unit.repeat(400_000) + " ;listen x", syntax)
+                  & LASTING)
+          .as(unit)
+          .isNotZero();
+    }
+  }
+
+  @Test
+  void theCacheStaysRightWhenFarMoreTextsPassThanItHolds() {
+    SqlEffects cache = new SqlEffects(Syntax.POSTGRESQL);
+    for (int i = 0; i < 20 * SqlEffects.ENTRIES; i++) {
+      int text = i % (3 * SqlEffects.ENTRIES);
+      assertThat(cache.of((text % 2 == 0 ? "select " : "set x = ") + text))
+          .isEqualTo(text % 2 == 0 ? 0 : SESSION);
+    }
+  }
+
+  @Test
+  void aScriptIsSplitOnlyBetweenItsStatements() {
+    assertThat(SqlLexer.split(" set a = ';' ;; do $$ begin x; end $$; -- end", Syntax.POSTGRESQL))
+        .containsExactly("set a = ';'", "do $$ begin x; end $$");
+  }
+}

@@ -1,0 +1,35 @@
+package io.cistern.suite;
+
+import org.junit.jupiter.api.Test;
+
+class MariaDbOutageTest extends OutageContract {
+  MariaDbOutageTest() {
+    super(mariaDb());
+  }
+
+  @Override
+  void createUser(String name, String password) {
+    database.execute(
+        "create user " + name + " identified by '" + password + "'",
+        "grant select, insert on *.* to " + name);
+  }
+
+  @Override
+  void changePassword(String name, String password) {
+    database.execute("alter user " + name + " identified by '" + password + "'");
+  }
+
+  @Test
+  void aDemotedPrimarysConnectionsAreReplaced() throws Exception {
+    createUser("writer", "pw");
+    assertDemotionReplacesTheConnections(
+        "set global read_only = 1", "set global read_only = 0", "username=writer", "password=pw");
+  }
+
+  @Test
+  void aFullServerOnlyMakesBorrowersWait() throws Exception {
+    createUser("limited", "pw");
+    database.execute("alter user limited with max_user_connections 2");
+    assertAFullServerOnlyMakesBorrowersWait();
+  }
+}
