@@ -10,4 +10,59 @@
 
   <artifactId>cistern-rar</artifactId>
   <description>Packages cistern.rar.</description>
+  <packaging>rar</packaging>
+
+  <properties>
+    <!-- Its one class only writes the descriptor. -->
+    <maven.javadoc.skip>true</maven.javadoc.skip>
+    <maven.source.skip>true</maven.source.skip>
+    <rar.content>${project.build.directory}/${project.build.finalName}</rar.content>
+  </properties>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.cistern</groupId>
+      <artifactId>cistern-adapter</artifactId>
+    </dependency>
+  </dependencies>
+
+  <build>
+    <finalName>cistern</finalName>
+    <plugins>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <version>3.5.1</version>
+        <executions>
+          <execution>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>java</goal>
+            </goals>
+            <configuration>
+              <mainClass>io.cistern.rar.Descriptor</mainClass>
+              <classpathScope>compile</classpathScope>
+              <arguments>
+                <argument>${project.basedir}/src/main/descriptor/ra.xml</argument>
+                <argument>${rar.content}/META-INF/ra.xml</argument>
+                <argument>${project.version}</argument>
+              </arguments>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-rar-plugin</artifactId>
+        <configuration>
+          <includeJar>false</includeJar>
+          <archive>
+            <manifestEntries>
+              <!-- WildFly shows a deployment no jdk.* module unless it asks. -->
+              <Dependencies>jdk.jfr optional</Dependencies>
+            </manifestEntries>
+          </archive>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>

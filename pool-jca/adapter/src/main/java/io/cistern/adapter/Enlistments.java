@@ -1,0 +1,203 @@
+package io.cistern.adapter;
+
+import static io.cistern.adapter.PoolHost.LOG;
+
+import io.cistern.jdbc.internal.JdbcKey;
+import io.cistern.jdbc.internal.SharedLease;
+import io.cistern.jdbc.internal.WorkGuard;
+import jakarta.resource.ResourceException;
+import jakarta.transaction.RollbackException;
+import jakarta.transaction.Status;
+import jakarta.transaction.Synchronization;
+import jakarta.transaction.SystemException;
+import jakarta.transaction.TransactionManager;
+import jakarta.transaction.TransactionSynchronizationRegistry;
+import java.lang.System.Logger.Level;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import javax.naming.InitialContext;
+import javax.naming.NamingException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One pool's part in one transaction: a branch for each key that it has used. It lives in the
+ * transaction's registry, and is used by the thread that runs the transaction.
+ */
+final class Enlistments implements Synchronization {
+  /** Names the transaction's one-phase pool. Text, so that all copies of Cistern agree on it. */
+  private static final String ONE_PHASE = "io.cistern.onePhasePool";
+
+  private final HostedJdbc hosted;
+  private final TransactionSynchronizationRegistry transactions;
+  private final List<Enlisted> all = new ArrayList<>(1);
+
+  private Enlistments(HostedJdbc hosted) {
+    this.hosted = hosted;
+    transactions = hosted.transactions;
+  }
+
+  /** Returns those of the current transaction. */
+  static Enlistments of(HostedJdbc hosted) throws SQLException {
+    requireActive(hosted);
+    Enlistments current = (Enlistments) hosted.transactions.getResource(hosted);
+    if (current == null) {
+      current = new Enlistments(hosted);
+      hosted.transactions.registerInterposedSynchronization(current);
+      hosted.transactions.putResource(hosted, current);
+    }
+    return current;
+  }
+
+  private static void requireActive(HostedJdbc hosted) throws SQLException {
+    if (hosted.transactions.getTransactionStatus() != Status.STATUS_ACTIVE) {
+      throw hosted.refusal(TransactionStatus.NOT_ACTIVE);
+    }
+  }
+
+  /**
+   * Returns a new handle on the key's connection, enlisting one if need be.
+   *
+   * @param asked what the server has already allocated for this call, if anything
+   */
+  Connection connect(JdbcKey key, ServerLink<HostedJdbc> link, @Nullable ServerHandle asked)
+      throws SQLException, ResourceException {
+    for (Enlisted enlisted : all) {
+      if (enlisted.key.equals(key)) {
+        return enlisted.newHandle();
+      }
+    }
+    requireRoomForBranch();
+    // The connection first, so that a thread that waits for one occupies nothing of the server's.
+    SharedLease lease = hosted.pool.lease(key);
+    Enlisted enlisted = null;
+    try {
+      Branch branch = vacantBranch(link, asked);
+      branch.attach(hosted, key, lease);
+      enlisted = new Enlisted(key, lease, branch);
+    } finally {
+      if (enlisted == null) {
+        lease.release();
+      }
+    }
+    all.add(enlisted);
+    lease.enlisted(transactions.getTransactionKey());
+    if (!hosted.pool.isXa()) {
+      transactions.putResource(ONE_PHASE, hosted.pool.name());
+    }
+    return enlisted.newHandle();
+  }
+
+  /** The branch would refuse to commit too, but some servers report that as an unknown outcome. */
+  @Override
+  public void beforeCompletion() {
+    for (Enlisted enlisted : all) {
+      if (!enlisted.canCommit()) {
+        LOG.log(
+            Level.WARNING,
+            "Pool \""
+                + hosted.pool.name()
+                + "\" rolls a transaction back, because a statement in it had failed or its connection was lost");
+        transactions.setRollbackOnly();
+        return;
+      }
+    }
+  }
+
+  @Override
+  public void afterCompletion(int status) {}
+
+  void requireRoomForPool() throws SQLException {
+    if (all.isEmpty()) {
+      requireRoomForBranch();
+    }
+  }
+
+  private void requireRoomForBranch() throws SQLException {
+    Object other = hosted.pool.isXa() ? null : transactions.getResource(ONE_PHASE);
+    if (other != null) {
+      throw hosted.refusal(
+          "this transaction already has a connection of pool \""
+              + other
+              + "\", and neither can prepare, so they could not commit as one. "
+              + Branch.HOW_TO_XA);
+    }
+  }
+
+  private Branch vacantBranch(ServerLink<HostedJdbc> link, @Nullable ServerHandle asked)
+      throws SQLException, ResourceException {
+    Branch branch = asked == null ? null : asked.participant().branch();
+    if (branch == null || !branch.isVacantForThisThread()) {
+      branch = link.ask(all.size()).participant().branch();
+    }
+    if (branch != null && branch.isVacantForThisThread()) {
+      return branch;
+    }
+    requireActive(hosted);
+    if (branch == null) {
+      throw hosted.refusal(
+          "the server did not enlist the connection in the transaction. Set the factory's transaction support to XATransaction"
+              + " (transactionSupport in @ConnectionFactoryDefinition), or set jta=false to keep the pool out of transactions");
+    }
+    return enlistDirectly(link);
+  }
+
+  /** WildFly gives a transaction one managed connection for each factory, whatever is asked. */
+  @SuppressWarnings("BanJNDI") // A constant name.
+  private Branch enlistDirectly(ServerLink<HostedJdbc> link)
+      throws SQLException, ResourceException {
+    Participant participant = new Participant(new Recovery(link.host(), null));
+    try {
+      TransactionManager manager = InitialContext.doLookup("java:/TransactionManager");
+      manager.getTransaction().enlistResource(participant);
+    } catch (NamingException | RollbackException | SystemException e) {
+      throw new ResourceException("the server would not enlist a further connection: " + e, e);
+    }
+    Branch branch = participant.branch();
+    if (branch == null) {
+      throw hosted.refusal("the server would not enlist a further connection");
+    }
+    return branch;
+  }
+
+  /** A key's connection. Its handles work only while their own transaction is the current one. */
+  private final class Enlisted implements WorkGuard {
+    final JdbcKey key;
+    private final SharedLease lease;
+    private final Branch branch;
+
+    Enlisted(JdbcKey key, SharedLease lease, Branch branch) {
+      this.key = key;
+      this.lease = lease;
+      this.branch = branch;
+    }
+
+    boolean canCommit() {
+      try {
+        return !lease.hasFailedTransaction();
+      } catch (SQLException lost) {
+        return false;
+      }
+    }
+
+    Connection newHandle() throws SQLException {
+      branch.usedByThisThread();
+      return lease.newHandle(this);
+    }
+
+    @Override
+    public void check() throws SQLException {
+      int status = transactions.getTransactionStatus();
+      if (status != Status.STATUS_ACTIVE && status != Status.STATUS_NO_TRANSACTION) {
+        requireActive(hosted);
+      }
+      if (status == Status.STATUS_NO_TRANSACTION
+          || transactions.getResource(hosted) != Enlistments.this) {
+        throw hosted.refusal(
+            "this connection belongs to a transaction that is not the current one. Call getConnection() again here");
+      }
+      branch.usedByThisThread();
+    }
+  }
+}

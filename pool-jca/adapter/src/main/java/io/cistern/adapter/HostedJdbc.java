@@ -1,0 +1,116 @@
+package io.cistern.adapter;
+
+import static java.util.Objects.requireNonNull;
+
+import io.cistern.Credentials;
+import io.cistern.internal.engine.CloseReason;
+import io.cistern.internal.engine.PoolRuntime;
+import io.cistern.internal.settings.Configuration;
+import io.cistern.jdbc.internal.JdbcKey;
+import io.cistern.jdbc.internal.JdbcPool;
+import io.cistern.jdbc.internal.JdbcSettings;
+import io.cistern.jdbc.internal.WorkGuard;
+import jakarta.transaction.TransactionSynchronizationRegistry;
+import java.sql.SQLException;
+import java.util.LinkedHashSet;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+import org.glassfish.hk2.api.ServiceLocator;
+import org.jspecify.annotations.Nullable;
+
+/** A JDBC pool that runs in a server. */
+final class HostedJdbc implements HostedPool {
+  /** The recovery user that WildFly's set-up gives, where the pool's own login is meant. */
+  private static final String OWN_LOGIN = "pool";
+
+  final JdbcPool pool;
+  final TransactionSynchronizationRegistry transactions;
+  final boolean jta;
+
+  /** Keeps a handle that was borrowed outside any transaction from working inside one. */
+  final @Nullable WorkGuard outsideGuard;
+
+  /** Keys on which a prepared branch was left for recovery to finish. */
+  final Set<JdbcKey> unfinished = ConcurrentHashMap.newKeySet();
+
+  private final JdbcSettings settings;
+
+  HostedJdbc(Configuration<JdbcSettings> configuration, ServiceLocator services) {
+    settings = configuration.values();
+    jta = settings.jta();
+    transactions = services.getService(TransactionSynchronizationRegistry.class);
+    pool =
+        new JdbcPool(
+            configuration,
+            services.getService(PoolRuntime.class),
+            HostedJdbc.class.getClassLoader(),
+            true);
+    outsideGuard = jta ? this::requireNoTransaction : null;
+  }
+
+  /** Whether work now would have to be part of a transaction. */
+  boolean inTransaction() {
+    return jta && TransactionStatus.bindsWork(transactions);
+  }
+
+  private void requireNoTransaction() throws SQLException {
+    if (inTransaction()) {
+      throw refusal(
+          "this connection was borrowed outside the current transaction, and is not part of it. Call getConnection() after the transaction has begun");
+    }
+  }
+
+  SQLException refusal(String why) {
+    return new SQLException("Pool \"" + pool.name() + "\": " + why, "25000");
+  }
+
+  /** Applies the server's login, unless the application gave one or it is the pool's own. */
+  JdbcKey withLogin(JdbcKey key, @Nullable Credentials supplied) {
+    return key.username() != null || !isAnother(supplied)
+        ? key
+        : pool.userKey(key, requireNonNull(supplied).username(), supplied.password());
+  }
+
+  @Override
+  public JdbcSettings settings() {
+    return settings;
+  }
+
+  /** Lists the keys that the server's own work reaches: its pings, and its recovery. */
+  Set<JdbcKey> knownKeys(@Nullable Credentials supplied) throws Exception {
+    boolean ownLogin =
+        supplied == null
+            || OWN_LOGIN.equals(supplied.username())
+            || Stream.of(
+                    settings.username(),
+                    settings.usernameFile(),
+                    settings.credentialsProvider(),
+                    settings.keyResolver())
+                .anyMatch(Objects::nonNull);
+    Set<JdbcKey> keys = new LinkedHashSet<>();
+    for (JdbcKey key : pool.knownKeys()) {
+      keys.add(ownLogin ? key : withLogin(key, supplied));
+    }
+    return keys;
+  }
+
+  @Override
+  public void ping(@Nullable Credentials supplied) throws Exception {
+    // One tenant stands for all. A pool that knows none has only its settings to show.
+    for (JdbcKey key : knownKeys(supplied).stream().limit(1).toList()) {
+      pool.test(key);
+    }
+  }
+
+  @Override
+  public void clear() {
+    pool.managed().engine().clear(CloseReason.CLEARED);
+  }
+
+  @Override
+  public void close() {
+    pool.close();
+  }
+}

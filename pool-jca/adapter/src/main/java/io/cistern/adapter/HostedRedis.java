@@ -1,0 +1,80 @@
+package io.cistern.adapter;
+
+import io.cistern.Credentials;
+import io.cistern.internal.engine.PoolRuntime;
+import io.cistern.internal.settings.Configuration;
+import io.cistern.redis.RedisConnectionFactory;
+import io.cistern.redis.internal.LettuceResources;
+import io.cistern.redis.internal.RedisPool;
+import io.cistern.redis.internal.RedisSettings;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.glassfish.hk2.api.ServiceLocator;
+import org.jspecify.annotations.Nullable;
+
+/** A Redis pool that runs in a server, and one more for each login that the server supplies. */
+final class HostedRedis implements HostedPool {
+  private final Map<String, String> given;
+  private final ServiceLocator services;
+  private final RedisSettings settings;
+  private final RedisPool own;
+  private final Map<Credentials, RedisPool> byLogin = new ConcurrentHashMap<>();
+
+  HostedRedis(Map<String, String> given, ServiceLocator services) {
+    this.given = given;
+    this.services = services;
+    Configuration<RedisSettings> configuration = Configuration.read(RedisSettings.class, given);
+    settings = configuration.values();
+    own = start(configuration);
+  }
+
+  @Override
+  public RedisSettings settings() {
+    return settings;
+  }
+
+  RedisConnectionFactory factory(@Nullable Credentials supplied) {
+    return pool(supplied).factory();
+  }
+
+  private RedisPool pool(@Nullable Credentials supplied) {
+    return supplied != null && isAnother(supplied)
+        ? byLogin.computeIfAbsent(supplied, this::startAs)
+        : own;
+  }
+
+  private RedisPool startAs(Credentials login) {
+    Map<String, String> changed = new HashMap<>(given);
+    changed.put("poolName", settings.poolName() + "/" + login.username());
+    changed.put("username", login.username());
+    changed.put("password", login.password());
+    return start(Configuration.read(RedisSettings.class, changed));
+  }
+
+  private RedisPool start(Configuration<RedisSettings> configuration) {
+    return new RedisPool(
+        configuration,
+        HostedRedis.class.getClassLoader(),
+        services.getService(PoolRuntime.class),
+        services.getService(LettuceResources.class),
+        services.getService(RedisTransactions.class));
+  }
+
+  @Override
+  public void ping(@Nullable Credentials supplied) {
+    pool(supplied).ping();
+  }
+
+  @Override
+  public void clear() {
+    own.clear();
+    byLogin.values().forEach(RedisPool::clear);
+  }
+
+  @Override
+  public void close() {
+    byLogin.values().forEach(RedisPool::close);
+    own.close();
+  }
+}

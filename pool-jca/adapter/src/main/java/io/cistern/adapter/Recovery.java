@@ -1,0 +1,135 @@
+package io.cistern.adapter;
+
+import static java.util.Objects.requireNonNull;
+
+import io.cistern.Credentials;
+import io.cistern.jdbc.internal.JdbcKey;
+import io.cistern.jdbc.internal.SharedLease;
+import java.lang.System.Logger.Level;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import javax.transaction.xa.XAException;
+import javax.transaction.xa.XAResource;
+import javax.transaction.xa.Xid;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds and finishes prepared branches, over all the keys that the pool knows. It borrows one
+ * connection at a time, and holds none between calls.
+ *
+ * <p>A scan is whole or it fails: a server that does not see a branch takes it as committed, and
+ * forgets its decision.
+ */
+final class Recovery {
+  interface Verdict {
+    void apply(XAResource resource, Xid xid) throws XAException;
+  }
+
+  private final PoolHost<HostedJdbc> host;
+  private final @Nullable Credentials login;
+
+  /** Where the last scan saw each branch. Keys that share a database all see it. */
+  private volatile Map<BranchId, Set<JdbcKey>> seen = Map.of();
+
+  Recovery(PoolHost<HostedJdbc> host, @Nullable Credentials login) {
+    this.host = host;
+    this.login = login;
+  }
+
+  Xid[] scan() throws XAException {
+    Map<BranchId, Xid> found = new LinkedHashMap<>();
+    Map<BranchId, Set<JdbcKey>> places = new HashMap<>();
+    try {
+      HostedJdbc hosted = host.pool();
+      for (JdbcKey key : keys(hosted)) {
+        List<Xid> xids = visit(hosted, key, null, XAResource::forget);
+        for (Xid xid : xids) {
+          found.putIfAbsent(BranchId.of(xid), xid);
+          places.computeIfAbsent(BranchId.of(xid), id -> new LinkedHashSet<>()).add(key);
+        }
+      }
+    } catch (Exception e) {
+      throw unreachable(e);
+    }
+    seen = places;
+    return found.values().toArray(Xid[]::new);
+  }
+
+  void finish(Xid xid, Verdict verdict) throws XAException {
+    BranchId id = BranchId.of(xid);
+    Exception failure = null;
+    try {
+      HostedJdbc hosted = host.pool();
+      for (JdbcKey key : seen.containsKey(id) ? seen.getOrDefault(id, Set.of()) : keys(hosted)) {
+        try {
+          if (visit(hosted, key, xid, verdict).stream().anyMatch(x -> BranchId.same(x, xid))) {
+            return;
+          }
+        } catch (SQLException | XAException e) {
+          // Another key's login may be the one that owns the branch.
+          failure = e;
+        }
+      }
+    } catch (Exception e) {
+      failure = e;
+    }
+    if (failure == null) {
+      throw Branch.failure(XAException.XAER_NOTA, "No known key has such a branch", null);
+    }
+    throw failure instanceof XAException xa && Branch.isVerdict(xa) ? xa : unreachable(failure);
+  }
+
+  private Set<JdbcKey> keys(HostedJdbc hosted) throws Exception {
+    Set<JdbcKey> keys = new LinkedHashSet<>();
+    if (hosted.pool.isXa()) {
+      keys.addAll(hosted.unfinished);
+      keys.addAll(hosted.knownKeys(login));
+    }
+    return keys;
+  }
+
+  /** Lists a key's prepared branches, and applies the verdict to the wanted one if it is there. */
+  private static List<Xid> visit(
+      HostedJdbc hosted, JdbcKey key, @Nullable Xid wanted, Verdict verdict)
+      throws SQLException, XAException {
+    SharedLease lease = hosted.pool.lease(key);
+    // Taken out first, so that a branch that fails during the visit puts it back for good.
+    boolean wasUnfinished = hosted.unfinished.remove(key);
+    boolean empty = false;
+    try {
+      XAResource resource = requireNonNull(lease.xaResource());
+      Xid[] prepared = resource.recover(XAResource.TMSTARTRSCAN | XAResource.TMENDRSCAN);
+      List<Xid> xids = prepared == null ? List.of() : List.of(prepared);
+      empty = xids.isEmpty();
+      if (!empty) {
+        // H2's resource now believes that its own next branch is prepared.
+        lease.retire();
+      }
+      for (Xid xid : xids) {
+        if (wanted != null && BranchId.same(xid, wanted)) {
+          verdict.apply(resource, xid);
+        }
+      }
+      return xids;
+    } catch (XAException | RuntimeException e) {
+      Branch.lose(lease, e);
+      throw e;
+    } finally {
+      lease.release();
+      if (wasUnfinished && !empty) {
+        hosted.unfinished.add(key);
+      }
+    }
+  }
+
+  private static XAException unreachable(Exception cause) {
+    String message = "Transaction recovery could not reach a database: " + cause.getMessage();
+    PoolHost.LOG.log(Level.WARNING, message);
+    return Branch.failure(XAException.XAER_RMFAIL, message, cause);
+  }
+}

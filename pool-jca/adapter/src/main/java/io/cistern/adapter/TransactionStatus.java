@@ -1,0 +1,23 @@
+package io.cistern.adapter;
+
+import jakarta.transaction.Status;
+import jakarta.transaction.TransactionSynchronizationRegistry;
+
+/** What a transaction's status means for work on the calling thread. */
+final class TransactionStatus {
+  /** Some servers only mark a transaction that has timed out, so a marked one takes no work. */
+  static final String NOT_ACTIVE =
+      "the transaction has timed out, is marked for rollback or has ended, and takes no more work";
+
+  private TransactionStatus() {}
+
+  /**
+   * Whether work now would have to be part of a transaction. What follows a commit, in
+   * afterCompletion, stands alone. What follows a rollback may be an application that has not
+   * noticed its timeout.
+   */
+  static boolean bindsWork(TransactionSynchronizationRegistry registry) {
+    int status = registry.getTransactionStatus();
+    return status != Status.STATUS_NO_TRANSACTION && status != Status.STATUS_COMMITTED;
+  }
+}
