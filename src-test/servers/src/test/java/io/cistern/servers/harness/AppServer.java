@@ -4,6 +4,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.cistern.test.Ports;
 import java.io.IOException;
+import java.io.Writer;
 import java.net.URI;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -12,6 +13,8 @@ import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Properties;
 import java.util.ServiceLoader;
 import java.util.stream.Stream;
 import javax.management.remote.JMXConnector;
@@ -77,6 +80,7 @@ public abstract class AppServer {
         server.configure();
         server.start();
         server.afterFirstStart();
+        server.install();
         current = server;
       } catch (Exception e) {
         throw new IllegalStateException("The server did not start", e);
@@ -156,6 +160,57 @@ public abstract class AppServer {
       process.onExit().join();
     }
   }
+
+  /** Binds jdbc/NAME, as the set-up file's own block does. */
+  public final void bindJdbc(String pool, Map<String, String> settings) throws Exception {
+    writeSettings(pool, settings);
+    bind(pool, SetUpFile.block(setUpFile(), "JDBC").replaceAll("\\bmain\\b", pool));
+  }
+
+  /** Binds redis/NAME, as the set-up file's own block does. */
+  public final void bindRedis(String pool, Map<String, String> settings) throws Exception {
+    writeSettings(pool, settings);
+    bind(pool, SetUpFile.block(setUpFile(), "Redis").replaceAll("\\bcache\\b", pool));
+  }
+
+  /** Writes the configFile that a block names, and returns it. */
+  public final Path writeSettings(String pool, Map<String, String> settings) throws IOException {
+    Properties properties = new Properties();
+    properties.putAll(settings);
+    Path file =
+        Files.createDirectories(configFolder().resolve("cistern")).resolve(pool + ".properties");
+    try (Writer writer = Files.newBufferedWriter(file)) {
+      properties.store(writer, null);
+    }
+    return file;
+  }
+
+  /** Removes a JDBC pool's factory with the server's own means. */
+  public abstract void unbind(String pool) throws Exception;
+
+  /** Changes a property of a JDBC pool's factory with the server's own means. */
+  public abstract void reconfigure(String pool, String setting, String value) throws Exception;
+
+  /** The server's own command that flushes a JDBC pool's factory. */
+  public abstract void flush(String pool) throws Exception;
+
+  /** The server's own command that tests a JDBC pool's factory. It throws if that fails. */
+  public abstract void ping(String pool) throws Exception;
+
+  /** Installs as the manual says, with H2 in jdbc/main and a Redis in redis/cache. */
+  private void install() throws Exception {
+    writeSettings("main", Backends.h2("main"));
+    writeSettings("cache", Map.of("url", Backends.redis().url(), "jta", "true"));
+    runSetUpFile(Files.copy(Archives.built("cistern-rar.rar"), base.resolve("cistern.rar")));
+  }
+
+  abstract Path setUpFile();
+
+  abstract void runSetUpFile(Path rar) throws Exception;
+
+  abstract Path configFolder();
+
+  abstract void bind(String pool, String block) throws Exception;
 
   /** Writes {@link #base}. */
   abstract void configure() throws Exception;

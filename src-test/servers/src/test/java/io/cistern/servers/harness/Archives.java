@@ -1,8 +1,11 @@
 package io.cistern.servers.harness;
 
 import java.io.IOException;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.jar.JarFile;
+import java.util.jar.Manifest;
 import org.jboss.shrinkwrap.api.Archive;
 import org.jboss.shrinkwrap.api.exporter.ZipExporter;
 
@@ -23,6 +26,20 @@ public final class Archives {
     Path file = folder.resolve(archive.getName());
     archive.as(ZipExporter.class).exportTo(file.toFile());
     return file;
+  }
+
+  /** Whether the archive asks, in WildFly's way, to see the types in cistern.rar. */
+  static boolean usesCisternsTypes(Path archive) throws IOException {
+    try (JarFile jar = new JarFile(archive.toFile())) {
+      Manifest manifest = jar.getManifest();
+      return manifest != null
+          && "deployment.cistern.rar".equals(manifest.getMainAttributes().getValue("Dependencies"));
+    }
+  }
+
+  /** The jar that a class of the suite's class path comes from. */
+  public static Path jarOf(Class<?> type) {
+    return Path.of(URI.create(type.getProtectionDomain().getCodeSource().getLocation().toString()));
   }
 
   static String baseName(String fileName) {

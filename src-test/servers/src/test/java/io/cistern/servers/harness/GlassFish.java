@@ -11,6 +11,7 @@ import java.net.http.HttpRequest;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
@@ -50,6 +51,7 @@ final class GlassFish extends AppServer {
             .replaceAll(
                 port -> "" + ports.getOrDefault(Integer.valueOf(port.group()), Ports.free()))
             .replace("0.0.0.0", Ports.HOST)
+            .replace("value=\"1527\"", "value=\"" + Ports.free() + "\"")
             .replaceAll(
                 "<network-listener (?![^>]*address=)",
                 "<network-listener address=\"" + Ports.HOST + "\" ")
@@ -112,6 +114,51 @@ final class GlassFish extends AppServer {
   @Override
   public int remoteEjbPort() {
     return iiopPort;
+  }
+
+  @Override
+  Path setUpFile() {
+    return SetUpFile.named("glassfish.asadmin");
+  }
+
+  @Override
+  void runSetUpFile(Path rar) {
+    Programs.run(rar.getParent(), asadmin("multimode", "--file", setUpFile().toString()));
+  }
+
+  @Override
+  Path configFolder() {
+    return domain.resolve("config");
+  }
+
+  @Override
+  void bind(String pool, String block) throws Exception {
+    for (String command : SetUpFile.commands(block)) {
+      String[] words =
+          command.replace(" --", " ").replaceFirst(" \\S+$", " DEFAULT$0").split(" ", -1);
+      admin(words[0], Arrays.copyOfRange(words, 1, words.length));
+    }
+  }
+
+  @Override
+  public void unbind(String pool) throws Exception {
+    admin("delete-connector-connection-pool", "cascade", "true", "DEFAULT", "cistern-" + pool);
+  }
+
+  @Override
+  public void reconfigure(String pool, String setting, String value) throws Exception {
+    String properties = "resources.connector-connection-pool.cistern-" + pool + ".property.";
+    admin("set", "DEFAULT", properties + setting + "=" + value);
+  }
+
+  @Override
+  public void flush(String pool) throws Exception {
+    admin("flush-connection-pool", "DEFAULT", "cistern-" + pool);
+  }
+
+  @Override
+  public void ping(String pool) throws Exception {
+    admin("ping-connection-pool", "DEFAULT", "cistern-" + pool);
   }
 
   private List<String> asadmin(String... arguments) {

@@ -14,6 +14,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
+import javax.management.MBeanServerConnection;
+import javax.management.ObjectName;
 import javax.management.remote.JMXConnector;
 import javax.management.remote.JMXConnectorFactory;
 import javax.management.remote.JMXServiceURL;
@@ -98,9 +100,11 @@ final class Liberty extends AppServer {
   public void deploy(Path archive) throws Exception {
     String fileName = archive.getFileName().toString();
     String application = Archives.baseName(fileName);
+    String loader =
+        Archives.usesCisternsTypes(archive) ? "<classloader classProviderRef=\"cistern\"/>" : "";
     String xml =
-        "<server><application id=\"%s\" name=\"%1$s\" location=\"%s\"/></server>"
-            .formatted(application, archive.toAbsolutePath());
+        "<server><application id=\"%s\" name=\"%1$s\" location=\"%s\">%s</application></server>"
+            .formatted(application, archive.toAbsolutePath(), loader);
     change(() -> drop(fileName, xml), "CWWKZ0001I: Application " + application + " ");
   }
 
@@ -148,6 +152,63 @@ final class Liberty extends AppServer {
   @Override
   public int remoteEjbPort() {
     return iiopPort;
+  }
+
+  @Override
+  Path setUpFile() {
+    return SetUpFile.named("liberty.xml");
+  }
+
+  @Override
+  void runSetUpFile(Path rar) throws Exception {
+    Files.copy(rar, server.resolve("cistern.rar"));
+    String include = "<server><include location=\"%s\"/></server>".formatted(setUpFile());
+    change(() -> drop("cistern", include), "J2CA7001I");
+  }
+
+  @Override
+  Path configFolder() {
+    return server;
+  }
+
+  @Override
+  void bind(String pool, String block) throws Exception {
+    change(() -> drop(pool, "<server>" + block + "</server>"), "");
+  }
+
+  @Override
+  public void unbind(String pool) throws Exception {
+    change(() -> Files.deleteIfExists(dropins.resolve(pool + ".xml")), "");
+  }
+
+  @Override
+  public void reconfigure(String pool, String setting, String value) throws Exception {
+    String changed =
+        read(dropins.resolve(pool + ".xml"))
+            .replace(" poolName=", " %s=\"%s\" poolName=".formatted(setting, value));
+    change(() -> drop(pool, changed), "");
+  }
+
+  @Override
+  public void flush(String pool) throws Exception {
+    try (JMXConnector jmx = jmx()) {
+      MBeanServerConnection beans = jmx.getMBeanServerConnection();
+      ObjectName managers =
+          new ObjectName(
+              "WebSphere:type=com.ibm.ws.jca.cm.mbean.ConnectionManagerMBean,jndiName=jdbc/"
+                  + pool
+                  + ",*");
+      beans.invoke(
+          beans.queryNames(managers, null).iterator().next(),
+          "purgePoolContents",
+          new Object[] {"normal"},
+          new String[] {String.class.getName()});
+    }
+  }
+
+  @Override
+  public void ping(String pool) {
+    throw new UnsupportedOperationException();
   }
 
   private Path drop(String id, String xml) throws IOException {

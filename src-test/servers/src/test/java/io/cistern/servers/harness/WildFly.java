@@ -3,6 +3,7 @@ package io.cistern.servers.harness;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.cistern.test.Ports;
+import io.cistern.test.Programs;
 import java.io.IOException;
 import java.net.URL;
 import java.net.URLClassLoader;
@@ -61,7 +62,8 @@ final class WildFly extends AppServer {
 
   @Override
   boolean isReady() throws Exception {
-    return cli(":read-attribute(name=server-state)").contains("running");
+    return cli(":read-attribute(name=server-state)")
+        .matches("(?s).*(running|re(load|start)-required).*");
   }
 
   @Override
@@ -92,6 +94,64 @@ final class WildFly extends AppServer {
   @Override
   public int remoteEjbPort() {
     return httpPort;
+  }
+
+  @Override
+  Path setUpFile() {
+    return SetUpFile.named("wildfly.cli");
+  }
+
+  @Override
+  void runSetUpFile(Path rar) {
+    Programs.run(
+        rar.getParent(),
+        List.of(
+            "sh",
+            home.resolve("bin/jboss-cli.sh").toString(),
+            "--connect",
+            "--controller=" + Ports.HOST + ":" + managementPort,
+            "--file=" + setUpFile()));
+  }
+
+  @Override
+  Path configFolder() {
+    return configuration;
+  }
+
+  @Override
+  void bind(String pool, String block) throws Exception {
+    for (String command : SetUpFile.commands(block)) {
+      cli(command);
+    }
+  }
+
+  @Override
+  public void unbind(String pool) throws Exception {
+    cli(adapter(pool) + ":remove(){allow-resource-service-restart=true}");
+  }
+
+  @Override
+  public void reconfigure(String pool, String setting, String value) throws Exception {
+    cli(factory(pool) + "/config-properties=" + setting + ":add(value=" + value + ")");
+    cli(adapter(pool) + ":activate");
+  }
+
+  @Override
+  public void flush(String pool) throws Exception {
+    cli(factory(pool) + ":flush-all-connection-in-pool");
+  }
+
+  @Override
+  public void ping(String pool) throws Exception {
+    cli(factory(pool) + ":test-connection-in-pool");
+  }
+
+  private static String adapter(String pool) {
+    return "/subsystem=resource-adapters/resource-adapter=cistern-" + pool;
+  }
+
+  private static String factory(String pool) {
+    return adapter(pool) + "/connection-definitions=" + pool;
   }
 
   /** Runs one jboss-cli command in a session that stays open, and returns the response. */
