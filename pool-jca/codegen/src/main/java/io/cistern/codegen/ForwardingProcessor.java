@@ -22,6 +22,7 @@ import javax.lang.model.element.Modifier;
 import javax.lang.model.element.TypeElement;
 import javax.lang.model.element.VariableElement;
 import javax.lang.model.type.DeclaredType;
+import javax.lang.model.type.ExecutableType;
 import javax.lang.model.type.TypeKind;
 import javax.lang.model.type.TypeMirror;
 import javax.lang.model.util.ElementFilter;
@@ -84,7 +85,7 @@ public final class ForwardingProcessor extends Generator {
             method.getSimpleName(),
             arguments(method, Integer.MAX_VALUE));
     Optional<ExecutableElement> result =
-        hook(base, Forwarding.Result.class, candidate -> wraps(candidate, method));
+        hook(base, Forwarding.Result.class, candidate -> wraps(candidate, base, method));
     if (result.isPresent()) {
       String more = arguments(method, result.get().getParameters().size() - 1);
       call =
@@ -132,8 +133,10 @@ public final class ForwardingProcessor extends Generator {
     return types().erasure(requireNonNull(method.getEnclosingElement()).asType());
   }
 
-  private boolean wraps(ExecutableElement result, ExecutableElement method) {
-    return types().isSameType(firstParameter(result), method.getReturnType())
+  private boolean wraps(ExecutableElement result, TypeElement base, ExecutableElement method) {
+    ExecutableType inBase =
+        (ExecutableType) types().asMemberOf((DeclaredType) base.asType(), method);
+    return types().isSameType(firstParameter(result), inBase.getReturnType())
         && takesLeadingParameters(result, 1, method);
   }
 

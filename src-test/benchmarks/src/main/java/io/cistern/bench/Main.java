@@ -41,6 +41,7 @@ public final class Main {
     } else {
       System.out.println("The runs on virtual threads need JDK 21 or later, and are left out.");
     }
+    named.put("ManyThreads", scenarios::manyThreads);
     named.put("ColdBurst", scenarios::coldBurst);
     named.put("Recovery", scenarios::recovery);
     named.put("IdleKeys", scenarios::idleKeys);

@@ -11,10 +11,12 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CyclicBarrier;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.Phaser;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.function.LongSupplier;
 import javax.management.MBeanServer;
 import javax.management.ObjectName;
@@ -64,23 +66,83 @@ final class Scenarios {
   private static ConcurrentHistogram hammer(
       DataSource pool, boolean virtual, int threads, Duration time) throws Exception {
     ConcurrentHistogram waits = new ConcurrentHistogram(TimeUnit.MINUTES.toNanos(1), 2);
-    AtomicLong end = new AtomicLong();
-    CyclicBarrier start =
-        new CyclicBarrier(threads, () -> end.set(System.nanoTime() + time.toNanos()));
-    Timing.inParallel(
+    race(
         virtual ? Timing.virtualThreads() : Executors.newCachedThreadPool(),
         threads,
+        time,
         () -> {
-          start.await();
-          for (long asked = System.nanoTime(); asked - end.get() < 0; asked = System.nanoTime()) {
-            try (Connection connection = pool.getConnection()) {
-              waits.recordValue(System.nanoTime() - asked);
-              Pools.query(connection, "select ?");
-            }
+          long asked = System.nanoTime();
+          try (Connection connection = pool.getConnection()) {
+            waits.recordValue(System.nanoTime() - asked);
+            Pools.query(connection, "select ?");
+          }
+        });
+    return waits;
+  }
+
+  private interface Step {
+    void run() throws SQLException;
+  }
+
+  /** Has threads start together and repeat a step for a time. Returns when they started. */
+  private static long race(ExecutorService executor, int threads, Duration time, Step step)
+      throws Exception {
+    AtomicLong start = new AtomicLong();
+    Phaser gate =
+        new Phaser(threads) {
+          @Override
+          protected boolean onAdvance(int phase, int parties) {
+            start.set(System.nanoTime());
+            return true;
+          }
+        };
+    Timing.inParallel(
+        executor,
+        threads,
+        () -> {
+          gate.arriveAndAwaitAdvance();
+          while (System.nanoTime() - start.get() < time.toNanos()) {
+            step.run();
           }
           return null;
         });
-    return waits;
+    return start.get();
+  }
+
+  /**
+   * Stub queries with more threads than cores, by the wall clock: JMH overrates threads that rarely
+   * run.
+   */
+  void manyThreads() throws Exception {
+    for (int round = 0; round <= rounds; round++) {
+      for (int size : round == 0 ? List.of(10) : List.of(1, 10, 500)) {
+        for (int threads : List.of(16, 256)) {
+          for (String name : CONTENDERS) {
+            DataSource pool = Pools.onStub(name, StubDriver.URL, size);
+            LongAdder done = new LongAdder();
+            long start =
+                race(
+                    Executors.newCachedThreadPool(),
+                    threads,
+                    WARM_UP,
+                    () -> {
+                      for (int i = 0; i < 100; i++) {
+                        Pools.query(pool, StubPool.SQL);
+                      }
+                      done.add(100);
+                    });
+            if (round > 0) {
+              figures.add(
+                  "Query, " + threads + " threads, pool of " + size,
+                  "ops/us",
+                  name,
+                  done.sum() * 1e3 / (System.nanoTime() - start));
+            }
+            Pools.close(pool);
+          }
+        }
+      }
+    }
   }
 
   /** Fifty requests of 2 ms at once, on a new pool of 50 whose connects take 150 ms. */

@@ -21,13 +21,9 @@ public abstract class StubPool {
 
   DataSource source;
 
-  int size() {
-    return 10;
-  }
-
   @Setup
   public void open() throws SQLException {
-    source = Pools.onStub(pool, StubDriver.URL, size());
+    source = Pools.onStub(pool, StubDriver.URL, 10);
   }
 
   @TearDown

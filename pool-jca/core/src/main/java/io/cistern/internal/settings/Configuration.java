@@ -1,7 +1,7 @@
 package io.cistern.internal.settings;
 
 import io.cistern.SettingsException;
-import java.lang.reflect.InvocationHandler;
+import java.lang.invoke.MethodHandles;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.util.Collection;
@@ -150,7 +150,11 @@ public final class Configuration<S extends PoolSettings> {
   private @Nullable Object answer(Object proxy, Method method, Object[] arguments)
       throws Throwable {
     if (method.isDefault()) {
-      return InvocationHandler.invokeDefault(proxy, method, arguments);
+      // Not InvocationHandler.invokeDefault, whose cache keeps the class loader alive on JDK 17.
+      Class<?> owner = method.getDeclaringClass();
+      return MethodHandles.privateLookupIn(owner, MethodHandles.lookup())
+          .unreflectSpecial(method, owner)
+          .invoke(proxy);
     }
     return method.getDeclaringClass() == Object.class
         ? method.invoke(this, arguments)

@@ -244,7 +244,7 @@ abstract class ConnectionHandle extends ResourceOwner implements Connection {
   public final PreparedStatement prepareStatement(String sql, int type, int concurrency)
       throws SQLException {
     return prepare(
-        sql, new Cursor(type, concurrency, 0), raw -> raw.prepareStatement(sql, type, concurrency));
+        sql, List.of(type, concurrency), raw -> raw.prepareStatement(sql, type, concurrency));
   }
 
   @Override
@@ -252,7 +252,7 @@ abstract class ConnectionHandle extends ResourceOwner implements Connection {
       String sql, int type, int concurrency, int holdability) throws SQLException {
     return prepare(
         sql,
-        new Cursor(type, concurrency, holdability),
+        List.of(type, concurrency, holdability),
         raw -> raw.prepareStatement(sql, type, concurrency, holdability));
   }
 
@@ -423,8 +423,6 @@ abstract class ConnectionHandle extends ResourceOwner implements Connection {
           : new SQLClientInfoException(e.getMessage(), e.getSQLState(), Map.of(), e);
     }
   }
-
-  private record Cursor(int type, int concurrency, int holdability) {}
 
   private interface Preparer {
     PreparedStatement prepare(Connection raw) throws SQLException;

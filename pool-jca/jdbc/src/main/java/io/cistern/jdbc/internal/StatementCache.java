@@ -4,6 +4,7 @@ import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,7 +14,21 @@ import org.jspecify.annotations.Nullable;
  */
 final class StatementCache {
   /** All that decides what a prepared statement means. */
-  record Key(String sql, Object variant, @Nullable Object catalog, @Nullable Object schema) {}
+  record Key(String sql, Object variant, @Nullable Object catalog, @Nullable Object schema) {
+    @Override
+    public boolean equals(@Nullable Object other) {
+      return other instanceof Key key
+          && sql.equals(key.sql)
+          && variant.equals(key.variant)
+          && Objects.equals(catalog, key.catalog)
+          && Objects.equals(schema, key.schema);
+    }
+
+    @Override
+    public int hashCode() {
+      return sql.hashCode() + 31 * Objects.hashCode(schema);
+    }
+  }
 
   private final int capacity;
   private final Map<Key, Entry> idle = new LinkedHashMap<>();

@@ -15,6 +15,14 @@ public final class SqlLexer {
   static final int OTHER_BACKSLASH = 1;
   static final int SKIP_VERSIONED = 2;
 
+  private static final boolean[] NAME_PARTS = new boolean[128];
+
+  static {
+    for (char c = 0; c < NAME_PARTS.length; c++) {
+      NAME_PARTS[c] = isLetter(c) || Character.isDigit(c) || c == '$';
+    }
+  }
+
   private final String sql;
   private final Syntax syntax;
   private final int reading;
@@ -110,9 +118,11 @@ public final class SqlLexer {
 
   private Token word() {
     int start = at - 1;
-    while (at < sql.length() && isNamePart(sql.charAt(at))) {
-      at++;
+    int end = at;
+    while (end < sql.length() && isNamePart(sql.charAt(end))) {
+      end++;
     }
+    at = end;
     if (at - start == 1 && syntax != Syntax.MYSQL) {
       char prefix = (char) (sql.charAt(start) | 0x20);
       if (prefix == 'e' && syntax == Syntax.POSTGRESQL && skip('\'')) {
@@ -236,6 +246,6 @@ public final class SqlLexer {
   }
 
   private static boolean isNamePart(char c) {
-    return isLetter(c) || (c >= '0' && c <= '9') || c == '$';
+    return c < NAME_PARTS.length ? NAME_PARTS[c] : isLetter(c);
   }
 }

@@ -93,20 +93,27 @@ enum Token {
 
   /** Looks a part of a text up, in any letter case and without copying it. */
   static Token ofWord(String text, int from, int to) {
-    if (to - from > TEMPORARY_PREFIX.length()
-        && text.charAt(from + 2) == '_'
-        && text.regionMatches(true, from, TEMPORARY_PREFIX, 0, TEMPORARY_PREFIX.length())) {
+    if (to - from > TEMPORARY_PREFIX.length() && isAt(TEMPORARY_PREFIX, text, from)) {
       return TEMPORARY_SCHEMA;
     }
     for (int place = placeOf(text, from, to); ; place = (place + 1) % TABLE_SIZE) {
       String word = WORDS[place];
       if (word == null) {
         return NAME;
-      } else if (word.length() == to - from
-          && text.regionMatches(true, from, word, 0, word.length())) {
+      } else if (word.length() == to - from && isAt(word, text, from)) {
         return TOKENS[place];
       }
     }
+  }
+
+  /** Folds only ASCII letters, as the databases do for keywords. */
+  private static boolean isAt(String word, String text, int from) {
+    for (int i = 0; i < word.length(); i++) {
+      if (((word.charAt(i) ^ text.charAt(from + i)) & ~0x20) != 0) {
+        return false;
+      }
+    }
+    return true;
   }
 
   private static int placeOf(String text, int from, int to) {
