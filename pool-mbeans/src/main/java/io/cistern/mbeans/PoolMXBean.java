@@ -18,6 +18,9 @@ public interface PoolMXBean extends CommonMXBean {
   @Description("Every setting in force, with secrets masked")
   Map<String, String> getSettings();
 
+  @Description("The same as Settings, as lines that can be read at a glance")
+  List<String> getSettingsAsText();
+
   @Description("All counts, read together so that they agree with each other")
   PoolStatus getStatus();
 
@@ -53,6 +56,15 @@ public interface PoolMXBean extends CommonMXBean {
 
   @Description("How long it took to open a connection")
   Percentiles getConnectTime();
+
+  @Description("The 99th percentile of WaitTime, as a number that can be charted")
+  double getWaitP99Millis();
+
+  @Description("The 99th percentile of HoldTime, as a number that can be charted")
+  double getHoldP99Millis();
+
+  @Description("The 99th percentile of ConnectTime, as a number that can be charted")
+  double getConnectP99Millis();
 
   @Description("Lists the counts of each key")
   List<KeyStatus> listKeys();

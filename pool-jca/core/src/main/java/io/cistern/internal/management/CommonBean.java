@@ -20,6 +20,11 @@ abstract class CommonBean implements CommonMXBean {
     this.scope = scope;
   }
 
+  /** Empty if none was closed, and for a key, which does not keep the reasons. */
+  String closedByReason() {
+    return "";
+  }
+
   private Counts counts() {
     return scope == null ? pool.view().status() : pool.view().status(scope);
   }
@@ -85,7 +90,8 @@ abstract class CommonBean implements CommonMXBean {
 
   @Override
   public String explain() {
-    return Explanation.of(Operations.subject(pool, scope), counts(), listConnections());
+    return Explanation.of(
+        Operations.subject(pool, scope), counts(), closedByReason(), listConnections());
   }
 
   @Override

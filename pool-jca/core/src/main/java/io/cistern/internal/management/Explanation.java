@@ -19,7 +19,8 @@ final class Explanation {
   private Explanation() {}
 
   /** The connections come longest held first. */
-  static String of(String subject, Counts counts, List<ConnectionInfo> connections) {
+  static String of(
+      String subject, Counts counts, String closedByReason, List<ConnectionInfo> connections) {
     List<String> lines = new ArrayList<>();
     lines.add(subject + " is " + counts.health() + (isFull(counts) ? " and full." : "."));
     lines.add(
@@ -33,6 +34,12 @@ final class Explanation {
                 ? "; maxTotal is " + pool.maxTotal()
                 : "")
             + ".");
+    if (counts.timeoutCount() > 0) {
+      lines.add("Borrows that gave up: " + counts.timeoutCount());
+    }
+    if (!closedByReason.isEmpty()) {
+      lines.add("Closed by reason: " + closedByReason);
+    }
     if (!counts.lastFailure().isEmpty()) {
       lines.add("Last failure to connect: " + counts.lastFailure());
     }

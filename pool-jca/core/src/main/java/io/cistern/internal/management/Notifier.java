@@ -11,20 +11,21 @@ import javax.management.ObjectName;
 final class Notifier extends NotificationBroadcasterSupport {
   private final AtomicLong sequence = new AtomicLong();
 
+  /** One entry for all types: jconsole would show four that look alike. */
   Notifier() {
     super(
-        info(Notifications.EXHAUSTED, "A borrow gave up because every connection was in use"),
-        info(Notifications.LEAK, "A connection has been held for too long"),
-        info(Notifications.OUTAGE, "Connects have begun to fail"),
-        info(Notifications.RECOVERY, "Connects work again"));
+        new MBeanNotificationInfo(
+            new String[] {
+              Notifications.EXHAUSTED,
+              Notifications.LEAK,
+              Notifications.OUTAGE,
+              Notifications.RECOVERY
+            },
+            Notification.class.getName(),
+            "A borrow found the pool full, a connection is held for too long, or connects fail or work again"));
   }
 
   void send(ObjectName source, String type, String message) {
     sendNotification(new Notification(type, source, sequence.incrementAndGet(), message));
-  }
-
-  private static MBeanNotificationInfo info(String type, String description) {
-    return new MBeanNotificationInfo(
-        new String[] {type}, Notification.class.getName(), description);
   }
 }

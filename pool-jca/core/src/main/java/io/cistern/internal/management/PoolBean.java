@@ -13,6 +13,7 @@ import java.lang.System.Logger.Level;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The MBean of a whole pool. It throws only the JDK's exceptions, which any client can read. */
@@ -42,6 +43,11 @@ final class PoolBean extends CommonBean implements PoolMXBean {
   @Override
   public Map<String, String> getSettings() {
     return managed.describeSettings();
+  }
+
+  @Override
+  public List<String> getSettingsAsText() {
+    return getSettings().entrySet().stream().map(Object::toString).toList();
   }
 
   @Override
@@ -102,6 +108,29 @@ final class PoolBean extends CommonBean implements PoolMXBean {
   @Override
   public Percentiles getConnectTime() {
     return pool.view().connectTime();
+  }
+
+  @Override
+  public double getWaitP99Millis() {
+    return getWaitTime().p99Millis();
+  }
+
+  @Override
+  public double getHoldP99Millis() {
+    return getHoldTime().p99Millis();
+  }
+
+  @Override
+  public double getConnectP99Millis() {
+    return getConnectTime().p99Millis();
+  }
+
+  @Override
+  String closedByReason() {
+    return getDestroyedByReason().entrySet().stream()
+        .filter(reason -> reason.getValue() > 0)
+        .map(reason -> reason.getKey() + " " + reason.getValue())
+        .collect(Collectors.joining(", "));
   }
 
   @Override

@@ -164,6 +164,7 @@ class PoolBeanTest extends ManagedFixture {
         .isEqualTo(
             "Pool \"test\", key \"a\": clear closed 2 idle connections, and will close 1 borrowed connection on return");
     assertThat(bean.getNumIdle()).isEqualTo(1);
+    eventually(() -> assertThat(bean.explain()).contains("Closed by reason: CLEARED 2\n"));
     assertThatThrownBy(() -> bean.evict("c")).hasMessageContaining("no live key \"c\"");
   }
 
