@@ -39,7 +39,7 @@ abstract class Chore {
     return false;
   }
 
-  /** Notes that the key was cleared while this was under way. */
+  /** Notes that the key was cleared, for a reason that may hold for what this is setting up. */
   void outdate(CloseReason reason) {}
 
   final boolean isStalled(long now) {

@@ -76,6 +76,10 @@ final class Chores<K, C> {
     start(new Close(slot, reason, null, true));
   }
 
+  void outdateAll(CloseReason reason) {
+    underWay.forEach(chore -> chore.outdate(reason));
+  }
+
   /** Gives up on the chores that have outlived their limits. */
   void expire(long now) {
     for (Chore chore : List.copyOf(underWay)) {
@@ -94,14 +98,7 @@ final class Chores<K, C> {
 
   private void start(Chore chore) {
     underWay.add(chore);
-    pool.lock.afterUnlock(
-        () -> {
-          try {
-            pool.runtime.execute(() -> perform(chore));
-          } catch (RuntimeException | Error noThread) {
-            settle(chore, noThread);
-          }
-        });
+    pool.lock.afterUnlock(() -> pool.runtime.execute(() -> perform(chore)));
   }
 
   private void perform(Chore chore) {

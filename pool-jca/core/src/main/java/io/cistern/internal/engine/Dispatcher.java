@@ -79,6 +79,9 @@ final class Dispatcher<K, C> {
     long now = pool.now();
     if (waiter.key.watcher != waiter) {
       waiter.nextLook = lookForRoom(waiter, now);
+    } else if (now - waiter.since >= LONGEST_OVERTAKING) {
+      // Nobody may overtake until it is served, so there is nothing left to watch.
+      waiter.nextLook = Limits.NEVER;
     }
     dispatch(waiter.key, now);
   }
@@ -165,7 +168,10 @@ final class Dispatcher<K, C> {
       return;
     }
     for (Slot<C> slot : key.slots) {
-      if (uncovered > 0
+      if (slot.isRetiring()) {
+        // It may have come back just as it was doomed, with neither side seeing the other.
+        pool.closeIfIdle(slot, slot.doomedFor);
+      } else if (uncovered > 0
           && (slot.word() & SlotWord.SUSPECT) != 0
           && pool.chores.validateIfIdle(slot)) {
         uncovered--;
@@ -194,6 +200,11 @@ final class Dispatcher<K, C> {
     }
     Limits limits = pool.limits;
     int missing = key.minIdle(limits) - (key.slots.length - key.active());
+    if (missing > 0 && limits.maxIdle < limits.maxTotal) {
+      // What the next tick would close as surplus is not worth opening.
+      long borrowed = pool.slots.stream().filter(slot -> SlotWord.isBorrowed(slot.word())).count();
+      missing = (int) Math.min(missing, limits.maxIdle - (pool.total - borrowed - key.opening()));
+    }
     missing = Math.max(missing, key.stillToOpenInitially);
     if (key.pinned && key.failures > 0) {
       // Keep trying, so that the end of an outage is seen even if nobody borrows.

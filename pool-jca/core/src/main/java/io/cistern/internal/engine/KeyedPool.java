@@ -2,11 +2,10 @@ package io.cistern.internal.engine;
 
 import io.cistern.internal.settings.PoolSettings;
 import java.time.Duration;
-import java.util.LinkedHashSet;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
-import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -37,7 +36,7 @@ public final class KeyedPool<K, C> implements AutoCloseable {
 
   private final String name;
   private final Ticker ticker;
-  private final Executor events;
+  private final SerialQueue events = new SerialQueue();
   private final PoolView view = new PoolView(this);
   private final Housekeeper<K, C> housekeeper;
   private final Shutdown<K, C> shutdown = new Shutdown<>(this);
@@ -50,7 +49,7 @@ public final class KeyedPool<K, C> implements AutoCloseable {
   volatile boolean gated;
 
   // Guarded by the lock.
-  final Set<Slot<C>> slots = new LinkedHashSet<>();
+  final List<Slot<C>> slots = new ArrayList<>();
   final Tally tally = new Tally();
   int total;
   boolean suspended;
@@ -66,7 +65,7 @@ public final class KeyedPool<K, C> implements AutoCloseable {
     this.runtime = runtime;
     name = settings.poolName();
     ticker = runtime.ticker();
-    events = new SerialExecutor(runtime::execute);
+
     limits = new Limits(settings);
     housekeeper = new Housekeeper<>(this, ticker.nanos());
   }
@@ -139,7 +138,11 @@ public final class KeyedPool<K, C> implements AutoCloseable {
 
   /** Closes the idle connections now, and the others when they come back. */
   public Cleared clear(CloseReason reason) {
-    return lock.get(() -> doomAll(List.copyOf(slots), reason));
+    return lock.get(
+        () -> {
+          chores.outdateAll(reason);
+          return doomAll(List.copyOf(slots), reason);
+        });
   }
 
   /** Runs one eviction now, and returns how many connections it closes. */
@@ -208,7 +211,9 @@ public final class KeyedPool<K, C> implements AutoCloseable {
 
   /** Tells the listener, in order and on a worker, since it may log or call JMX listeners. */
   void tell(Consumer<PoolListener> news) {
-    lock.afterUnlock(() -> events.execute(() -> news.accept(listener)));
+    if (events.add(() -> news.accept(listener))) {
+      lock.afterUnlock(() -> runtime.execute(events::drain));
+    }
   }
 
   /** Called when the last connection may have closed. */
@@ -216,16 +221,17 @@ public final class KeyedPool<K, C> implements AutoCloseable {
     shutdown.checkEmpty();
   }
 
+  Cleared clear(SubPool<?, C> key, CloseReason reason) {
+    key.supply.forEach(chore -> chore.outdate(reason));
+    return doomAll(Arrays.asList(key.slots), reason);
+  }
+
   Cleared doomAll(List<Slot<C>> doomed, CloseReason reason) {
     int idle = 0;
     for (Slot<C> slot : doomed) {
       idle += doom(slot, reason) ? 1 : 0;
     }
-    // What is being opened now may have been set up before the reason for clearing.
-    doomed.stream()
-        .map(slot -> slot.key)
-        .distinct()
-        .forEach(key -> key.supply.forEach(chore -> chore.outdate(reason)));
+
     return new Cleared(idle, doomed.size() - idle);
   }
 
@@ -283,6 +289,16 @@ public final class KeyedPool<K, C> implements AutoCloseable {
     remove(slot, firstReason);
     chores.abort(slot, firstReason);
     return true;
+  }
+
+  /** The first report counts, even of a connection that was to be closed anyway. */
+  void broken(Slot<C> slot) {
+    if (!slot.reportedBroken && SlotWord.state(slot.word()) != SlotWord.GONE) {
+      slot.reportedBroken = true;
+      slot.key.markSuspect();
+      doom(slot, CloseReason.BROKEN);
+      dispatcher.dispatch(slot.key);
+    }
   }
 
   /** Asks the owner of a shared lease to give it back. */

@@ -121,9 +121,7 @@ final class Keys<K, C> {
   /** Retires a key that has not been used for too long, once its connections have closed. */
   void retireIfUnused(SubPool<K, C> key, long now) {
     if (!key.pinned && isUnused(key, now) && key.waiters.isEmpty() && key.active() == 0) {
-      for (Slot<C> slot : key.slots) {
-        pool.closeIfIdle(slot, CloseReason.IDLE);
-      }
+      pool.doomAll(Arrays.asList(key.slots), CloseReason.IDLE);
       retireIfEmpty(key);
     }
   }

@@ -1,5 +1,6 @@
 package io.cistern.internal.engine;
 
+import java.lang.System.Logger.Level;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.locks.ReentrantLock;
@@ -7,9 +8,12 @@ import java.util.function.Supplier;
 
 /**
  * A pool's one lock. Whatever could block or call foreign code is noted while it is held and done
- * after it is released, by the thread that held it.
+ * after it is released, by the thread that held it. That thread may be any borrower, so one
+ * action's failure reaches neither it nor the other actions, among which are wake-ups.
  */
 final class PoolLock {
+  private static final System.Logger LOG = System.getLogger("io.cistern");
+
   private final ReentrantLock lock = new ReentrantLock();
   private final List<Runnable> deferred = new ArrayList<>();
 
@@ -44,7 +48,11 @@ final class PoolLock {
     deferred.clear();
     lock.unlock();
     for (Runnable action : actions) {
-      action.run();
+      try {
+        action.run();
+      } catch (RuntimeException | Error e) {
+        LOG.log(Level.WARNING, "A listener of a pool failed", e);
+      }
     }
   }
 }

@@ -2,6 +2,8 @@ package io.cistern.internal.engine;
 
 import java.lang.System.Logger.Level;
 import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
@@ -27,6 +29,7 @@ public final class PoolRuntime implements AutoCloseable {
   private final Executor longRunning;
   private final Ticker ticker;
   private final List<KeyedPool<?, ?>> pools = new CopyOnWriteArrayList<>();
+  private final Queue<Runnable> postponed = new ConcurrentLinkedQueue<>();
   private @Nullable CountDownLatch stopLoop;
   private boolean closed;
 
@@ -60,13 +63,23 @@ public final class PoolRuntime implements AutoCloseable {
     return ticker;
   }
 
-  /** Runs a task on a worker. */
+  /** Runs a task on a worker. While no thread can be had, it is tried again at each tick. */
   public void execute(Runnable task) {
-    hand(workers, task);
+    try {
+      hand(workers, task);
+    } catch (RuntimeException | Error noThread) {
+      boolean first = postponed.isEmpty();
+      postponed.add(task);
+      if (first) {
+        LOG.log(
+            Level.WARNING, "No thread can be had for a pool's work, which has to wait", noThread);
+      }
+    }
   }
 
   /** Does one round of every pool's housekeeping. */
   public void tick() {
+    startPostponed();
     for (KeyedPool<?, ?> pool : pools) {
       try {
         pool.tick();
@@ -102,6 +115,18 @@ public final class PoolRuntime implements AutoCloseable {
       stopLoop = stop;
     }
     hand(longRunning, () -> keepHouse(stop));
+  }
+
+  /** Only the ticking thread takes tasks off the queue. */
+  private void startPostponed() {
+    try {
+      for (Runnable task = postponed.peek(); task != null; task = postponed.peek()) {
+        hand(workers, task);
+        postponed.remove();
+      }
+    } catch (RuntimeException | Error noThread) {
+      LOG.log(Level.DEBUG, "There is still no thread", noThread);
+    }
   }
 
   synchronized void remove(KeyedPool<?, ?> pool) {

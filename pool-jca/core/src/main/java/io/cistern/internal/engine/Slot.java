@@ -1,6 +1,7 @@
 package io.cistern.internal.engine;
 
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,6 +13,10 @@ public final class Slot<C> extends SlotWord {
   /** What the pool keeps of a lease beyond its word. It counts only while that lease lasts. */
   record Note(
       long lease, @Nullable Object transaction, @Nullable Runnable onRecall, boolean yields) {}
+
+  @SuppressWarnings("rawtypes")
+  private static final AtomicReferenceFieldUpdater<Slot, @Nullable Note> NOTE =
+      AtomicReferenceFieldUpdater.newUpdater(Slot.class, Note.class, "note");
 
   final SubPool<?, C> key;
   final long id;
@@ -42,6 +47,7 @@ public final class Slot<C> extends SlotWord {
   long usedBefore;
   long reportedLease;
   long recalledLease;
+  boolean reportedBroken;
 
   Slot(SubPool<?, C> key, C connection, long id, long now, long flags) {
     this.key = key;
@@ -102,15 +108,12 @@ public final class Slot<C> extends SlotWord {
 
   /** Retires a dead connection, and has the key's others validated before they are lent again. */
   public void reportBroken() {
-    if (!isRetiring() && state(word()) != GONE) {
-      key.suspect();
-      retire(CloseReason.BROKEN);
-    }
+    key.pool.lock.run(() -> key.pool.broken(this));
   }
 
   /** Notes the lease's transaction, for reports. Such a lease is never reclaimed as abandoned. */
   public void enlisted(long lease, Object transaction) {
-    note = new Note(lease, transaction, null, false);
+    annotate(new Note(lease, transaction, null, false));
   }
 
   /**
@@ -128,9 +131,18 @@ public final class Slot<C> extends SlotWord {
   }
 
   private void own(Note ownership) {
-    note = ownership;
+    annotate(ownership);
     if (isRetiring()) {
       key.pool.lock.run(() -> key.pool.recall(this));
+    }
+  }
+
+  /** A lease that has ended must not write over the next one's note. */
+  private void annotate(Note next) {
+    for (Note last = note; isHeld(next.lease()); last = note) {
+      if (NOTE.compareAndSet(this, last, next)) {
+        return;
+      }
     }
   }
 

@@ -95,7 +95,7 @@ public final class SubPool<K, C> {
 
   /** Closes the idle connections now, and the others when they come back. */
   public Cleared clear(CloseReason reason) {
-    return pool.lock.get(() -> pool.doomAll(Arrays.asList(slots), reason));
+    return pool.lock.get(() -> pool.clear(this, reason));
   }
 
   /** Runs one eviction now, and returns how many connections it closes. */
@@ -195,7 +195,8 @@ public final class SubPool<K, C> {
   }
 
   int minIdle(Limits limits) {
-    return pinned ? Math.max(limits.minIdle, limits.minIdlePerKey) : limits.minIdlePerKey;
+    int asked = pinned ? Math.max(limits.minIdle, limits.minIdlePerKey) : limits.minIdlePerKey;
+    return Math.min(asked, limits.maxIdlePerKey);
   }
 
   @SuppressWarnings("unchecked")

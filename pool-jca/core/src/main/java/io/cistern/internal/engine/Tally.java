@@ -1,6 +1,7 @@
 package io.cistern.internal.engine;
 
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import org.jspecify.annotations.Nullable;
 
 /** The totals that a pool and each of its keys keep. Guarded by the pool's lock. */
@@ -25,7 +26,7 @@ final class Tally {
 
   void failed(Throwable failure) {
     lastFailure = failure;
-    lastFailureTime = Instant.now();
+    lastFailureTime = Instant.now().truncatedTo(ChronoUnit.SECONDS);
   }
 
   String describeFailure() {

@@ -20,22 +20,40 @@ final class WaitingRoom<K, C> {
   }
 
   Slot<C> await(K key, long maxWait) throws BorrowException {
-    Waiter<C> waiter = pool.lock.get(() -> enter(key, maxWait));
-    while (waiter.isWaiting()) {
-      long left = maxWait - (pool.now() - waiter.since);
-      if (left <= 0 || waiter.thread.isInterrupted()) {
-        pool.lock.run(() -> giveUp(waiter, left <= 0 ? Kind.TIMEOUT : Kind.INTERRUPTED));
-      } else {
-        LockSupport.parkNanos(pool, Math.min(left, waiter.nextLook));
-        if (waiter.nextLook != Limits.NEVER && waiter.isWaiting()) {
-          pool.lock.run(() -> pool.dispatcher.lookAgain(waiter));
-        }
-      }
+    Waiter<C> waiter = join(key, maxWait);
+    while (stays(waiter)) {
+      LockSupport.parkNanos(pool, Math.min(timeLeft(waiter), waiter.nextLook));
+      wokenUp(waiter);
     }
     return leave(waiter);
   }
 
-  private Slot<C> leave(Waiter<C> waiter) throws BorrowException {
+  Waiter<C> join(K key, long maxWait) {
+    return pool.lock.get(() -> enter(key, maxWait));
+  }
+
+  /** Ends a wait that is out of time or interrupted, and tells whether the wait goes on. */
+  boolean stays(Waiter<C> waiter) {
+    if (waiter.isWaiting()) {
+      boolean late = timeLeft(waiter) <= 0;
+      if (late || waiter.thread.isInterrupted()) {
+        pool.lock.run(() -> giveUp(waiter, late ? Kind.TIMEOUT : Kind.INTERRUPTED));
+      }
+    }
+    return waiter.isWaiting();
+  }
+
+  void wokenUp(Waiter<C> waiter) {
+    if (waiter.nextLook != Limits.NEVER && waiter.isWaiting()) {
+      pool.lock.run(() -> pool.dispatcher.lookAgain(waiter));
+    }
+  }
+
+  private long timeLeft(Waiter<C> waiter) {
+    return waiter.maxWait - (pool.now() - waiter.since);
+  }
+
+  Slot<C> leave(Waiter<C> waiter) throws BorrowException {
     Slot<C> slot = waiter.slot;
     long waited = pool.now() - waiter.since;
     pool.listener.waited(waiter.key.label(), waited, slot != null);
@@ -78,6 +96,9 @@ final class WaitingRoom<K, C> {
 
   /** Gives the next waiter a connection that came as its waiter was interrupted. */
   private BorrowException passOn(Slot<C> slot) {
+    if (pool.limits.testOnBorrow && slot.key.waiters.isEmpty()) {
+      slot.raise(SlotWord.SUSPECT);
+    }
     // No handle has seen this lease, so its number can be used again.
     slot.move(SlotWord.LENT, SlotWord.IDLE, SlotWord.TIMED);
     if (slot.isRetiring()) {

@@ -37,7 +37,8 @@ public abstract class EngineFixture {
   // Close to overflow, which a monotonic clock may do.
   private final AtomicLong now = new AtomicLong(Long.MAX_VALUE - TimeUnit.SECONDS.toNanos(2));
   private final ExecutorService threads = Executors.newCachedThreadPool();
-  protected final PoolRuntime runtime = new PoolRuntime(threads, loop -> {}, now::get);
+  protected final PoolRuntime runtime = new PoolRuntime(this::work, loop -> {}, now::get);
+  protected volatile boolean outOfThreads;
   protected KeyedPool<String, Stub> pool;
 
   private final PoolListener listener =
@@ -70,6 +71,13 @@ public abstract class EngineFixture {
     runtime.close();
     eventually(() -> assertThat(connector.opened).allMatch(stub -> stub.closes.get() == 1));
     threads.shutdown();
+  }
+
+  private void work(Runnable task) {
+    if (outOfThreads) {
+      throw new OutOfMemoryError("unable to create native thread");
+    }
+    threads.execute(task);
   }
 
   protected static Configuration<PoolSettings> configuration(String... settings) {

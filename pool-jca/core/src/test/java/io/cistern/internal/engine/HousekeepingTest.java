@@ -28,6 +28,7 @@ class HousekeepingTest extends EngineFixture {
     startPinned(
         "minIdle=2", "softMinEvictableIdleTimeMillis=1000", "timeBetweenEvictionRunsMillis=-1");
     makeIdle("a", 5);
+    eventually(() -> assertThat(status().numTotal()).isEqualTo(status().numIdle()));
     pass(900);
     assertThat(pool.evict()).isZero();
     pass(100);

@@ -1,0 +1,115 @@
+package io.cistern.internal.engine;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.cistern.internal.engine.StubConnector.Stub;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/** What goes wrong around the engine, or comes at an awkward moment. */
+class MishapTest extends EngineFixture {
+  @Test
+  void clearAlsoDiscardsAFirstConnectionThatIsStillBeingOpened() throws Exception {
+    start();
+    connector.onOpen = key -> hang.await();
+    Future<Slot<Stub>> borrow = queue("a");
+    eventually(() -> assertThat(connector.attempts).hasValue(1));
+
+    pool.clear(CloseReason.CLEARED);
+    hang.countDown();
+
+    assertThat(served(borrow).connection()).isNotSameAs(connector.opened.get(0));
+  }
+
+  @Test
+  void aFatalErrorOnAnExpiredConnectionStillMakesTheOthersSuspect() {
+    startPinned();
+    List<Slot<Stub>> two = borrow("a", 2);
+    release(two.get(1));
+    two.get(0).retire(CloseReason.LIFETIME);
+
+    two.get(0).reportBroken();
+
+    assertThat(borrow("a").connection().validations).hasValue(1);
+  }
+
+  @Test
+  void aCloseForWhichThereIsNoThreadHappensWhenThereIsOne() {
+    startPinned();
+    makeIdle("a", 2);
+    outOfThreads = true;
+    pool.clear(CloseReason.CLEARED);
+    pass(300);
+    assertThat(status().numTotal()).isEqualTo(2);
+
+    outOfThreads = false;
+    pass(100);
+
+    awaitOpen(0);
+  }
+
+  @Test
+  void aFailingListenerCostsNoWaiterItsWakeUp() {
+    PoolLock lock = new PoolLock();
+    AtomicBoolean woken = new AtomicBoolean();
+
+    lock.run(
+        () -> {
+          lock.afterUnlock(
+              () -> {
+                throw new NoClassDefFoundError("a listener's missing class");
+              });
+          lock.afterUnlock(() -> woken.set(true));
+        });
+
+    assertThat(woken).isTrue();
+  }
+
+  @Test
+  void newsArrivesInTheOrderItHappenedThoughItsTellerIsHeldUp() {
+    start();
+    Runnable tellSecond = () -> pool.lock.run(() -> pool.tell(listener -> events.add("second")));
+
+    pool.lock.run(
+        () -> {
+          pool.lock.afterUnlock(tellSecond);
+          pool.tell(listener -> events.add("first"));
+        });
+
+    eventually(() -> assertThat(events).containsExactly("first", "second"));
+  }
+
+  @Test
+  void aWatcherStopsLookingOnceNobodyMayOvertakeIt() throws Exception {
+    startPinned("maxTotal=1");
+    Slot<Stub> slot = borrow("a");
+    Future<Slot<Stub>> other = queue("a");
+    release(slot);
+    Waiter<Stub> watcher = pool.waitingRoom.join("a", Limits.NEVER);
+    assertThat(watcher.key.watcher).isSameAs(watcher);
+
+    pass(100);
+    pool.waitingRoom.wokenUp(watcher);
+
+    assertThat(watcher.nextLook).isEqualTo(Limits.NEVER);
+    release(served(other));
+    assertThat(watcher.slot).isSameAs(slot);
+  }
+
+  @Test
+  void theWallClockIsReadOnlyToDateAFailure() throws Exception {
+    Pattern wallClock =
+        Pattern.compile("currentTimeMillis|Instant\\.now|Date\\b|Clock\\b|parkUntil");
+    try (Stream<Path> files = Files.list(Path.of("src/main/java/io/cistern/internal/engine"))) {
+      for (Path file : files.filter(file -> !file.endsWith("Tally.java")).toList()) {
+        assertThat(Files.readString(file)).as("%s", file).doesNotContainPattern(wallClock);
+      }
+    }
+  }
+}

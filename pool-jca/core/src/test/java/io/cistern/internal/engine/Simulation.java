@@ -1,0 +1,403 @@
+package io.cistern.internal.engine;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.cistern.internal.engine.SimulatedServer.Link;
+import io.cistern.internal.settings.Configuration;
+import io.cistern.internal.settings.PoolSettings;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/**
+ * One life of a pool with random settings, borrowers, operators and faults. It runs on one thread
+ * and a fake clock, so a seed always gives the same life. A borrower who would park is kept in a
+ * list, and takes the waiting room's steps one at a time.
+ */
+final class Simulation {
+  private static final long MILLIS = TimeUnit.MILLISECONDS.toNanos(1);
+  private static final List<String> KEYS = List.of("a", "b", "c", "d#old", "d#new", "shared");
+
+  private static final class Lease {
+    final Slot<Link> slot;
+    final long number;
+    boolean resetting;
+
+    Lease(Slot<Link> slot) {
+      this.slot = slot;
+      number = slot.lease();
+    }
+  }
+
+  private final Random random;
+  private final SimulatedServer server;
+  private final PoolRuntime runtime;
+  private final KeyedPool<String, Link> pool;
+  private final List<String> keys;
+  private final List<Waiter<Link>> waiting = new ArrayList<>();
+
+  /** Served, but not yet awake. */
+  private final List<Waiter<Link>> served = new ArrayList<>();
+
+  private final List<Lease> held = new ArrayList<>();
+  private final List<Lease> ended = new ArrayList<>();
+  private Configuration<PoolSettings> configuration;
+  private long tickedAt;
+  private int lastTotal;
+
+  Simulation(long seed) {
+    random = new Random(new java.util.SplittableRandom(seed).nextLong());
+    server = new SimulatedServer(random, () -> steps(random.nextInt(25)));
+    runtime = new PoolRuntime(server, loop -> {}, () -> server.now);
+    tickedAt = server.now;
+    keys = KEYS.subList(0, 1 + random.nextInt(KEYS.size()));
+    configuration = randomSettings();
+    pool = KeyedPool.start(configuration.values(), server, new PoolListener() {}, runtime);
+    if (random.nextBoolean()) {
+      pool.pin("a");
+    }
+  }
+
+  /** Lets everything happen, and checks the rules after each step. */
+  void storm() {
+    server.faultPercent = oneOf(0, 10, 40);
+    steps(300);
+  }
+
+  /** Ends the faults, and lets what hangs end. */
+  void calm() {
+    server.faultPercent = 0;
+    server.outOfThreads = false;
+    pool.setSuspended(false);
+    change("maxConnLifetimeMillis", -1);
+    change("minEvictableIdleTimeMillis", -1);
+    passCalmly(4_000);
+  }
+
+  void assertThatEveryWaiterIsServed() {
+    passCalmly(3_000);
+    assertThat(waiting).as("waiters of a healthy pool").isEmpty();
+  }
+
+  void assertThatTheWholeCapCanBeBorrowed() {
+    passCalmly(3_000);
+    List.copyOf(held).forEach(this::giveBack);
+    int cap = Math.min(pool.limits.maxTotal, pool.limits.maxTotalPerKey);
+    for (int round = 0; round < 50 && held.size() < cap; round++) {
+      if (waiting.isEmpty()) {
+        borrow("a", Limits.NEVER);
+      }
+      pass(100);
+      server.runAll();
+      wakeAll();
+    }
+    assertThat(held).hasSize(cap);
+    assertThat(pool.total).isEqualTo(server.links.size());
+  }
+
+  void assertThatItComesToRest() {
+    passCalmly(8_000);
+    int opens = server.opens;
+    passCalmly(2_000);
+    assertThat(server.opens).as("connects of a pool that nobody uses").isEqualTo(opens);
+    assertThat(pool.gated).as("whether borrowers are kept off the plain way").isFalse();
+    assertThat(pool.total).isEqualTo(server.links.size()).isEqualTo(pool.slots.size());
+    assertThat(pool.keys.all()).allMatch(key -> key.pinned);
+  }
+
+  void assertThatClosingLeavesNothing() {
+    pool.beginClose();
+    server.links.forEach(link -> link.banned = true);
+    steps(30);
+    server.faultPercent = 0;
+    server.outOfThreads = false;
+    for (int tick = 0; tick < 31; tick++) {
+      pass(100);
+      server.runAll();
+    }
+    server.inline = true;
+    pool.close();
+    check();
+    assertThat(server.links).as("open connections").isEmpty();
+    assertThat(waiting).noneMatch(Waiter::isWaiting);
+    assertThat(pool.total).isZero();
+    assertThat(pool.keys.all()).isEmpty();
+  }
+
+  @Override
+  public String toString() {
+    return "keys " + keys + ", " + configuration.describe() + ", " + pool.view().status();
+  }
+
+  private Configuration<PoolSettings> randomSettings() {
+    int cap = 2 + random.nextInt(5);
+    return EngineFixture.configuration(
+        "maxTotal=" + cap,
+        "maxTotalPerKey=" + oneOf(-1, -1, 1, 2),
+        "initialSize=" + oneOf(0, 2),
+        "minIdle=" + oneOf(0, 0, 2),
+        "minIdlePerKey=" + oneOf(0, 0, 1),
+        "maxIdle=" + oneOf(-1, -1, 2),
+        "maxIdlePerKey=" + oneOf(-1, -1, 1),
+        "maxKeys=" + oneOf(10, 10, 3),
+        "whenExhaustedAction=" + oneOf("BLOCK", "BLOCK", "BLOCK", "FAIL", "GROW"),
+        "connectTimeoutMillis=1000",
+        "validationQueryTimeout=1",
+        "keyIdleTimeMillis=" + oneOf(500, 4000),
+        "maxConnLifetimeMillis=" + oneOf(-1, 2000),
+        "minEvictableIdleTimeMillis=" + oneOf(-1, 1000),
+        "softMinEvictableIdleTimeMillis=" + oneOf(700, 3000),
+        "timeBetweenEvictionRunsMillis=1000",
+        "keepaliveMillis=" + oneOf(-1, 1500),
+        "removeAbandonedOnBorrow=" + rarely(),
+        "removeAbandonedTimeout=1",
+        "testOnCreate=" + rarely(),
+        "testOnBorrow=" + rarely(),
+        "testOnReturn=" + rarely(),
+        "testWhileIdle=" + rarely());
+  }
+
+  private void steps(int count) {
+    for (int step = 0; step < count; step++) {
+      check();
+      int dice = random.nextInt(100);
+      if (dice < 22) {
+        borrow(
+            keys.get(random.nextInt(keys.size())), oneOf(50 * MILLIS, 900 * MILLIS, Limits.NEVER));
+      } else if (dice < 50) {
+        server.runOne();
+      } else if (dice < 66) {
+        any(held, this::use);
+      } else if (dice < 78) {
+        any(random.nextBoolean() ? served : waiting, waiter -> wake(waiter, rarely()));
+      } else if (dice < 91) {
+        pass(oneOf(1, 10, 100, 100, 700));
+      } else if (dice < 95) {
+        any(ended, this::misuse);
+      } else {
+        operate();
+      }
+    }
+    check();
+  }
+
+  private void borrow(String key, long maxWait) {
+    if (key.equals("shared") && isWanted(key)) {
+      return;
+    }
+    Slot<Link> slot = pool.tryBorrow(key);
+    if (slot != null) {
+      assertThat(slot.connection().key).isEqualTo(key);
+      onLend(slot.connection());
+      hold(slot);
+    } else {
+      waiting.add(pool.waitingRoom.join(key, maxWait));
+    }
+  }
+
+  /** The owner of a shared lease has only one at a time. */
+  private boolean isWanted(String key) {
+    return Stream.concat(waiting.stream(), served.stream())
+            .anyMatch(each -> each.key.key.equals(key))
+        || held.stream().anyMatch(lease -> lease.slot.connection().key.equals(key));
+  }
+
+  private void hold(Slot<Link> slot) {
+    Lease lease = new Lease(slot);
+
+    held.add(lease);
+    if (slot.connection().key.equals("shared")) {
+      slot.share(lease.number, () -> giveBack(lease));
+    } else if (rarely()) {
+      slot.enlisted(lease.number, "a transaction");
+    }
+  }
+
+  private void wake(Waiter<Link> waiter, boolean interrupted) {
+    pool.waitingRoom.wokenUp(waiter);
+    check();
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
+    if (!pool.waitingRoom.stays(waiter)) {
+      waiting.remove(waiter);
+      if (served.remove(waiter) && interrupted) {
+        onReturn(waiter.slot.connection());
+      }
+      try {
+        hold(pool.waitingRoom.leave(waiter));
+      } catch (BorrowException e) {
+        assertThat(
+                e.kind() != BorrowException.Kind.TIMEOUT
+                    || server.now - waiter.since >= waiter.maxWait)
+            .as("a timeout comes no earlier than its deadline")
+            .isTrue();
+      }
+    }
+    assertThat(Thread.interrupted()).isEqualTo(interrupted);
+  }
+
+  private void wakeAll() {
+    check();
+    List.copyOf(waiting).forEach(waiter -> wake(waiter, false));
+    check();
+    List.copyOf(served).forEach(waiter -> wake(waiter, false));
+  }
+
+  private void use(Lease lease) {
+    Link link = lease.slot.connection();
+    switch (random.nextInt(10)) {
+      case 0 -> lease.resetting |= lease.slot.beginReset(lease.number);
+      case 1 -> link.banned |= lease.slot.revoke(lease.number, CloseReason.REVOKED);
+      case 2 -> {
+        link.banned = true;
+        lease.slot.reportBroken();
+      }
+      default -> giveBack(lease);
+    }
+  }
+
+  private void giveBack(Lease lease) {
+    if (held.remove(lease)) {
+      ended.add(lease);
+      onReturn(lease.slot.connection());
+      if (lease.resetting) {
+        lease.slot.endReset(lease.number);
+      } else {
+        lease.slot.release(lease.number);
+      }
+    }
+  }
+
+  private void misuse(Lease stale) {
+    Slot<Link> slot = stale.slot;
+    long word = slot.word();
+    Slot.Note note = slot.currentNote();
+    assertThat(slot.isHeld(stale.number)).isFalse();
+    assertThat(slot.release(stale.number)).isFalse();
+    assertThat(slot.beginReset(stale.number)).isFalse();
+    assertThat(slot.revoke(stale.number, CloseReason.REVOKED)).isFalse();
+    slot.endReset(stale.number);
+    slot.enlisted(stale.number, "an old transaction");
+    assertThat(slot.word()).as("the slot after calls with an ended lease").isEqualTo(word);
+    assertThat(slot.currentNote()).as("the next lease's note").isSameAs(note);
+  }
+
+  private void operate() {
+    switch (random.nextInt(8)) {
+      case 0 -> {
+        server.links.forEach(link -> link.banned = true);
+        pool.clear(CloseReason.CLEARED);
+      }
+      case 1 -> any(List.copyOf(pool.keys.all()), this::clear);
+      case 2 -> pool.evict();
+      case 3 -> any(List.copyOf(pool.slots), slot -> pool.closeConnection(slot.id));
+      case 4 -> pool.setSuspended(rarely());
+      case 5 -> server.outOfThreads = rarely();
+      case 6 -> {
+        pool.setSuspended(false);
+        server.outOfThreads = false;
+      }
+      default -> change("maxTotal", 2 + random.nextInt(5));
+    }
+  }
+
+  private void clear(SubPool<?, Link> key) {
+    server.links.forEach(link -> link.banned |= link.key.equals(key.key));
+    key.clear(CloseReason.CLEARED);
+  }
+
+  private void change(String setting, int value) {
+    check();
+    configuration = configuration.with(setting, Integer.toString(value));
+    pool.reconfigure(configuration.values());
+  }
+
+  private void pass(int millis) {
+    for (long left = millis * MILLIS; left > 0; ) {
+      check();
+      long stride = Math.min(left, tickedAt + PoolRuntime.TICK - server.now);
+      left -= stride;
+      server.now += stride;
+      if (server.now - tickedAt >= PoolRuntime.TICK) {
+        tickedAt = server.now;
+        runtime.tick();
+      }
+    }
+  }
+
+  /** Workers are prompt, and borrowers give back at once all but what they share. */
+  private void passCalmly(int millis) {
+    for (int left = millis; left > 0; left -= 100) {
+      pass(100);
+      do {
+        check();
+        held.stream().filter(lease -> !lease.slot.yields()).toList().forEach(this::giveBack);
+        server.runAll();
+        wakeAll();
+      } while (held.stream().anyMatch(lease -> !lease.slot.yields()));
+    }
+  }
+
+  private void onLend(Link link) {
+    require(!link.lent, "lent twice");
+    require(!link.closed, "lent after its close");
+    require(!link.banned, "lent after it was cleared or found dead");
+    require(server.now - link.lastSignOfLife <= 500 * MILLIS, "lent after 500 ms unvalidated");
+    require(!pool.suspended, "lent while suspended");
+    link.lent = true;
+  }
+
+  private void onReturn(Link link) {
+    link.lent = false;
+    link.lastSignOfLife = server.now;
+  }
+
+  private void check() {
+    for (Waiter<Link> waiter : List.copyOf(waiting)) {
+      if (waiter.slot != null) {
+        require(waiter.slot.connection().key.equals(waiter.key.key), "lent to another key");
+        onLend(waiter.slot.connection());
+        waiting.remove(waiter);
+        served.add(waiter);
+      } else if (waiter.isWaiting() && !pool.suspended && waiter.key.watcher == null) {
+        for (Slot<Link> slot : waiter.key.slots) {
+          long unfit = SlotWord.STATE | SlotWord.SUSPECT | SlotWord.DOOMED;
+          require((slot.word() & unfit) != SlotWord.IDLE, "idle beside its waiter");
+        }
+      }
+    }
+    Limits limits = pool.limits;
+    require(pool.total <= Math.max(limits.maxTotal, lastTotal) || limits.grows(), "cap passed");
+    lastTotal = pool.total;
+    require(server.links.size() <= pool.total + server.overdueTasks(), "open but not counted");
+    for (SubPool<String, Link> key : pool.keys.all()) {
+      require(key.slots.length <= limits.maxTotalPerKey || limits.grows(), "key's cap passed");
+    }
+    assertThat(server.violations).isEmpty();
+  }
+
+  private void require(boolean holds, String otherwise) {
+    if (!holds) {
+      server.violations.add(otherwise);
+    }
+  }
+
+  private <T> void any(List<T> candidates, Consumer<T> action) {
+    if (!candidates.isEmpty()) {
+      action.accept(candidates.get(random.nextInt(candidates.size())));
+    }
+  }
+
+  @SafeVarargs
+  private <T> T oneOf(T... choices) {
+    return choices[random.nextInt(choices.length)];
+  }
+
+  private boolean rarely() {
+    return random.nextInt(5) == 0;
+  }
+}
