@@ -10,4 +10,33 @@
 
   <artifactId>cistern-test-manual</artifactId>
   <description>Holds the manual and the module layout to the code.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.cistern</groupId>
+      <artifactId>cistern-jdbc</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.cistern</groupId>
+      <artifactId>cistern-redis</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.cistern</groupId>
+      <artifactId>cistern-ejb</artifactId>
+      <version>${project.version}</version>
+      <type>ejb</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>jakarta.platform</groupId>
+      <artifactId>jakarta.jakartaee-api</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.postgresql</groupId>
+      <artifactId>postgresql</artifactId>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
 </project>
