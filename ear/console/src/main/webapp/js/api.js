@@ -18,6 +18,8 @@ async function call(path, options) {
   const response = await fetch(new URL(path, BASE), {
     ...options,
     headers: { "X-Cistern-Console": "1" },
+  }).catch(() => {
+    throw new Error("The server does not answer");
   });
   if (response.ok) {
     return response.json();

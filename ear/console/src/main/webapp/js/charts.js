@@ -20,7 +20,7 @@ function chart(container, lines) {
     {
       width: 0,
       height: HEIGHT,
-      padding: [8, 24, 0, 0],
+      padding: [8, 32, 0, 0],
       cursor: { y: false, drag: { x: false }, sync: { key: "history" } },
       scales: {
         x: { range: (_, from, to) => [Math.min(from, to - LEAST_SPAN_SECONDS), to] },

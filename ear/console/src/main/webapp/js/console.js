@@ -82,7 +82,7 @@ async function refresh() {
       show(loaded);
     }
   } catch (error) {
-    problem = `These figures are out of date: ${error.message}. Trying again.`;
+    problem = `${error.message}. These figures are out of date; trying again.`;
   }
   if (mine === latestRefresh) {
     Object.assign(byId("stale"), { textContent: problem, hidden: !problem });

@@ -36,7 +36,7 @@ export function ask({ title, text, detail, value, confirm }) {
   Object.assign(byId("dialog-detail"), { textContent: detail ?? "", hidden: !detail });
   Object.assign(byId("dialog-confirm"), { textContent: confirm ?? "", hidden: !confirm });
   Object.assign(input, { value: value ?? "", hidden: value === undefined });
-  cancel.textContent = confirm ? "Cancel" : "Close";
+  cancel.textContent = confirm ? "Cancel" : "Done";
   cancel.onclick = () => dialog.close();
   dialog.returnValue = "";
   dialog.showModal();

@@ -18,9 +18,9 @@ function direct(label, hint, operation, parameters) {
   return button(label, () => run(operation, parameters), "admin", hint);
 }
 
-function confirmed(label, title, text, operation, parameters) {
+function confirmed(label, title, text, operation, parameters, confirm = label) {
   const onclick = async () => {
-    if ((await ask({ title, text, confirm: label })) !== null) {
+    if ((await ask({ title, text, confirm })) !== null) {
       await run(operation, parameters);
     }
   };
@@ -74,6 +74,7 @@ export function closeButton(pool, id) {
     "If it is borrowed, its holder's work fails and whatever it has not committed is lost.",
     "closeConnection",
     { pool, id },
+    "Close connection",
   );
 }
 

@@ -122,7 +122,7 @@ const closed = tally("closed", "Connections closed, by reason", "None has been c
 
 function showStatistics(pool) {
   times.show([
-    ["Waiting for a connection", pool.waitTime],
+    ["Waiting, by borrows that were served", pool.waitTime],
     ["Holding a connection", pool.holdTime],
     ["Opening a connection", pool.connectTime],
   ]);
@@ -149,6 +149,9 @@ function showStatistics(pool) {
 const troubleFirst = (a, b) =>
   condition(b).rank - condition(a).rank || b.numWaiters - a.numWaiters || b.numActive - a.numActive;
 
+const MOST_CHANGED = ["maxTotal", "maxTotalPerKey", "maxWaitMillis", "minIdle"];
+const prominence = (setting) => setting.live + MOST_CHANGED.includes(setting.name);
+
 /** Fills the tables of one pool. Keys and settings are there only while their tab is open. */
 export function showDetails(pool, details) {
   const ofPool = (items) => items.map((item) => ({ ...item, pool: pool.id }));
@@ -158,7 +161,7 @@ export function showDetails(pool, details) {
     keys.show(ofPool(details.keys).sort(troubleFirst));
   }
   if (details.settings) {
-    settings.show(ofPool(details.settings).sort((a, b) => b.live - a.live));
+    settings.show(ofPool(details.settings).sort((a, b) => prominence(b) - prominence(a)));
   }
 }
 

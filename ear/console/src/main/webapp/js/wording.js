@@ -54,7 +54,9 @@ export function verdict(status, connections) {
     if (status.numKeys > 1 && share > 1) {
       parts.push(`Key “${keyName(key)}” holds ${count(share)}.`);
     }
-    parts.push(`Thread “${held[0].holder}” has held one for ${duration(held[0].heldMillis)}.`);
+    if (held[0].heldMillis >= 1000) {
+      parts.push(`Thread “${held[0].holder}” has held one for ${duration(held[0].heldMillis)}.`);
+    }
   }
   if (status.health === "DOWN" || status.health === "DEGRADED") {
     parts.push(`Last failure: ${status.lastFailure}`);

@@ -48,7 +48,7 @@ public interface PoolMXBean extends CommonMXBean {
   @Description("Committed transactions whose queued writes then failed (Redis)")
   long getFailedAfterCommitCount();
 
-  @Description("How long borrows waited for a connection")
+  @Description("How long the borrows that got a connection waited for it")
   Percentiles getWaitTime();
 
   @Description("How long borrowers held a connection; sampled under load")

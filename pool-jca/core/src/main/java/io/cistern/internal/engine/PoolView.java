@@ -243,8 +243,15 @@ public final class PoolView {
             heldMillis,
             note == null ? "" : Objects.toString(note.transaction(), ""),
             holder != null && withStack
-                ? Arrays.stream(holder.getStackTrace()).map(Object::toString).toList()
+                ? Arrays.stream(holder.getStackTrace()).map(PoolView::withoutModule).toList()
                 : List.of());
+  }
+
+  /** A server puts its class loader's name before each frame, which hides the class in a list. */
+  private static String withoutModule(StackTraceElement frame) {
+    return new StackTraceElement(
+            frame.getClassName(), frame.getMethodName(), frame.getFileName(), frame.getLineNumber())
+        .toString();
   }
 
   private int peakActive() {

@@ -8,7 +8,7 @@ import io.cistern.internal.engine.SubPool;
 import io.cistern.internal.settings.Texts;
 import io.cistern.mbeans.PoolStatus;
 import java.lang.System.Logger.Level;
-import java.util.concurrent.TimeUnit;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,12 +48,8 @@ final class Operations {
     long start = System.nanoTime();
     try {
       key.test();
-      return done(
-          pool,
-          key,
-          "the test succeeded in "
-              + TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start)
-              + " ms");
+      double millis = (System.nanoTime() - start) / 1e6;
+      return done(pool, key, String.format(Locale.ROOT, "the test succeeded in %.1f ms", millis));
     } catch (BorrowException e) {
       return done(pool, key, "the test failed. " + e.getMessage());
     }
