@@ -66,6 +66,38 @@
       <version>10.0.0.Final</version>
       <scope>test</scope>
     </dependency>
+    <!-- For the management tests. -->
+    <dependency>
+      <groupId>io.cistern</groupId>
+      <artifactId>cistern-admin</artifactId>
+      <version>${project.version}</version>
+      <type>ear</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.cistern</groupId>
+      <artifactId>cistern-ejb</artifactId>
+      <version>${project.version}</version>
+      <type>ejb</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.cistern</groupId>
+      <artifactId>cistern-jdbc</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.eclipse.parsson</groupId>
+      <artifactId>parsson</artifactId>
+      <version>1.1.9</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.seleniumhq.selenium</groupId>
+      <artifactId>selenium-chrome-driver</artifactId>
+      <version>4.53.0</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -90,6 +122,18 @@
               <includeTypes>rar,war,ear</includeTypes>
               <stripVersion>true</stripVersion>
               <outputDirectory>${project.build.directory}/archives</outputDirectory>
+            </configuration>
+          </execution>
+          <execution>
+            <id>exporter</id>
+            <phase>pre-integration-test</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <artifact>io.prometheus.jmx:jmx_prometheus_javaagent:1.0.1</artifact>
+              <stripVersion>true</stripVersion>
+              <outputDirectory>${project.build.directory}/exporter</outputDirectory>
             </configuration>
           </execution>
         </executions>
