@@ -28,7 +28,7 @@ abstract class MetaDataHandle extends DependentHandle<DatabaseMetaData>
 
   @Override
   public final boolean isWrapperFor(Class<?> type) throws SQLException {
-    return ConnectionHandle.wraps(this, checked(), type);
+    return LeasedHandle.wraps(this, checked(), type);
   }
 
   /** JDBC lets these two throw nothing, and they are constants. */

@@ -85,7 +85,7 @@ abstract class ResultSetHandle extends Resource implements ResultSet {
 
   @Override
   public final boolean isWrapperFor(Class<?> type) throws SQLException {
-    return ConnectionHandle.wraps(this, open(), type);
+    return LeasedHandle.wraps(this, open(), type);
   }
 
   @Forwarding.To("insertRow|updateRow|deleteRow|refreshRow")

@@ -27,7 +27,7 @@ public final class SharedLease {
   private final Session session;
 
   /** Those that are still open. Guarded by itself. */
-  private final List<ConnectionHandle> handles = new ArrayList<>(2);
+  private final List<LeasedHandle> handles = new ArrayList<>(2);
 
   SharedLease(Slot<Session> slot) {
     this.slot = slot;
@@ -125,7 +125,7 @@ public final class SharedLease {
     if (slot.beginReset(lease)) {
       List<Resource> leftOpen = null;
       synchronized (handles) {
-        for (ConnectionHandle handle : handles) {
+        for (LeasedHandle handle : handles) {
           leftOpen = handle.takeAll(leftOpen);
         }
       }
@@ -138,7 +138,7 @@ public final class SharedLease {
     slot.revoke(lease, CloseReason.REVOKED);
   }
 
-  void forget(ConnectionHandle handle) {
+  void forget(LeasedHandle handle) {
     synchronized (handles) {
       handles.remove(handle);
     }

@@ -105,7 +105,7 @@ abstract class StatementHandle extends Resource implements Statement {
 
   @Override
   public final boolean isWrapperFor(Class<?> type) throws SQLException {
-    return ConnectionHandle.wraps(this, open(), type);
+    return LeasedHandle.wraps(this, open(), type);
   }
 
   @Override

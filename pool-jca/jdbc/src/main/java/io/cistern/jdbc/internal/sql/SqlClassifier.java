@@ -9,6 +9,9 @@ final class SqlClassifier {
   private final Syntax syntax;
   private int effects;
 
+  /** Whether a CREATE has come, so that what looks like a statement may be a procedure's body. */
+  private boolean defines;
+
   // About the current statement.
   private Token head = Token.END_OF_TEXT;
   private Token previous = Token.END_OF_TEXT;
@@ -57,6 +60,7 @@ final class SqlClassifier {
       } else if (token != Token.OPEN && token != Token.SYMBOL) {
         // Skipped so far: a query's brackets, and the "{? =" of a JDBC escape.
         head = token;
+        defines |= token == Token.CREATE;
         effects |= effectsOfHead();
         updates = token == Token.UPDATE || token == Token.MERGE;
 
@@ -71,6 +75,7 @@ final class SqlClassifier {
     boolean mysql = syntax == Syntax.MYSQL;
     return switch (head) {
       case QUERY, INSERT, UPDATE, MERGE, DELETE, FINISH, CREATE -> 0;
+      case COMMIT -> defines ? 0 : Effect.COMMIT;
       case ALTER -> Effect.SCHEMA;
       case BEGIN -> openedTransaction();
       // Where a reset is cheap, pay it for whatever a procedure may do. Elsewhere it would cost a
@@ -100,7 +105,8 @@ final class SqlClassifier {
       case OPEN -> open();
       case CLOSE -> close();
       case UPDATE, MERGE -> updates = true;
-      case CHAIN -> effects |= head == Token.FINISH ? openedTransaction() : 0;
+      case CHAIN ->
+          effects |= head == Token.FINISH || head == Token.COMMIT ? openedTransaction() : 0;
       // CREATE OR REPLACE: "replace" is among these words.
       case INSERT -> effects |= inModifiers ? Effect.SCHEMA : 0;
       default -> effects |= leavesState(token) ? Effect.SESSION : 0;

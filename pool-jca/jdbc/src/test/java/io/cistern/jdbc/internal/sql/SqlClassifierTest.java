@@ -268,6 +268,16 @@ class SqlClassifierTest {
   }
 
   @Test
+  void aCommitIsSeenUnlessItIsInAProceduresBody() {
+    assertThat(SqlClassifier.classify("update t set a = 1; COMMIT work", Syntax.H2))
+        .isEqualTo(Effect.COMMIT);
+    assertThat(
+            SqlClassifier.classify(
+                "create procedure p() begin select 1; commit; end", Syntax.MYSQL))
+        .isZero();
+  }
+
+  @Test
   void aScriptIsSplitOnlyBetweenItsStatements() {
     assertThat(SqlLexer.split(" set a = ';' ;; do $$ begin x; end $$; -- end", Syntax.POSTGRESQL))
         .containsExactly("set a = ';'", "do $$ begin x; end $$");
