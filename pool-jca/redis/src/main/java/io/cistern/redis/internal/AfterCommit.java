@@ -17,17 +17,19 @@ import org.jspecify.annotations.Nullable;
 final class AfterCommit implements Transactions.Completion {
   private final RedisPool pool;
   private final Map<@Nullable String, List<Entry<?>>> byTenant = new LinkedHashMap<>();
+  private final List<Batch<?, ?>> batches = new ArrayList<>();
   private boolean ended;
 
   AfterCommit(RedisPool pool) {
     this.pool = pool;
   }
 
-  synchronized void add(@Nullable String tenant, List<Entry<?>> commands) {
+  synchronized void add(@Nullable String tenant, Batch<?, ?> batch) {
     if (ended) {
       throw new IllegalStateException("The JTA transaction has ended; the write was not made");
     }
-    byTenant.computeIfAbsent(tenant, first -> new ArrayList<>()).addAll(commands);
+    byTenant.computeIfAbsent(tenant, first -> new ArrayList<>()).addAll(batch.holdBack());
+    batches.add(batch);
   }
 
   @Override
@@ -38,6 +40,7 @@ final class AfterCommit implements Transactions.Completion {
       }
       ended = true;
     }
+    batches.forEach(Batch::seal);
     if (!committed) {
       byTenant.values().forEach(commands -> commands.forEach(command -> command.cancel(false)));
       return;

@@ -16,12 +16,15 @@ import java.util.List;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Lettuce's async API, collecting commands instead of sending them. Each is serialized as it is
  * made, so a bad value fails before anything is sent. For one thread.
  */
 final class Batch<K, V> extends AbstractRedisAsyncCommands<K, V> {
+  private static final int SHORT_COMMANDS = 32;
+  private static final int SHORT_BYTES = 16 * 1024;
   private static final ClientOptions OPTIONS = ClientOptions.create();
 
   /** The API needs a connection only for the charset of scripts. */
@@ -37,8 +40,12 @@ final class Batch<K, V> extends AbstractRedisAsyncCommands<K, V> {
           });
 
   private final List<Entry<?>> entries = new ArrayList<>();
-  private final ByteBuf wire = Unpooled.buffer(128);
+  private final ByteBuf wire = Unpooled.buffer(512);
   private boolean sealed;
+  private boolean plain = true;
+
+  /** The thread that has yet to have the commands sent, and so must not wait for them. */
+  private volatile @Nullable Thread sender = Thread.currentThread();
 
   @SuppressWarnings("unchecked")
   Batch(RedisCodec<K, V> codec) {
@@ -51,6 +58,7 @@ final class Batch<K, V> extends AbstractRedisAsyncCommands<K, V> {
     if (sealed) {
       throw new IllegalStateException("Commands can be collected only until the callback returns");
     }
+    plain &= Effect.of(command) == Effect.NONE;
     int start = wire.writerIndex();
     command.encode(wire);
     Entry<T> entry =
@@ -60,8 +68,23 @@ final class Batch<K, V> extends AbstractRedisAsyncCommands<K, V> {
     return (AsyncCommand<K, V, T>) entry;
   }
 
-  /** Ends the collecting. */
+  /** Whether no command blocks, or changes its connection. */
+  boolean isPlain() {
+    return plain;
+  }
+
+  boolean isShort() {
+    return entries.size() <= SHORT_COMMANDS && wire.writerIndex() <= SHORT_BYTES;
+  }
+
+  /** Ends the collecting, for commands that are sent next. */
   List<Entry<?>> seal() {
+    sender = null;
+    return holdBack();
+  }
+
+  /** Ends the collecting, for commands that are sent after a later {@link #seal}. */
+  List<Entry<?>> holdBack() {
     sealed = true;
     return entries;
   }
@@ -92,27 +115,27 @@ final class Batch<K, V> extends AbstractRedisAsyncCommands<K, V> {
 
     @Override
     public T get() throws InterruptedException, ExecutionException {
-      requireSealed();
+      requireSent();
       return super.get();
     }
 
     @Override
     public T get(long timeout, TimeUnit unit)
         throws InterruptedException, ExecutionException, TimeoutException {
-      requireSealed();
+      requireSent();
       return super.get(timeout, unit);
     }
 
     @Override
     public T join() {
-      requireSealed();
+      requireSent();
       return super.join();
     }
 
-    private void requireSealed() {
-      if (!batch.sealed) {
+    private void requireSent() {
+      if (batch.sender == Thread.currentThread()) {
         throw new IllegalStateException(
-            "A collected command is not sent until the callback returns");
+            "A collected command is not sent until its callback returns or its JTA transaction commits");
       }
     }
   }

@@ -27,12 +27,11 @@ import org.jspecify.annotations.Nullable;
 final class Batches {
   private Batches() {}
 
-  static List<@Nullable Object> pipeline(Handle<?> connection, List<Entry<?>> commands) {
+  static List<@Nullable Object> pipeline(
+      Handle<?> connection, List<Entry<?>> commands, boolean plain) {
     Link link = connection.link;
     Wire wire = link.wire();
-    if (commands.isEmpty()) {
-      return List.of();
-    } else if (wire == null || commands.stream().anyMatch(each -> Effect.of(each) != Effect.NONE)) {
+    if (wire == null || !plain) {
       connection.dispatch(commands);
       return replies(commands, 0);
     }
@@ -109,7 +108,7 @@ final class Batches {
   }
 
   /** Waits for each reply for the given time or, with zero, until Lettuce's timer fails it. */
-  private static List<@Nullable Object> replies(List<Entry<?>> commands, long nanos) {
+  static List<@Nullable Object> replies(List<Entry<?>> commands, long nanos) {
     @Nullable Object[] replies = new Object[commands.size()];
     RuntimeException first = null;
     // From the last, so that the thread mostly waits once.

@@ -1,10 +1,10 @@
 package io.cistern.redis.internal;
 
-import io.lettuce.core.RedisFuture;
 import io.lettuce.core.cluster.api.async.RedisClusterAsyncCommands;
+import java.util.concurrent.CompletionStage;
 import org.jspecify.annotations.Nullable;
 
 /** One of the template's commands. It serializes as it is made, on its caller's thread. */
 interface Call<T extends @Nullable Object> {
-  RedisFuture<T> on(RedisClusterAsyncCommands<byte[], byte[]> redis);
+  CompletionStage<T> on(RedisClusterAsyncCommands<byte[], byte[]> redis);
 }

@@ -78,11 +78,11 @@ abstract class ClusterHandle extends Handle<StatefulRedisClusterConnection<Objec
 
   @Override
   public final void addListener(RedisClusterPushListener listener) {
-    listen(listener, raw::addListener, raw::removeListener);
+    listen(RedisClusterPushListener.class, listener, raw::addListener, raw::removeListener);
   }
 
   @Override
   public final void removeListener(RedisClusterPushListener listener) {
-    ifLent(() -> raw.removeListener(listener));
+    unlisten(RedisClusterPushListener.class, listener, raw::removeListener);
   }
 }

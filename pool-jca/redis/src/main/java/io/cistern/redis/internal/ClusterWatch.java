@@ -10,9 +10,10 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
@@ -30,13 +31,15 @@ final class ClusterWatch implements Lookout.Question {
   /** A node's socket may be opened at any time, and must then find the login of that time. */
   private static final int SECONDS_BETWEEN_LOGIN_READS = 10;
 
+  private static final int SECONDS_BETWEEN_BLIND_RELOADS = 10;
+
   final ClusterClient client;
   private final Deployment deployment;
   private final Lookout lookout;
   private final AtomicInteger reloadsDue = new AtomicInteger();
-  private final AtomicBoolean reloading = new AtomicBoolean();
+  private CompletableFuture<?> reload = CompletableFuture.completedFuture(null);
   private volatile List<String> summary = List.of();
-  private int asked;
+  private final AtomicInteger asked = new AtomicInteger();
 
   ClusterWatch(NodeClient nodes, Deployment deployment, RedisSettings settings) {
     this.deployment = deployment;
@@ -48,7 +51,7 @@ final class ClusterWatch implements Lookout.Question {
       client.getPartitions();
       lookout = new Lookout(nodes, this, List.of());
     } catch (RuntimeException e) {
-      shutDownClient();
+      Futures.forget(shutDownClient());
       throw e;
     }
   }
@@ -70,10 +73,18 @@ final class ClusterWatch implements Lookout.Question {
 
   @Override
   public CompletionStage<?> ask(RedisPubSubAsyncCommands<String, String> server) {
-    if (++asked % SECONDS_BETWEEN_LOGIN_READS == 0) {
+    if (asked.incrementAndGet() % SECONDS_BETWEEN_LOGIN_READS == 0) {
       deployment.rereadLogin();
     }
-    return server.clusterInfo().thenAccept(this::heard);
+    return server.clusterInfo().exceptionally(this::withoutSummary).thenAccept(this::heard);
+  }
+
+  /** A user who may not run CLUSTER INFO gets a summary that changes now and then. */
+  private String withoutSummary(Throwable failure) {
+    if (String.valueOf(failure.getMessage()).startsWith("NOPERM")) {
+      return String.valueOf(asked.get() / SECONDS_BETWEEN_BLIND_RELOADS);
+    }
+    throw new CompletionException(failure);
   }
 
   private void heard(String info) {
@@ -94,19 +105,26 @@ final class ClusterWatch implements Lookout.Question {
     reloadIfDue();
   }
 
-  private void reloadIfDue() {
-    if (reloadsDue.get() > 0 && reloading.compareAndSet(false, true)) {
+  private synchronized void reloadIfDue() {
+    if (reloadsDue.get() > 0 && reload.isDone()) {
       reloadsDue.decrementAndGet();
-      Futures.then(client.refreshPartitionsAsync(), (nothing, failure) -> reloading.set(false));
+      reload = client.refreshPartitionsAsync().toCompletableFuture();
     }
   }
 
-  void close() {
-    lookout.close();
-    shutDownClient();
+  private synchronized CompletableFuture<?> lastReload() {
+    return reload;
   }
 
-  private void shutDownClient() {
-    Futures.forget(client.shutdownAsync(0, 1, TimeUnit.SECONDS));
+  /** Lets a reload end first, or Lettuce would close its connections twice, and warn of each. */
+  CompletableFuture<Void> close() {
+    return lookout
+        .close()
+        .thenCompose(closed -> lastReload().handle((nothing, failure) -> client))
+        .thenCompose(unused -> shutDownClient());
+  }
+
+  private CompletableFuture<Void> shutDownClient() {
+    return client.shutdownAsync(0, 1, TimeUnit.SECONDS);
   }
 }

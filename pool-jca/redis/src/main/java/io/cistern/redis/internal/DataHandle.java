@@ -49,11 +49,11 @@ abstract class DataHandle<C extends StatefulRedisConnection<Object, Object>> ext
 
   @Override
   public final void addListener(PushListener listener) {
-    listen(listener, raw::addListener, raw::removeListener);
+    listen(PushListener.class, listener, raw::addListener, raw::removeListener);
   }
 
   @Override
   public final void removeListener(PushListener listener) {
-    ifLent(() -> raw.removeListener(listener));
+    unlisten(PushListener.class, listener, raw::removeListener);
   }
 }

@@ -6,8 +6,8 @@ import io.lettuce.core.internal.HostAndPort;
 import java.lang.System.Logger.Level;
 import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.ReentrantLock;
@@ -157,8 +157,11 @@ final class Deployment {
     connector.pool.engine.statistics().sessionResets.increment();
   }
 
-  void close() {
-    Optional.ofNullable(sentinels).ifPresent(SentinelWatch::close);
-    Optional.ofNullable(cluster).ifPresent(ClusterWatch::close);
+  CompletableFuture<Void> close() {
+    SentinelWatch sentinelWatch = sentinels;
+    ClusterWatch clusterWatch = cluster;
+    return CompletableFuture.allOf(
+        sentinelWatch == null ? CompletableFuture.completedFuture(null) : sentinelWatch.close(),
+        clusterWatch == null ? CompletableFuture.completedFuture(null) : clusterWatch.close());
   }
 }

@@ -42,7 +42,7 @@ abstract class Handle<C extends StatefulConnection<Object, Object>>
   private @Nullable Object reactive;
 
   // Guarded by the monitor.
-  private volatile @Nullable Map<Object, Runnable> undo;
+  private @Nullable Map<Object, Runnable> undo;
   private @Nullable Map<Object, Object> madeByFactories;
 
   @SuppressWarnings("unchecked")
@@ -118,9 +118,24 @@ abstract class Handle<C extends StatefulConnection<Object, Object>>
     undo = known;
   }
 
-  /** Adds a listener until it is removed or the connection is returned. */
-  final <L> void listen(L listener, Consumer<L> add, Consumer<L> remove) {
-    change(new Object(), () -> add.accept(listener), () -> remove.accept(listener));
+  /** Adds a listener until it is removed or the connection is returned. Once is enough. */
+  final <L> void listen(Class<?> role, L listener, Consumer<L> add, Consumer<L> remove) {
+    unlisten(role, listener, remove);
+    change(List.of(role, listener), () -> add.accept(listener), () -> remove.accept(listener));
+  }
+
+  /** Does nothing after the return, which has removed all listeners. */
+  final <L> void unlisten(Class<?> role, L listener, Consumer<L> remove) {
+    if (slot.isHeld(lease)) {
+      remove.accept(listener);
+      root().forget(List.of(raw, List.of(role, listener)));
+    }
+  }
+
+  private synchronized void forget(Object what) {
+    if (undo != null) {
+      undo.remove(what);
+    }
   }
 
   @SuppressWarnings("unchecked")
@@ -224,19 +239,12 @@ abstract class Handle<C extends StatefulConnection<Object, Object>>
 
   @Override
   public final void addListener(RedisConnectionStateListener listener) {
-    listen(listener, raw::addListener, raw::removeListener);
+    listen(RedisConnectionStateListener.class, listener, raw::addListener, raw::removeListener);
   }
 
   @Override
   public final void removeListener(RedisConnectionStateListener listener) {
-    ifLent(() -> raw.removeListener(listener));
-  }
-
-  /** For removing listeners, which clean-up code may do after the return has done it. */
-  final void ifLent(Runnable action) {
-    if (slot.isHeld(lease)) {
-      action.run();
-    }
+    unlisten(RedisConnectionStateListener.class, listener, raw::removeListener);
   }
 
   @Override

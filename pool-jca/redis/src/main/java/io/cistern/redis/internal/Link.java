@@ -6,6 +6,7 @@ import io.cistern.internal.engine.CloseReason;
 import io.cistern.internal.engine.Slot;
 import io.lettuce.core.api.StatefulConnection;
 import io.netty.util.concurrent.FastThreadLocalThread;
+import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.util.List;
 import java.util.Queue;
@@ -186,6 +187,13 @@ final class Link {
     }
   }
 
+  /** A reset fails the first command a moment before Lettuce reports the socket closed. */
+  void noteFailure(@Nullable Throwable failure) {
+    if (failure instanceof IOException) {
+      socketLost();
+    }
+  }
+
   void blockingBegan(Tracked<?, ?, ?> command) {
     blocking.add(command);
   }
@@ -216,12 +224,17 @@ final class Link {
   void abort() {
     CompletableFuture<Void> closing = close();
     if (!(Thread.currentThread() instanceof FastThreadLocalThread)) {
+      // An interrupt is often the very reason for aborting.
+      boolean interrupted = Thread.interrupted();
       try {
         closing.get(1, TimeUnit.SECONDS);
       } catch (InterruptedException e) {
-        Thread.currentThread().interrupt();
+        interrupted = true;
       } catch (ExecutionException | TimeoutException e) {
         RedisPool.LOG.log(Level.DEBUG, "A Redis connection did not close in time", e);
+      }
+      if (interrupted) {
+        Thread.currentThread().interrupt();
       }
     }
   }

@@ -41,7 +41,7 @@ final class Lookout {
   private @Nullable StatefulRedisPubSubConnection<String, String> connection;
   private CompletableFuture<?> answer = CompletableFuture.completedFuture(null);
   private int waited;
-  private boolean connecting;
+  private CompletableFuture<Boolean> connecting = CompletableFuture.completedFuture(true);
 
   Lookout(RedisClient client, Question question, List<String> channels) {
     this.client = client;
@@ -53,9 +53,12 @@ final class Lookout {
     executor.execute(this::tick);
   }
 
-  void close() {
+  /** Completes when the connection, or one that was being opened, has closed. */
+  CompletableFuture<Void> close() {
     ticks.cancel(false);
-    executor.execute(this::disconnect);
+    return CompletableFuture.completedFuture(this)
+        .thenComposeAsync(self -> connecting, executor)
+        .thenComposeAsync(ended -> disconnect(), executor);
   }
 
   private void tick() {
@@ -69,23 +72,22 @@ final class Lookout {
   }
 
   private void connect() {
-    if (!connecting && !ticks.isCancelled()) {
-      CompletionStage<StatefulRedisPubSubConnection<String, String>> attempt =
-          client.connectPubSubAsync(StringCodec.UTF8, question.server());
-      connecting = true;
-      Futures.forget(attempt.whenCompleteAsync(this::connected, executor));
+    if (connecting.isDone() && !ticks.isCancelled()) {
+      connecting =
+          client
+              .connectPubSubAsync(StringCodec.UTF8, question.server())
+              .toCompletableFuture()
+              .handleAsync(this::connected, executor);
     }
   }
 
-  private void connected(
+  private boolean connected(
       @Nullable StatefulRedisPubSubConnection<String, String> made, @Nullable Throwable failure) {
-    connecting = false;
+
     connection = made;
     if (made == null) {
-      question.unanswered(requireNonNull(failure));
-    } else if (ticks.isCancelled()) {
-      disconnect();
-    } else {
+      failed(requireNonNull(failure));
+    } else if (!ticks.isCancelled()) {
       made.addListener(
           new RedisPubSubAdapter<>() {
             @Override
@@ -96,6 +98,7 @@ final class Lookout {
       channels.forEach(channel -> Futures.forget(made.async().subscribe(channel)));
       ask();
     }
+    return made != null;
   }
 
   private void ask() {
@@ -115,14 +118,15 @@ final class Lookout {
   }
 
   private void failed(Throwable failure) {
-    disconnect();
-    question.unanswered(failure);
+    Futures.forget(disconnect());
+    if (!ticks.isCancelled()) {
+      question.unanswered(failure);
+    }
   }
 
-  private void disconnect() {
-    if (connection != null) {
-      Futures.forget(connection.closeAsync());
-      connection = null;
-    }
+  private CompletableFuture<Void> disconnect() {
+    StatefulRedisPubSubConnection<String, String> open = connection;
+    connection = null;
+    return open == null ? CompletableFuture.completedFuture(null) : open.closeAsync();
   }
 }

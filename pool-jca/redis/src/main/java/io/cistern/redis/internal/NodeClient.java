@@ -1,8 +1,12 @@
 package io.cistern.redis.internal;
 
 import io.lettuce.core.ClientOptions;
+import io.lettuce.core.ConnectionBuilder;
+import io.lettuce.core.ConnectionFuture;
+import io.lettuce.core.RedisChannelHandler;
 import io.lettuce.core.RedisChannelWriter;
 import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisConnectionStateListener;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.StatefulRedisConnectionImpl;
 import io.lettuce.core.codec.RedisCodec;
@@ -13,14 +17,43 @@ import io.lettuce.core.pubsub.PubSubEndpoint;
 import io.lettuce.core.pubsub.StatefulRedisPubSubConnectionImpl;
 import io.lettuce.core.resource.ClientResources;
 import io.lettuce.core.sentinel.StatefulRedisSentinelConnectionImpl;
+import java.net.SocketAddress;
 import java.time.Duration;
 import java.util.Collection;
+import java.util.concurrent.CompletableFuture;
 
 /** A client that gives each socket of a link its {@link Session}. */
-final class NodeClient extends RedisClient {
-  NodeClient(ClientResources resources, ClientOptions options) {
-    super(resources, new RedisURI());
+class NodeClient extends RedisClient {
+  NodeClient(ClientResources resources, RedisURI uri, ClientOptions options) {
+    super(resources, uri);
     setOptions(options);
+  }
+
+  /**
+   * Lettuce may end a handshake on another thread and report success before the event loop has
+   * marked the socket connected. With no queue for that moment, a first command would be rejected.
+   */
+  @Override
+  protected <K, V, T extends RedisChannelHandler<K, V>> ConnectionFuture<T> initializeChannelAsync(
+      ConnectionBuilder builder) {
+    CompletableFuture<Void> settled = new CompletableFuture<>();
+    builder
+        .connection()
+        .addListener(
+            new RedisConnectionStateListener() {
+              @Override
+              public void onRedisConnected(
+                  RedisChannelHandler<?, ?> socket, SocketAddress address) {
+                settled.complete(null);
+              }
+
+              @Override
+              public void onRedisDisconnected(RedisChannelHandler<?, ?> socket) {
+                settled.complete(null);
+              }
+            });
+    ConnectionFuture<T> handshake = super.initializeChannelAsync(builder);
+    return handshake.thenCompose(socket -> settled.thenApply(nothing -> socket));
   }
 
   @Override

@@ -17,31 +17,38 @@ import java.util.concurrent.TimeUnit;
 
 /** Lettuce's options, from a pool's settings. Reconnecting is off: it sends commands again. */
 final class Options {
+  private static final TimeoutOptions TIMEOUTS =
+      TimeoutOptions.builder().timeoutSource(new BorrowersTimeout()).build();
+
   private Options() {}
 
   /** For a client whose connections are outside the pool. */
   static ClientOptions unpooled(RedisSettings settings) {
+    return common(ClientOptions.builder(), settings).build();
+  }
+
+  private static ClientOptions.Builder common(
+      ClientOptions.Builder options, RedisSettings settings) {
     Duration connectTimeout = Duration.ofMillis(settings.connectTimeoutMillis());
-    return ClientOptions.builder()
+    return options
         .autoReconnect(false)
         .disconnectedBehavior(DisconnectedBehavior.REJECT_COMMANDS)
         .maintNotificationsConfig(MaintNotificationsConfig.disabled())
         .useHashIndexQueue(false)
         .socketOptions(
             SocketOptions.builder().connectTimeout(connectTimeout).keepAlive(true).build())
-        .sslOptions(tls(settings).handshakeTimeout(connectTimeout).build())
-        .build();
+        .sslOptions(tls(settings).handshakeTimeout(connectTimeout).build());
   }
 
   static ClientOptions pooled(RedisSettings settings) {
-    return unpooled(settings)
-        .mutate()
-        .timeoutOptions(TimeoutOptions.builder().timeoutSource(new BorrowersTimeout()).build())
-        .build();
+    return common(ClientOptions.builder(), settings).timeoutOptions(TIMEOUTS).build();
   }
 
   static ClusterClientOptions cluster(RedisSettings settings) {
-    return ClusterClientOptions.builder(pooled(settings))
+    ClusterClientOptions.Builder options = ClusterClientOptions.builder();
+    common(options, settings);
+    return options
+        .timeoutOptions(TIMEOUTS)
         // Rejecting would also refuse the first command to each node that is not yet connected.
         // Nothing is kept for later even so: ClusterClient closes a socket's queue as it dies.
         .disconnectedBehavior(DisconnectedBehavior.ACCEPT_COMMANDS)

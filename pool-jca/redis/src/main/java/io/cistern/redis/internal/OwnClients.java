@@ -61,15 +61,14 @@ final class OwnClients {
     open.forEach(client -> client.shutdown(0, 2, TimeUnit.SECONDS));
   }
 
-  private final class Client extends RedisClient {
+  private final class Client extends NodeClient {
     private final Deployment.Id id;
     private final RedisURI uri;
 
     Client(Deployment.Id id, RedisURI uri) {
-      super(pool.resources.get(), uri);
+      super(pool.resources.get(), uri, Options.unpooled(pool.settings));
       this.id = id;
       this.uri = uri;
-      setOptions(Options.unpooled(pool.settings));
     }
 
     @Override

@@ -41,11 +41,11 @@ abstract class PubSubHandle extends DataHandle<StatefulRedisPubSubConnection<Obj
 
   @Override
   public final void addListener(RedisPubSubListener<Object, Object> listener) {
-    listen(listener, raw::addListener, raw::removeListener);
+    listen(RedisPubSubListener.class, listener, raw::addListener, raw::removeListener);
   }
 
   @Override
   public final void removeListener(RedisPubSubListener<Object, Object> listener) {
-    ifLent(() -> raw.removeListener(listener));
+    unlisten(RedisPubSubListener.class, listener, raw::removeListener);
   }
 }

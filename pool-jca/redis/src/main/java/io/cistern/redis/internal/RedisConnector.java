@@ -8,6 +8,7 @@ import io.cistern.internal.engine.Connector;
 import io.cistern.internal.engine.PoolRuntime;
 import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.RedisConnectionException;
+import io.lettuce.core.RedisException;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.codec.StringCodec;
@@ -17,10 +18,13 @@ import io.lettuce.core.output.GenericMapOutput;
 import io.lettuce.core.protocol.AsyncCommand;
 import io.lettuce.core.protocol.Command;
 import io.lettuce.core.protocol.CommandType;
+import java.lang.System.Logger.Level;
 import java.security.cert.CertificateException;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
@@ -48,6 +52,7 @@ final class RedisConnector implements Connector<RedisKey, Link> {
   private final LettuceResources resources;
 
   private final Map<Deployment.Id, Deployment> deployments = new ConcurrentHashMap<>();
+  private final Set<CompletableFuture<Void>> closing = ConcurrentHashMap.newKeySet();
   private @Nullable NodeClient client;
   private boolean closed;
 
@@ -281,8 +286,14 @@ final class RedisConnector implements Connector<RedisKey, Link> {
   void release(Deployment deployment) {
     if (deployments.compute(deployment.id, (id, same) -> --deployment.users == 0 ? null : same)
         == null) {
-      deployment.close();
+      close(deployment);
     }
+  }
+
+  private void close(Deployment deployment) {
+    CompletableFuture<Void> ending = deployment.close();
+    closing.add(ending);
+    Futures.then(ending, (nothing, failure) -> closing.removeIf(Future::isDone));
   }
 
   synchronized NodeClient client() {
@@ -290,7 +301,7 @@ final class RedisConnector implements Connector<RedisKey, Link> {
       throw new IllegalStateException("The pool is closed");
     }
     if (client == null) {
-      client = new NodeClient(resources.get(), Options.pooled(settings));
+      client = new NodeClient(resources.get(), new RedisURI(), Options.pooled(settings));
     }
     return client;
   }
@@ -305,7 +316,14 @@ final class RedisConnector implements Connector<RedisKey, Link> {
     }
     pool.closed();
     if (used != null) {
-      deployments.values().forEach(Deployment::close);
+      deployments.values().forEach(this::close);
+      try {
+        Futures.await(
+            CompletableFuture.allOf(closing.toArray(CompletableFuture[]::new)),
+            TimeUnit.SECONDS.toNanos(1));
+      } catch (RedisException stuckNode) {
+        RedisPool.LOG.log(Level.DEBUG, "A watch over Redis did not end in time", mask(stuckNode));
+      }
       used.shutdown(0, 2, TimeUnit.SECONDS);
     }
     resources.leaveThread();

@@ -4,6 +4,7 @@ import io.lettuce.core.cluster.api.async.RedisClusterAsyncCommands;
 import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.codec.RedisCodec;
 import java.time.Duration;
+import java.util.List;
 import java.util.function.DoubleFunction;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -66,10 +67,25 @@ final class Runner {
     pool.blockingSeats.take();
     try (Handle<?> handle = pool.borrowForData(tenant(), ByteArrayCodec.INSTANCE)) {
       handle.setTimeout(handle.getTimeout().plusMillis(millis).plusSeconds(1));
-      return Futures.await(call.apply(millis / 1000.0).on(asyncOf(handle)), 0);
+      return Futures.await(
+          call.apply(millis / 1000.0).on(asyncOf(handle)).toCompletableFuture(), 0);
     } finally {
       pool.blockingSeats.leave();
     }
+  }
+
+  /** A short pipeline of plain commands holds nobody up, and is faster for sharing. */
+  List<@Nullable Object> pipeline(Batch<?, ?> batch) {
+    requireNoTransaction();
+    List<Batch.Entry<?>> commands = batch.seal();
+    if (commands.isEmpty()) {
+      return List.of();
+    } else if (batch.isPlain() && batch.isShort()) {
+      pool.sharedLines.callAll(tenant(), commands);
+      return Batches.replies(commands, 0);
+    }
+    return alone(
+        ByteArrayCodec.INSTANCE, handle -> Batches.pipeline(handle, commands, batch.isPlain()));
   }
 
   /** Calls back with a connection of the caller's own. */
@@ -82,7 +98,7 @@ final class Runner {
 
   void keepForCommit(Batch<?, ?> batch) {
     String tenant = tenant();
-    ((AfterCommit) transactions.join(pool, () -> new AfterCommit(pool))).add(tenant, batch.seal());
+    ((AfterCommit) transactions.join(pool, () -> new AfterCommit(pool))).add(tenant, batch);
     pool.resources.leaveThread();
   }
 

@@ -14,8 +14,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads whatever a script returns. Lettuce's own outputs each take one shape of reply, and close
- * the connection, which others share, at any other.
+ * Reads whatever a script returns. Each of Lettuce's own outputs takes one shape of reply, and
+ * garbles or fails at any other.
  */
 final class ScriptReplies extends CommandOutput<byte[], byte[], @Nullable Object> {
   private final Deque<Open> open = new ArrayDeque<>();

@@ -60,8 +60,9 @@ final class SentinelWatch {
     epoch = -1;
   }
 
-  void close() {
-    lookouts.forEach(Lookout::close);
+  CompletableFuture<Void> close() {
+    return CompletableFuture.allOf(
+        lookouts.stream().map(Lookout::close).toArray(CompletableFuture[]::new));
   }
 
   private void heard(long configEpoch, HostAndPort named) {

@@ -9,7 +9,6 @@ import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.RedisCommandInterruptedException;
 import io.lettuce.core.RedisCommandTimeoutException;
 import io.lettuce.core.RedisException;
-import io.lettuce.core.RedisFuture;
 import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.cluster.api.StatefulRedisClusterConnection;
 import io.lettuce.core.cluster.api.async.RedisClusterAsyncCommands;
@@ -17,6 +16,8 @@ import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.protocol.AsyncCommand;
 import io.lettuce.core.protocol.RedisCommand;
 import java.lang.System.Logger.Level;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -33,7 +34,7 @@ import org.jspecify.annotations.Nullable;
  * </ul>
  */
 final class SharedLine {
-  private static final int CROWD = 4;
+  private static final int CROWD = 2;
   private static final int MOST_YIELDS = 16;
   private static final int RETIRED = 1 << 30;
   private static final long TICK_MILLIS = 500;
@@ -114,11 +115,29 @@ final class SharedLine {
     return false;
   }
 
+  /** Makes the call that {@link #enter} began of several plain commands, and ends it. */
+  void callAll(List<Batch.Entry<?>> all) {
+    try {
+      call(
+          redis -> {
+            if (redis instanceof Direct direct) {
+              direct.wire.sendAll(all);
+              return all.get(all.size() - 1).handle((reply, failure) -> all);
+            }
+            link.connection().dispatch(all);
+            return CompletableFuture.allOf(all.toArray(CompletableFuture[]::new))
+                .handle((replies, failure) -> all);
+          });
+    } finally {
+      all.forEach(command -> link.noteError(command.getError()));
+    }
+  }
+
   /** Makes the call that {@link #enter} began, and ends it. */
   <T extends @Nullable Object> T call(Call<T> call) {
-    RedisFuture<T> reply = null;
+    CompletableFuture<T> reply = null;
     try {
-      reply = call.on(commands);
+      reply = call.on(commands).toCompletableFuture();
       makeWay(reply);
       T result = Futures.await(reply, link.timeoutNanos);
       noteAnswer();
@@ -136,6 +155,9 @@ final class SharedLine {
       // Later commands may yet be answered in their time, so the socket closes after the last.
       requireNonNull(reply).cancel(false);
       link.retire(CloseReason.BROKEN);
+      throw e;
+    } catch (RedisException e) {
+      link.noteFailure(e.getCause());
       throw e;
     } finally {
       exit();

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.lettuce.core.RedisCommandInterruptedException;
 import io.lettuce.core.RedisConnectionException;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -36,6 +37,14 @@ final class SharedLines {
   <T extends @Nullable Object> T call(@Nullable String tenant, Call<T> call) {
     try {
       return enter(tenant).call(call);
+    } finally {
+      pool.resources.leaveThread();
+    }
+  }
+
+  void callAll(@Nullable String tenant, List<Batch.Entry<?>> commands) {
+    try {
+      enter(tenant).callAll(commands);
     } finally {
       pool.resources.leaveThread();
     }

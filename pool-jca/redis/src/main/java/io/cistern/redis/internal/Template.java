@@ -200,8 +200,8 @@ final class Template<K, V> implements RedisTemplate<K, V> {
   @Override
   public List<@Nullable Object> executePipelined(
       Consumer<RedisClusterAsyncCommands<K, V>> commands) {
-    List<Entry<?>> all = collect(commands).seal();
-    return Batches.orFail(all, () -> run.alone(codec, handle -> Batches.pipeline(handle, all)));
+    Batch<K, V> batch = collect(commands);
+    return Batches.orFail(batch.seal(), () -> run.pipeline(batch));
   }
 
   @Override

@@ -56,6 +56,7 @@ final class Tracked<K, V, T> extends CommandWrapper<K, V, T> {
   public boolean completeExceptionally(Throwable failure) {
     Throwable first = firstFailure;
     if (!answered) {
+      link.noteFailure(failure);
       link.spoil();
       if (effect == Effect.BLOCKS && first == null) {
         // The caller learns of a timeout only once the server can hand it no element any more.

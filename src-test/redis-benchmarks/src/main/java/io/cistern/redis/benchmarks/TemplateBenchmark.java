@@ -51,4 +51,9 @@ public class TemplateBenchmark extends Contender {
   public Object hash() {
     return client.hash("hash", "field0", VALUE);
   }
+
+  @Benchmark
+  public Object pipelineOf10() {
+    return client.pipeline(KEY, 10);
+  }
 }

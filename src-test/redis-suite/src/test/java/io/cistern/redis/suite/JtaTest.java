@@ -34,6 +34,7 @@ class JtaTest extends OneServer {
     redis.afterCommit(later -> counted.add(later.incr("n")));
     assertThat(redis.opsForValue().get("old")).isEqualTo("before");
     assertThat(admin.dbsize()).isEqualTo(1);
+    assertThatThrownBy(counted.get(0)::get).hasMessageContaining("not sent until");
     Thread.currentThread().interrupt();
     jta.end(true);
     assertThat(Thread.interrupted()).isTrue();

@@ -49,7 +49,8 @@ class LoginTest extends OneServer {
   @Test
   void aUserWhoMayOnlyReadAndWriteIsServed() {
     addUser("narrow", ">secret-1", "-@all", "+get", "+set");
-    CisternRedis pool = pool("username=narrow", "password=secret-1", "testOnBorrow=true");
+    CisternRedis pool =
+        pool("username=narrow", "password=secret-1", "testOnBorrow=true", "maxTotalPerKey=1");
     for (int i = 0; i < 3; i++) {
       pool.template().execute(redis -> redis.set("k", "v"));
     }

@@ -24,8 +24,10 @@ import io.lettuce.core.masterreplica.StatefulRedisMasterReplicaConnection;
 import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
 import io.lettuce.core.sentinel.api.StatefulRedisSentinelConnection;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.Callable;
 import java.util.concurrent.Future;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -35,7 +37,7 @@ import reactor.core.publisher.Mono;
 class PoolTest extends OneServer {
   @Test
   void eachTypeHasItsOwnPoolFromItsFirstUse() {
-    CisternRedis pool = pool();
+    CisternRedis pool = pool("maxTotalPerKey=1");
     assertThat(subPools(pool)).isEmpty();
     for (int round = 0; round < 3; round++) {
       pool.getConnection().close();
@@ -64,7 +66,7 @@ class PoolTest extends OneServer {
 
   @Test
   void allCodecsShareOnePool() {
-    CisternRedis pool = pool();
+    CisternRedis pool = pool("maxTotalPerKey=1");
     try (var bytes = pool.getConnection(ByteArrayCodec.INSTANCE)) {
       bytes.sync().set(new byte[] {'k'}, new byte[] {'v'});
       assertThat(bytes.getCodec()).isSameAs(ByteArrayCodec.INSTANCE);
@@ -208,7 +210,7 @@ class PoolTest extends OneServer {
     assertThat(lettuceThreads()).isPositive();
     pool.close();
     until(() -> lettuceThreads() == 0 && clients() == 0);
-    assertThat(logged).noneMatch(line -> line.contains("WARNING"));
+    assertThat(logged).noneMatch(line -> line.contains(pool.getPoolName()));
   }
 
   private static long lettuceThreads() {
@@ -262,5 +264,23 @@ class PoolTest extends OneServer {
       each.get();
     }
     assertThat(bean(pool).getCreatedCount()).isLessThanOrEqualTo(3);
+  }
+
+  @Test
+  void aNewConnectionTakesItsFirstCommandAtOnce() throws Exception {
+    CisternRedis pool = pool();
+    Callable<Integer> connectOften =
+        () -> {
+          for (int i = 0; i < 40; i++) {
+            try (var fresh = pool.getRedisClient().connect()) {
+              fresh.sync().incr("n");
+            }
+          }
+          return 40;
+        };
+    for (Future<Integer> each : threads.invokeAll(Collections.nCopies(8, connectOften))) {
+      each.get();
+    }
+    assertThat(admin.get("n")).isEqualTo("320");
   }
 }

@@ -39,7 +39,7 @@ class SentinelTest extends Fixture {
                 """
                 requirepass sentinel-secret
                 sentinel monitor shop 127.0.0.1 %d 1
-                sentinel down-after-milliseconds shop 2000
+                sentinel down-after-milliseconds shop 3000
                 sentinel failover-timeout shop 5000
                 """
                     .formatted(master.port()),

@@ -18,7 +18,12 @@ import org.junit.jupiter.api.Test;
 
 class SharedConnectionTest extends OneServer {
   /** A line that idles goes back to the pool; these tests want the same one afterwards. */
-  private static final String TRUSTING = "validateAfterIdleMillis=600000";
+  private CisternRedis trusting(String... settings) {
+    List<String> all =
+        new ArrayList<>(List.of("validateAfterIdleMillis=600000", "maxTotalPerKey=1"));
+    all.addAll(List.of(settings));
+    return poolBehindRelay(all.toArray(String[]::new));
+  }
 
   @Test
   void allCallersShareOneConnectionAndGetTheirOwnReplies() throws Exception {
@@ -67,7 +72,7 @@ class SharedConnectionTest extends OneServer {
 
   @Test
   void aLostReplyIsAnErrorAndTheCommandRanOnce() {
-    var values = poolBehindRelay(TRUSTING).template().opsForValue();
+    var values = trusting().template().opsForValue();
     values.get("n");
     relay.existing(Fault.CUT, Direction.TO_CLIENT);
     assertThatThrownBy(() -> values.increment("n")).isInstanceOf(RedisException.class);
@@ -77,7 +82,7 @@ class SharedConnectionTest extends OneServer {
   @Test
   void itIsReplacedWhenItGoesSilent() {
     var values =
-        poolBehindRelay(TRUSTING, "silenceTimeoutMillis=1000", "commandTimeoutMillis=600000")
+        trusting("silenceTimeoutMillis=1000", "commandTimeoutMillis=600000")
             .template()
             .opsForValue();
     values.get("n");
@@ -89,7 +94,7 @@ class SharedConnectionTest extends OneServer {
 
   @Test
   void itIsReplacedAfterATimeout() {
-    var values = poolBehindRelay(TRUSTING, "commandTimeoutMillis=1000").template().opsForValue();
+    var values = trusting("commandTimeoutMillis=1000").template().opsForValue();
     values.get("n");
     relay.existing(Fault.SWALLOW, Direction.TO_CLIENT);
     assertThatThrownBy(() -> values.increment("n"))
@@ -109,9 +114,7 @@ class SharedConnectionTest extends OneServer {
   @Test
   void itsQueueIsBoundedAndAnInterruptedCommandKeepsItsPlace() throws Exception {
     var values =
-        poolBehindRelay(TRUSTING, "maxQueuedCommands=3", "silenceTimeoutMillis=600000")
-            .template()
-            .opsForValue();
+        trusting("maxQueuedCommands=3", "silenceTimeoutMillis=600000").template().opsForValue();
     values.get("n");
     relay.existing(Fault.STALL, Direction.TO_CLIENT);
     List<Future<Long>> waiting =

@@ -9,7 +9,10 @@ import io.cistern.redis.RedisScript;
 import io.cistern.redis.RedisSerializer;
 import io.cistern.redis.RedisTemplate;
 import io.cistern.redis.TypedTuple;
+import io.cistern.test.Relay.Direction;
+import io.cistern.test.Relay.Fault;
 import io.lettuce.core.RedisCommandExecutionException;
+import io.lettuce.core.RedisException;
 import io.lettuce.core.RedisFuture;
 import jakarta.json.bind.JsonbException;
 import java.time.Duration;
@@ -22,7 +25,9 @@ import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -38,7 +43,7 @@ class TemplateTest extends OneServer {
 
   @BeforeEach
   void startPool() {
-    pool = poolBehindRelay();
+    pool = poolBehindRelay("maxTotalPerKey=1");
     redis = pool.template();
   }
 
@@ -247,9 +252,9 @@ class TemplateTest extends OneServer {
 
   @Test
   void aPipelineIsOneRoundTripAndEachCommandHasItsOutcome() throws Exception {
-    pool = poolBehindRelay("validateAfterIdleMillis=600000");
+    pool = poolBehindRelay("maxTotalPerKey=1", "validateAfterIdleMillis=600000");
     redis = pool.template();
-    redis.execute(commands -> commands.set("text", "v"));
+    redis.opsForValue().set("text", "v");
     long before = relay.roundTrips();
     assertThat(
             redis.executePipelined(
@@ -345,5 +350,35 @@ class TemplateTest extends OneServer {
     assertThatThrownBy(() -> redis.execute(RedisScript.of("return {1}", Long.class), List.of()))
         .hasMessageContaining("returned a List, not a Long");
     assertThat(relay.accepted()).isEqualTo(1);
+  }
+
+  @Test
+  void longAndBlockingPipelinesBorrowAConnection() {
+    String large = "x".repeat(3 << 20);
+    redis.opsForValue().set("large", large);
+    assertThat(redis.executePipelined(all -> all.get("large"))).containsExactly(large);
+    assertThat(subPools(pool)).containsExactly("shared");
+    assertThat(redis.executePipelined(all -> all.blpop(0.01, "empty"))).hasSize(1);
+    assertThat(subPools(pool)).contains("standalone");
+    assertThat(
+            redis.executePipelined(all -> IntStream.range(0, 10_000).forEach(i -> all.incr("n"))))
+        .isEqualTo(LongStream.rangeClosed(1, 10_000).boxed().toList());
+    assertThat(redis.executePipelined(all -> {})).isEmpty();
+  }
+
+  @Test
+  void aPipelineWhoseRepliesAreLostFailsAndRanOnce() {
+    for (int length : new int[] {3, 100}) {
+      pool = poolBehindRelay("maxTotal=1", "validateAfterIdleMillis=600000");
+      Consumer<String> count =
+          key ->
+              pool.template()
+                  .executePipelined(all -> IntStream.range(0, length).forEach(i -> all.incr(key)));
+      count.accept("warm");
+      relay.existing(Fault.CUT, Direction.TO_CLIENT);
+      assertThatThrownBy(() -> count.accept("n" + length)).isInstanceOf(RedisException.class);
+      count.accept("after");
+      assertThat(Integer.parseInt(admin.get("n" + length))).isBetween(1, length);
+    }
   }
 }

@@ -1,0 +1,105 @@
+package io.cistern.redis.suite;
+
+import io.cistern.internal.engine.PoolRuntime;
+import io.cistern.internal.engine.Ticker;
+import io.cistern.internal.settings.Configuration;
+import io.cistern.redis.RedisConnectionFactory;
+import io.cistern.redis.internal.LettuceResources;
+import io.cistern.redis.internal.RedisPool;
+import io.cistern.redis.internal.RedisSettings;
+import io.cistern.redis.internal.Transactions;
+import io.lettuce.core.api.StatefulRedisConnection;
+import io.lettuce.core.masterreplica.StatefulRedisMasterReplicaConnection;
+import java.io.File;
+import java.lang.ref.WeakReference;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.Test;
+
+/** As at an undeployment: the application's threads and the server's workers live on. */
+class UnloadingTest extends OneServer {
+  /** Runs in a class loader of its own, with its own Cistern, Lettuce, Netty and Reactor. */
+  public static final class Deployed implements BiConsumer<String, Executor> {
+    @Override
+    @SuppressWarnings({"unchecked", "deprecation"})
+    public void accept(String url, Executor workers) {
+      try (LettuceResources resources = new LettuceResources(true);
+          RedisPool pool =
+              new RedisPool(
+                  Configuration.read(
+                      RedisSettings.class, Map.of("url", url, "poolName", "unloaded")),
+                  getClass().getClassLoader(),
+                  new PoolRuntime(workers, workers, Ticker.SYSTEM),
+                  resources,
+                  Transactions.NONE)) {
+        RedisConnectionFactory factory = pool.factory();
+        Consumer<StatefulRedisConnection<String, String>> use =
+            connection -> {
+              try (connection) {
+                connection.sync().set("k", "v");
+                connection.reactive().get("k").block();
+                connection.async().select(1).isDone();
+              }
+            };
+        List<Runnable> uses =
+            List.of(
+                () -> use.accept(factory.getConnection()),
+                () -> use.accept(factory.getConnection(StatefulRedisMasterReplicaConnection.class)),
+                () -> factory.template().opsForValue().get("k"),
+                () -> factory.template().subscribe("c", (channel, message) -> {}),
+                () -> factory.template().convertAndSend("c", "m"),
+                () -> factory.template().executePipelined(all -> all.get("k").isDone()),
+                () -> factory.template().executeTransaction(all -> all.get("k").isDone()),
+                factory::getRedisClient);
+        // Each on a thread of its own, so that no use cleans up after another.
+        for (Runnable each : uses) {
+          CompletableFuture.runAsync(each, workers).join();
+        }
+      }
+    }
+  }
+
+  @Test
+  void theClassLoaderIsFreedAfterShutdown() throws Exception {
+    ExecutorService lasting = Executors.newFixedThreadPool(200);
+    closing(lasting::shutdownNow);
+    WeakReference<ClassLoader> loader = deployAndUndeploy(lasting);
+    until(
+        () -> {
+          System.gc();
+          LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(200));
+          return loader.get() == null;
+        });
+  }
+
+  @SuppressWarnings("unchecked")
+  private WeakReference<ClassLoader> deployAndUndeploy(ExecutorService lasting) throws Exception {
+    ((ThreadPoolExecutor) lasting).prestartAllCoreThreads();
+    List<URL> path = new ArrayList<>();
+    for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
+      if (!entry.isEmpty()) {
+        path.add(Path.of(entry).toUri().toURL());
+      }
+    }
+    try (URLClassLoader loader =
+        new URLClassLoader(path.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
+      ((BiConsumer<String, Executor>)
+              loader.loadClass(Deployed.class.getName()).getConstructor().newInstance())
+          .accept(server.url(), lasting);
+      return new WeakReference<>(loader);
+    }
+  }
+}
