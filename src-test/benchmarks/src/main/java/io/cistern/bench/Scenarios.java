@@ -182,7 +182,7 @@ final class Scenarios {
           Pools.query(pool, "select ?");
           relay.next(Relay.ALL, Relay.Fault.CUT, Relay.Direction.BOTH);
           relay.cut();
-          CompletableFuture<Long> success =
+          CompletableFuture<Double> success =
               CompletableFuture.supplyAsync(() -> retryUntilServed(pool));
           Timing.pause(outage);
           relay.heal();
@@ -194,17 +194,17 @@ final class Scenarios {
     }
   }
 
-  /** A client that tries again 50 ms after each failure. */
-  private static long retryUntilServed(DataSource pool) {
-    for (int attempt = 0; attempt < 600; attempt++) {
+  /** A client that tries again 50 ms after each failure, 200 times at most. */
+  private static double retryUntilServed(DataSource pool) {
+    for (int attempt = 0; attempt < 200; attempt++) {
       try {
         Pools.query(pool, "select ?");
-        return System.nanoTime();
+        return (double) System.nanoTime();
       } catch (SQLException e) {
         Timing.pause(Duration.ofMillis(50));
       }
     }
-    throw new IllegalStateException(pool + " never recovered");
+    return Double.POSITIVE_INFINITY;
   }
 
   /** What keys cost while nobody uses them. */
