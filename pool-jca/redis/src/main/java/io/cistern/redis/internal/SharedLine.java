@@ -19,6 +19,7 @@ import java.lang.System.Logger.Level;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
@@ -36,6 +37,7 @@ import org.jspecify.annotations.Nullable;
 final class SharedLine {
   private static final int CROWD = 2;
   private static final int MOST_YIELDS = 16;
+  private static final int MOST_MISSES = 32;
   private static final int RETIRED = 1 << 30;
   private static final long TICK_MILLIS = 500;
 
@@ -52,6 +54,10 @@ final class SharedLine {
   private final AtomicInteger state = new AtomicInteger(1);
 
   private volatile boolean answered;
+
+  /** Only a hint, so racing updates may be lost. */
+  private volatile int missesInARow;
+
   private volatile @Nullable Future<?> ticks;
   private long silentMillis;
 
@@ -167,13 +173,21 @@ final class SharedLine {
   /**
    * In a crowd, lets the others run before parking. Their commands then join this one's batch, and
    * the reply is often there without the event loop having to wake each caller by a system call.
+   * Where that keeps failing, as with a distant server, only the odd call still tries it.
    */
   @SuppressWarnings("ThreadPriorityCheck") // Only speed depends on it.
   private void makeWay(Future<?> reply) {
-    if (state.get() >= CROWD) {
-      for (int i = 0; i < MOST_YIELDS && !reply.isDone(); i++) {
-        Thread.yield();
-      }
+    int missed = missesInARow;
+    if (state.get() < CROWD
+        || (missed >= MOST_MISSES && ThreadLocalRandom.current().nextInt(MOST_MISSES) > 0)) {
+      return;
+    }
+    for (int i = 0; i < MOST_YIELDS && !reply.isDone(); i++) {
+      Thread.yield();
+    }
+    int now = reply.isDone() ? 0 : Math.min(missed + 1, MOST_MISSES);
+    if (now != missed) {
+      missesInARow = now;
     }
   }
 
