@@ -27,6 +27,8 @@ import org.jspecify.annotations.Nullable;
 public final class RedisPool implements AutoCloseable {
   static final System.Logger LOG = System.getLogger("io.cistern");
 
+  private static final int MOST_DEAD_IN_A_ROW = 1000;
+
   final String name;
   final RedisSettings settings;
   final Endpoints endpoints;
@@ -108,7 +110,17 @@ public final class RedisPool implements AutoCloseable {
 
   Handle<?> borrow(RedisKey key, RedisCodec<?, ?> codec) {
     requireNonNull(codec, "codec");
-    Slot<Link> slot = borrowSlot(key);
+    Slot<Link> idle = engine.tryBorrow(key);
+    return handle(
+        key, idle != null && isFit(idle) ? idle : borrowSlot(key, System.nanoTime()), codec);
+  }
+
+  /** Borrows for a call that began to wait at the given {@link System#nanoTime}. */
+  Handle<?> borrow(RedisKey key, RedisCodec<?, ?> codec, long since) {
+    return handle(key, borrowSlot(key, since), codec);
+  }
+
+  private static Handle<?> handle(RedisKey key, Slot<Link> slot, RedisCodec<?, ?> codec) {
     return switch (key.kind()) {
       case STANDALONE -> new ForwardingStandaloneHandle(slot, codec);
       case PUBSUB -> new ForwardingPubSubHandle(slot, codec);
@@ -120,27 +132,43 @@ public final class RedisPool implements AutoCloseable {
   }
 
   /** Borrows the type of connection that the tenant's commands go over: standalone or cluster. */
-  Handle<?> borrowForData(@Nullable String tenant, RedisCodec<?, ?> codec) {
+  Handle<?> borrowForData(@Nullable String tenant, RedisCodec<?, ?> codec, long since) {
     boolean cluster = connector.sawCluster;
     try {
-      return borrow(new RedisKey(tenant, cluster ? Kind.CLUSTER : Kind.STANDALONE), codec);
+      return borrow(new RedisKey(tenant, cluster ? Kind.CLUSTER : Kind.STANDALONE), codec, since);
     } catch (RedisConnectionException e) {
       if (!(e.getCause() instanceof Mode.MismatchException)) {
         throw e;
       }
-      return borrow(new RedisKey(tenant, cluster ? Kind.STANDALONE : Kind.CLUSTER), codec);
+      return borrow(new RedisKey(tenant, cluster ? Kind.STANDALONE : Kind.CLUSTER), codec, since);
     }
   }
 
-  Slot<Link> borrowSlot(RedisKey key) {
+  /** However many dead connections it meets, it ends within one {@code maxWaitMillis}. */
+  Slot<Link> borrowSlot(RedisKey key, long since) {
     try {
-      Slot<Link> slot = engine.borrow(key);
-      return isFit(slot) ? slot : borrowAgain(key);
+      for (int attempt = 0; attempt < MOST_DEAD_IN_A_ROW; attempt++) {
+        Slot<Link> slot = engine.tryBorrow(key);
+        slot = slot != null ? slot : await(key, since);
+        if (isFit(slot)) {
+          return slot;
+        }
+      }
     } catch (BorrowException e) {
       throw e.kind() == BorrowException.Kind.INTERRUPTED
           ? new RedisCommandInterruptedException(e)
           : new RedisConnectionException(e.getMessage(), e.getCause());
     }
+    throw new RedisConnectionException(
+        "Pool \"" + name + "\": the server closes each connection as soon as it is open");
+  }
+
+  private Slot<Link> await(RedisKey key, long since) throws BorrowException {
+    long waited = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - since);
+    long maxWait = liveSettings().maxWaitMillis();
+    return maxWait <= 0 || waited == 0
+        ? engine.borrow(key)
+        : engine.borrow(key, Duration.ofMillis(Math.max(1, maxWait - waited)));
   }
 
   /** Lettuce knows at once of a socket that has closed, so that costs no validation. */
@@ -148,22 +176,6 @@ public final class RedisPool implements AutoCloseable {
     Link link = slot.connection();
     link.lentFrom(slot);
     return !(link.isSpoiled() && slot.revoke(slot.lease(), CloseReason.BROKEN));
-  }
-
-  private Slot<Link> borrowAgain(RedisKey key) throws BorrowException {
-    long maxWait = liveSettings().maxWaitMillis();
-    long deadline = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(maxWait);
-    for (int attempt = 0; attempt < 1000; attempt++) {
-      Slot<Link> slot =
-          maxWait <= 0
-              ? engine.borrow(key)
-              : engine.borrow(key, Duration.ofNanos(Math.max(1, deadline - System.nanoTime())));
-      if (isFit(slot)) {
-        return slot;
-      }
-    }
-    throw new RedisConnectionException(
-        "Pool \"" + name + "\": the server closes each connection as soon as it is open");
   }
 
   void requireRunning() {

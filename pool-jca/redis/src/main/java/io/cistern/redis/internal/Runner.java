@@ -64,8 +64,9 @@ final class Runner {
   <T extends @Nullable Object> T block(Duration wait, DoubleFunction<Call<T>> call) {
     requireNoTransaction();
     long millis = Template.positiveMillis(wait);
+    long since = System.nanoTime();
     pool.blockingSeats.take();
-    try (Handle<?> handle = pool.borrowForData(tenant(), ByteArrayCodec.INSTANCE)) {
+    try (Handle<?> handle = pool.borrowForData(tenant(), ByteArrayCodec.INSTANCE, since)) {
       handle.setTimeout(handle.getTimeout().plusMillis(millis).plusSeconds(1));
       return Futures.await(
           call.apply(millis / 1000.0).on(asyncOf(handle)).toCompletableFuture(), 0);
@@ -91,7 +92,7 @@ final class Runner {
   /** Calls back with a connection of the caller's own. */
   <T extends @Nullable Object> T alone(RedisCodec<?, ?> codec, Function<Handle<?>, T> work) {
     requireNoTransaction();
-    try (Handle<?> handle = pool.borrowForData(tenant(), codec)) {
+    try (Handle<?> handle = pool.borrowForData(tenant(), codec, System.nanoTime())) {
       return work.apply(handle);
     }
   }

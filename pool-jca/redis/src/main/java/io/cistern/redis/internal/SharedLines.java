@@ -9,6 +9,8 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -52,25 +54,36 @@ final class SharedLines {
 
   private SharedLine enter(@Nullable String tenant) {
     String name = tenant == null ? NO_TENANT : tenant;
-    while (true) {
-      CompletableFuture<@Nullable SharedLine> current = lines.get(name);
+    CompletableFuture<@Nullable SharedLine> current = lines.get(name);
+    SharedLine ready = current != null && current.isDone() ? await(current, 0) : null;
+    return ready != null && ready.enter() ? ready : awaitOrOpen(tenant, name);
+  }
+
+  private SharedLine awaitOrOpen(@Nullable String tenant, String name) {
+    long since = System.nanoTime();
+    for (boolean first = true; ; first = false) {
+      CompletableFuture<@Nullable SharedLine> mine = new CompletableFuture<>();
+      CompletableFuture<@Nullable SharedLine> current = lines.putIfAbsent(name, mine);
       if (current == null) {
-        CompletableFuture<@Nullable SharedLine> mine = new CompletableFuture<>();
-        if (lines.putIfAbsent(name, mine) == null) {
-          return open(tenant, name, mine);
-        }
-      } else {
-        SharedLine line = await(current);
-        if (line != null && line.enter()) {
-          return line;
-        }
+        return open(tenant, name, mine, since);
+      }
+      // The first borrow that it meets began before this call, and so ends in time by itself.
+      long maxWait =
+          first ? -1 : TimeUnit.MILLISECONDS.toNanos(pool.liveSettings().maxWaitMillis());
+      SharedLine line =
+          await(current, maxWait <= 0 ? Long.MAX_VALUE : maxWait - (System.nanoTime() - since));
+      if (line != null && line.enter()) {
+        return line;
       }
     }
   }
 
-  private static @Nullable SharedLine await(CompletableFuture<@Nullable SharedLine> borrow) {
+  private @Nullable SharedLine await(CompletableFuture<@Nullable SharedLine> borrow, long nanos) {
     try {
-      return borrow.get();
+      return borrow.get(nanos, TimeUnit.NANOSECONDS);
+    } catch (TimeoutException e) {
+      throw new RedisConnectionException(
+          "Pool \"" + pool.name + "\" got no shared connection within maxWaitMillis", e);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new RedisCommandInterruptedException(e);
@@ -81,12 +94,15 @@ final class SharedLines {
   }
 
   private SharedLine open(
-      @Nullable String tenant, String name, CompletableFuture<@Nullable SharedLine> mine) {
+      @Nullable String tenant,
+      String name,
+      CompletableFuture<@Nullable SharedLine> mine,
+      long since) {
     try {
       SharedLine line =
           new SharedLine(
               pool,
-              pool.borrowSlot(new RedisKey(tenant, Kind.SHARED)),
+              pool.borrowSlot(new RedisKey(tenant, Kind.SHARED), since),
               () -> lines.remove(name, mine));
       line.start();
       mine.complete(line);

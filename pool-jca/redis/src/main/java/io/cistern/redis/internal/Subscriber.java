@@ -106,6 +106,7 @@ final class Subscriber extends RedisPubSubAdapter<Object, Object> {
   }
 
   private PubSubHandle connect() {
+    long since = System.nanoTime();
     lockConnecting();
     try {
       PubSubHandle current = connection;
@@ -113,7 +114,7 @@ final class Subscriber extends RedisPubSubAdapter<Object, Object> {
         return current;
       }
       drop(current);
-      return adopt((PubSubHandle) pool.borrow(key, ByteArrayCodec.INSTANCE));
+      return adopt((PubSubHandle) pool.borrow(key, ByteArrayCodec.INSTANCE, since));
     } finally {
       connecting.unlock();
     }

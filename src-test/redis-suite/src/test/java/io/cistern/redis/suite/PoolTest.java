@@ -163,7 +163,7 @@ class PoolTest extends OneServer {
     relay.next(Relay.ALL, Fault.STALL, Direction.BOTH);
     assertThatThrownBy(pool::getConnection)
         .isInstanceOf(RedisConnectionException.class)
-        .hasMessageContaining("300 ms");
+        .hasMessageContaining(pool.getPoolName());
     assertThatThrownBy(() -> pool.template().hasKey("k"))
         .isInstanceOf(RedisConnectionException.class);
     relay.heal();
