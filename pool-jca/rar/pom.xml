@@ -52,8 +52,51 @@
         </executions>
       </plugin>
       <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>licenses</id>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>unpack</goal>
+            </goals>
+            <configuration>
+              <includes>META-INF/LICENSE*,META-INF/NOTICE*</includes>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>org.glassfish.hk2</groupId>
+                  <artifactId>hk2-api</artifactId>
+                  <version>3.1.1</version>
+                  <outputDirectory>${rar.content}/META-INF/licenses/hk2-api</outputDirectory>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>jakarta.inject</groupId>
+                  <artifactId>jakarta.inject-api</artifactId>
+                  <version>2.0.1</version>
+                  <outputDirectory>${rar.content}/META-INF/licenses/jakarta.inject-api</outputDirectory>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>io.lettuce</groupId>
+                  <artifactId>lettuce-core</artifactId>
+                  <outputDirectory>${rar.content}/META-INF/licenses/lettuce-core</outputDirectory>
+                </artifactItem>
+              </artifactItems>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
         <artifactId>maven-rar-plugin</artifactId>
         <configuration>
+          <rarResources>
+            <rarResource>
+              <directory>${project.basedir}/../..</directory>
+              <includes>
+                <include>LICENSE</include>
+              </includes>
+              <targetPath>META-INF</targetPath>
+            </rarResource>
+          </rarResources>
           <includeJar>false</includeJar>
           <archive>
             <manifestEntries>

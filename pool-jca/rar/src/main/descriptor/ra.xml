@@ -31,7 +31,7 @@
         <authentication-mechanism-type>BasicPassword</authentication-mechanism-type>
         <credential-interface>jakarta.resource.spi.security.PasswordCredential</credential-interface>
       </authentication-mechanism>
-      <reauthentication-support>true</reauthentication-support>
+      <reauthentication-support>false</reauthentication-support>
     </outbound-resourceadapter>
   </resourceadapter>
 </connector>

@@ -40,6 +40,8 @@ public final class CisternResourceAdapter implements ResourceAdapter {
     if (stopping != null) {
       Services.stop(stopping);
     }
+    GlassFishCache.forget(
+        getClass(), JdbcManagedConnectionFactory.class, RedisManagedConnectionFactory.class);
   }
 
   /** Starts the host's pool now, or when this adapter starts. */

@@ -46,7 +46,9 @@ public final class JdbcManagedConnectionFactory extends JdbcProperties implement
       if (!settings.jta()) {
         return TransactionSupportLevel.NoTransaction;
       }
-      return JdbcPool.isXa(settings, getClass().getClassLoader())
+      // Liberty fails a factory that reports less than it was configured with.
+      boolean liberty = System.getProperty("wlp.install.dir") != null;
+      return liberty || JdbcPool.isXa(settings, getClass().getClassLoader())
           ? TransactionSupportLevel.XATransaction
           : TransactionSupportLevel.LocalTransaction;
     } catch (SettingsException reportedAtStart) {

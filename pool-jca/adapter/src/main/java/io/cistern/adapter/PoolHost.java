@@ -116,6 +116,7 @@ public final class PoolHost<P extends HostedPool> {
         pool.close();
       } finally {
         requireNonNull(registry).remove(this);
+        Passivated.forget(this);
       }
     }
   }
@@ -135,6 +136,8 @@ public final class PoolHost<P extends HostedPool> {
     try {
       pool().ping(supplied);
     } catch (Exception e) {
+      // Some servers show only that a ping failed.
+      LOG.log(Level.WARNING, "The server could not reach a pool: " + e.getMessage());
       retireIfUnclaimed();
       throw new ResourceException(e.getMessage(), e);
     }

@@ -14,7 +14,6 @@ import jakarta.resource.spi.ManagedConnectionMetaData;
 import jakarta.resource.spi.security.PasswordCredential;
 import java.io.PrintWriter;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -34,7 +33,7 @@ public final class PoolManagedConnection implements ManagedConnection {
   private final List<ConnectionEventListener> listeners = new CopyOnWriteArrayList<>();
   private final AtomicBoolean destroyed = new AtomicBoolean();
 
-  /** The request that it last served. The server lets one thread at a time use it. */
+  /** The request that it serves. The server lets one thread at a time use it. */
   private @Nullable ConnectionRequestInfo request;
 
   private @Nullable PrintWriter logWriter;
@@ -45,33 +44,35 @@ public final class PoolManagedConnection implements ManagedConnection {
     host.watch.created();
   }
 
-  /** Without a request, the server acts for itself: it pings the pool, or is about to recover. */
+  /** A server that acts for itself is pinging the pool, or is about to recover. */
   static ManagedConnection create(
       PoolHost<?> host,
       @Nullable ConnectionRequestInfo request,
       @Nullable Credentials login,
       @Nullable Participant participant)
       throws ResourceException {
-    if (request == null) {
+    if (Request.isServersOwn(request)) {
       host.ping(login);
     }
     return new PoolManagedConnection(host, participant);
   }
 
-  /** Any of the factory's own will do, unless it is in a transaction for another request. */
+  /**
+   * One serves only equal requests, since Liberty shares it by the request that it was made for.
+   */
   static @Nullable ManagedConnection match(
       PoolHost<?> host,
       Set<?> candidates,
       @Nullable Subject subject,
       @Nullable ConnectionRequestInfo request)
       throws ResourceException {
-    if (request == null) {
+    if (Request.isServersOwn(request)) {
       host.ping(loginOf(subject));
     }
     for (Object candidate : candidates) {
       if (candidate instanceof PoolManagedConnection own
           && own.host == host
-          && (!own.isEnlisted() || Objects.equals(own.request, request))) {
+          && (request == null || own.request == null || request.equals(own.request))) {
         return own;
       }
     }
@@ -98,10 +99,6 @@ public final class PoolManagedConnection implements ManagedConnection {
       }
     }
     return null;
-  }
-
-  private boolean isEnlisted() {
-    return participant != null && participant.branch() != null;
   }
 
   @Override

@@ -19,7 +19,7 @@ public final class ServerDataSource extends AbstractKeyedDataSource
     implements Referenceable, Serializable {
   private static final long serialVersionUID = 1;
 
-  private final transient ServerLink<HostedJdbc> link;
+  private final ServerLink<HostedJdbc> link;
   private final boolean apart;
   private @Nullable Reference reference;
 

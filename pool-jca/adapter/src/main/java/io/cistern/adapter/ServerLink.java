@@ -2,19 +2,15 @@ package io.cistern.adapter;
 
 import jakarta.resource.ResourceException;
 import jakarta.resource.spi.ConnectionManager;
-import jakarta.resource.spi.ConnectionRequestInfo;
+import java.io.Serializable;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One connection factory's way to its pool. The first use asks the server, which alone knows
  * whether it supplies a login. If it does not, later uses go straight to the pool.
  */
-final class ServerLink<P extends HostedPool> {
-  /**
-   * Which of a transaction's branches a managed connection is for. A server shares one managed
-   * connection only among equal requests.
-   */
-  record Request(int branch) implements ConnectionRequestInfo {}
+final class ServerLink<P extends HostedPool> implements Serializable {
+  private static final long serialVersionUID = 1;
 
   private final ConnectionManager manager;
   private volatile PoolHost<P> host;
@@ -57,8 +53,7 @@ final class ServerLink<P extends HostedPool> {
       ask(0);
       return host.pool();
     } catch (ResourceException e) {
-      throw new IllegalStateException(
-          "The server no longer offers this pool: " + e.getMessage(), e);
+      throw new IllegalStateException("The pool is not available: " + e.getMessage(), e);
     }
   }
 
@@ -83,14 +78,23 @@ final class ServerLink<P extends HostedPool> {
    */
   ServerHandle ask(int branch) throws ResourceException {
     PoolHost<P> asked = host;
-    ServerHandle handle =
-        (ServerHandle) manager.allocateConnection(asked.factory, new Request(branch));
+    Request request = new Request(branch);
+    ServerHandle handle;
+    try {
+      handle = (ServerHandle) manager.allocateConnection(asked.factory, request);
+    } finally {
+      request.answered();
+    }
     handle.close();
     HostingFactory named = handle.factory();
     if (named != null && named != asked.factory && named.getClass() == asked.factory.getClass()) {
       follow(asked, named);
     }
     return handle;
+  }
+
+  private Object writeReplace() {
+    return Passivated.of(this);
   }
 
   /** GlassFish has reconfigured the factory, and serves this resource with a new one. */

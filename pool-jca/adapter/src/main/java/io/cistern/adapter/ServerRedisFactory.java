@@ -19,7 +19,7 @@ public final class ServerRedisFactory
     implements RedisConnectionFactory, Referenceable, Serializable {
   private static final long serialVersionUID = 1;
 
-  private final transient ServerLink<HostedRedis> link;
+  private final ServerLink<HostedRedis> link;
   private @Nullable Reference reference;
 
   ServerRedisFactory(ServerLink<HostedRedis> link) {

@@ -1,0 +1,91 @@
+package io.cistern.adapter;
+
+import jakarta.resource.ResourceException;
+import jakarta.resource.spi.BootstrapContext;
+import jakarta.resource.spi.ConnectionManager;
+import jakarta.resource.spi.ConnectionRequestInfo;
+import jakarta.resource.spi.ManagedConnection;
+import jakarta.resource.spi.ManagedConnectionFactory;
+import jakarta.resource.spi.work.Work;
+import jakarta.resource.spi.work.WorkManager;
+import jakarta.transaction.Status;
+import jakarta.transaction.TransactionSynchronizationRegistry;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Proxy;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.BiFunction;
+
+/** The least of a server, for orders and faults that a real one cannot be made to show. */
+final class FakeServer implements ConnectionManager {
+  private static final long serialVersionUID = 1;
+
+  final transient List<ManagedConnection> enlisted = new CopyOnWriteArrayList<>();
+  volatile boolean refusesToEnlist;
+
+  private final transient Map<Object, Object> resources = new HashMap<>();
+  private transient volatile Thread inTransaction;
+
+  /** Begins a transaction on this thread, which stays active whatever happens to its branches. */
+  void begin() {
+    enlisted.clear();
+    resources.clear();
+    inTransaction = Thread.currentThread();
+  }
+
+  void leave() {
+    inTransaction = null;
+  }
+
+  @Override
+  public Object allocateConnection(ManagedConnectionFactory factory, ConnectionRequestInfo request)
+      throws ResourceException {
+    ManagedConnection connection = factory.createManagedConnection(null, request);
+    if (inTransaction == Thread.currentThread()) {
+      if (refusesToEnlist) {
+        throw new ResourceException("could not enlist");
+      }
+      connection.getLocalTransaction().begin();
+      enlisted.add(connection);
+    }
+    return connection.getConnection(null, request);
+  }
+
+  BootstrapContext context() {
+    WorkManager work =
+        fake(
+            WorkManager.class,
+            (method, arguments) -> {
+              new Thread((Work) arguments[0]).start();
+              return null;
+            });
+    TransactionSynchronizationRegistry registry =
+        fake(
+            TransactionSynchronizationRegistry.class,
+            (method, arguments) ->
+                switch (method) {
+                  case "getTransactionStatus" ->
+                      inTransaction == Thread.currentThread()
+                          ? Status.STATUS_ACTIVE
+                          : Status.STATUS_NO_TRANSACTION;
+                  case "getResource" -> resources.get(arguments[0]);
+                  case "putResource" -> resources.put(arguments[0], arguments[1]);
+                  default -> "transaction";
+                });
+    return fake(
+        BootstrapContext.class,
+        (method, arguments) -> method.equals("getWorkManager") ? work : registry);
+  }
+
+  private static <T> T fake(Class<T> type, BiFunction<String, Object[], Object> answer) {
+    InvocationHandler handler =
+        (proxy, method, arguments) ->
+            method.getDeclaringClass() == Object.class
+                ? method.invoke(answer, arguments)
+                : answer.apply(method.getName(), arguments);
+    return type.cast(
+        Proxy.newProxyInstance(FakeServer.class.getClassLoader(), new Class<?>[] {type}, handler));
+  }
+}
