@@ -1,10 +1,9 @@
 package io.cistern.example;
 
 import jakarta.persistence.Entity;
-import jakarta.persistence.GeneratedValue;
-import jakarta.persistence.GenerationType;
 import jakarta.persistence.Id;
 import jakarta.persistence.Table;
+import java.util.UUID;
 
 /** One message in the guestbook. */
 @Entity
@@ -13,9 +12,11 @@ public class Entry {
   static final int LONGEST = 200;
 
   @Id
-  @GeneratedValue(strategy = GenerationType.IDENTITY)
-  @SuppressWarnings("unused") // JPA sets it and sorts by it.
-  private long id;
+  @SuppressWarnings("unused") // JPA reads it.
+  private String id = UUID.randomUUID().toString();
+
+  @SuppressWarnings("unused") // JPA sorts by it.
+  private long signed = System.currentTimeMillis();
 
   private String message = "";
 

@@ -25,7 +25,7 @@ public class Guestbook {
     return cache.get(
         () ->
             entities
-                .createQuery("select e from Entry e order by e.id desc", Entry.class)
+                .createQuery("select e from Entry e order by e.signed desc", Entry.class)
                 .setMaxResults(10)
                 .getResultList()
                 .stream()

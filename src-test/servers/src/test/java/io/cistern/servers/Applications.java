@@ -49,7 +49,8 @@ public final class Applications {
   }
 
   /** Gives an application a persistence unit of {@code Note} on a data source. */
-  public static WebArchive withJpa(WebArchive war, Map<String, String> dataSourceByUnit) {
+  public static WebArchive withJpa(
+      WebArchive war, Map<String, String> dataSourceByUnit, String... properties) {
     StringBuilder units = new StringBuilder();
     dataSourceByUnit.forEach(
         (unit, dataSource) ->
@@ -62,10 +63,11 @@ public final class Applications {
                     <property name="hibernate.dialect" value="org.hibernate.dialect.PostgreSQLDialect"/>
                     <property name="hibernate.boot.allow_jdbc_metadata_access" value="false"/>
                     <property name="eclipselink.target-database" value="PostgreSQL"/>
+                    %s
                   </properties>
                 </persistence-unit>
                 """
-                    .formatted(unit, dataSource)));
+                    .formatted(unit, dataSource, String.join("", properties))));
     String xml =
         """
         <persistence xmlns="https://jakarta.ee/xml/ns/persistence" version="3.0"

@@ -45,7 +45,7 @@ class TransactionTest extends InServer {
 
   @Deployment
   static WebArchive application() throws Exception {
-    return TransactionPools.application("transactions");
+    return Deployments.transactions();
   }
 
   @OnEachPool

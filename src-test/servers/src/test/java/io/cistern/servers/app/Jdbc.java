@@ -25,6 +25,15 @@ public class Jdbc {
     return run(pool, sql);
   }
 
+  public void runAndRollBack(String pool, String sql) throws Exception {
+    Sql.transaction().begin();
+    try {
+      run(pool, sql);
+    } finally {
+      Sql.transaction().rollback();
+    }
+  }
+
   /** Looks the pool up only once, as an injected field does. */
   public String runOnKept(String pool, String sql) throws SQLException {
     return Sql.run(kept.computeIfAbsent(pool, Sql::pool), sql);

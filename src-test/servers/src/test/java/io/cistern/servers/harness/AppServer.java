@@ -57,7 +57,9 @@ public abstract class AppServer {
     Files.deleteIfExists(logFile);
     Files.createDirectories(base);
     String options =
-        System.getProperty("server.jvmOptions", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC");
+        System.getProperty(
+            "server.jvmOptions",
+            "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:SoftRefLRUPolicyMSPerMB=0");
     jvmOptions.addAll(List.of(options.split(" ", -1)));
     jvmOptions.add("-Djava.net.preferIPv4Stack=true");
   }
@@ -140,7 +142,7 @@ public abstract class AppServer {
     command.environment().put("JAVA_HOME", System.getProperty("java.home"));
     process =
         command
-            .directory(base.toFile())
+            .directory(configFolder().toFile())
             .redirectErrorStream(true)
             .redirectOutput(ProcessBuilder.Redirect.appendTo(logFile.toFile()))
             .start();
@@ -164,7 +166,25 @@ public abstract class AppServer {
   /** Binds jdbc/NAME, as the set-up file's own block does. */
   public final void bindJdbc(String pool, Map<String, String> settings) throws Exception {
     writeSettings(pool, settings);
-    bind(pool, SetUpFile.block(setUpFile(), "JDBC").replaceAll("\\bmain\\b", pool));
+    bind(pool, jdbcBlock(pool));
+  }
+
+  /**
+   * The same, for a pool whose login the server supplies. GlassFish takes that from the
+   * application's glassfish-web.xml.
+   */
+  public final void bindJdbc(
+      String pool, Map<String, String> settings, String user, String password) throws Exception {
+    writeSettings(pool, settings);
+    bind(pool, withLogin(jdbcBlock(pool), user, password));
+  }
+
+  private String jdbcBlock(String pool) throws IOException {
+    return SetUpFile.block(setUpFile(), "JDBC").replaceAll("\\bmain\\b", pool);
+  }
+
+  String withLogin(String block, String user, String password) {
+    return block;
   }
 
   /** Binds redis/NAME, as the set-up file's own block does. */
@@ -184,6 +204,11 @@ public abstract class AppServer {
     }
     return file;
   }
+
+  /** Binds jdbc/NAME to a data source of the server's own, for the same database and driver. */
+  public abstract void bindServersOwn(
+      String pool, Map<String, String> settings, String dataSourceClass, boolean xa)
+      throws Exception;
 
   /** Removes a JDBC pool's factory with the server's own means. */
   public abstract void unbind(String pool) throws Exception;
@@ -208,9 +233,11 @@ public abstract class AppServer {
 
   abstract void runSetUpFile(Path rar) throws Exception;
 
+  /** Also the server's working folder, so that "cistern/NAME.properties" is found everywhere. */
   abstract Path configFolder();
 
-  abstract void bind(String pool, String block) throws Exception;
+  /** Applies a block of the server's own configuration. */
+  public abstract void bind(String pool, String block) throws Exception;
 
   /** Writes {@link #base}. */
   abstract void configure() throws Exception;

@@ -132,12 +132,37 @@ final class GlassFish extends AppServer {
   }
 
   @Override
-  void bind(String pool, String block) throws Exception {
+  public void bind(String pool, String block) throws Exception {
     for (String command : SetUpFile.commands(block)) {
       String[] words =
           command.replace(" --", " ").replaceFirst(" \\S+$", " DEFAULT$0").split(" ", -1);
       admin(words[0], Arrays.copyOfRange(words, 1, words.length));
     }
+  }
+
+  @Override
+  public void bindServersOwn(String pool, Map<String, String> settings, String type, boolean xa)
+      throws Exception {
+    Path jar = Path.of(settings.get("driverPath"));
+    if (Files.notExists(domain.resolve("lib").resolve(jar.getFileName()))) {
+      Programs.run(base, asadmin("add-library", jar.toString()));
+    }
+    String url = settings.get("url").replaceAll("[:=]", "\\\\$0");
+    String properties =
+        "url=%s:user=%s:password=%s"
+            .formatted(url, settings.get("username"), settings.get("password"));
+    String kind = xa ? "javax.sql.XADataSource" : "javax.sql.DataSource";
+    admin(
+        "create-jdbc-connection-pool",
+        "restype",
+        kind,
+        "datasourceclassname",
+        type,
+        "property",
+        properties,
+        "DEFAULT",
+        pool);
+    admin("create-jdbc-resource", "connectionpoolid", pool, "DEFAULT", "jdbc/" + pool);
   }
 
   @Override

@@ -1,15 +1,21 @@
 package io.cistern.servers.harness;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.awaitility.Awaitility.await;
 
 import io.cistern.test.Ports;
 import java.io.IOException;
+import java.net.URI;
 import java.net.URL;
 import java.net.URLClassLoader;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.security.KeyStore;
+import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -118,11 +124,7 @@ final class Liberty extends AppServer {
   @Override
   @SuppressWarnings("BanJNDI") // The address is the test's own server.
   public JMXConnector jmx() throws Exception {
-    Path keys = server.resolve("resources/security/key.p12");
-    TrustManagerFactory trust = TrustManagerFactory.getInstance("PKIX");
-    trust.init(KeyStore.getInstance(keys.toFile(), SECRET.toCharArray()));
-    SSLContext tls = SSLContext.getInstance("TLS");
-    tls.init(null, trust.getTrustManagers(), null);
+
     URL jar = home.resolve("clients/restConnector.jar").toUri().toURL();
     return JMXConnectorFactory.connect(
         new JMXServiceURL(jmxAccess().url()),
@@ -134,7 +136,16 @@ final class Liberty extends AppServer {
             JMXConnectorFactory.PROTOCOL_PROVIDER_CLASS_LOADER,
             new URLClassLoader(new URL[] {jar}),
             "com.ibm.ws.jmx.connector.client.CUSTOM_SSLSOCKETFACTORY",
-            tls.getSocketFactory()));
+            tls().getSocketFactory()));
+  }
+
+  private SSLContext tls() throws Exception {
+    Path keys = server.resolve("resources/security/key.p12");
+    TrustManagerFactory trust = TrustManagerFactory.getInstance("PKIX");
+    trust.init(KeyStore.getInstance(keys.toFile(), SECRET.toCharArray()));
+    SSLContext tls = SSLContext.getInstance("TLS");
+    tls.init(null, trust.getTrustManagers(), null);
+    return tls;
   }
 
   @Override
@@ -172,8 +183,39 @@ final class Liberty extends AppServer {
   }
 
   @Override
-  void bind(String pool, String block) throws Exception {
+  public void bind(String pool, String block) throws Exception {
     change(() -> drop(pool, "<server>" + block + "</server>"), "");
+  }
+
+  @Override
+  String withLogin(String block, String user, String password) {
+    return block.replace(
+        "</connectionFactory>",
+        "<containerAuthData user=\"%s\" password=\"%s\"/></connectionFactory>"
+            .formatted(user, password));
+  }
+
+  @Override
+  public void bindServersOwn(String pool, Map<String, String> settings, String type, boolean xa)
+      throws Exception {
+    // Unshared, or a request would keep its first connection and never reach the pool again.
+    bind(
+        pool,
+        """
+        <dataSource jndiName="jdbc/%s" type="%s">
+          <connectionManager enableSharingForDirectLookups="false"/>
+          <jdbcDriver %2$s="%s"><library><file name="%s"/></library></jdbcDriver>
+          <properties URL="%s" user="%s" password="%s"/>
+        </dataSource>
+        """
+            .formatted(
+                pool,
+                xa ? "javax.sql.XADataSource" : "javax.sql.DataSource",
+                type,
+                settings.get("driverPath"),
+                settings.get("url"),
+                settings.get("username"),
+                settings.get("password")));
   }
 
   @Override
@@ -207,8 +249,25 @@ final class Liberty extends AppServer {
   }
 
   @Override
-  public void ping(String pool) {
-    throw new UnsupportedOperationException();
+  public void ping(String pool) throws Exception {
+    URI uri =
+        URI.create(
+            "https://localhost:" + httpsPort + "/ibm/api/validation/connectionFactory/" + pool);
+    String login = Base64.getEncoder().encodeToString(("jmx:" + SECRET).getBytes(UTF_8));
+    HttpRequest request =
+        HttpRequest.newBuilder(uri)
+            .header("Authorization", "Basic " + login)
+            .timeout(PATIENCE)
+            .build();
+    String report =
+        HttpClient.newBuilder()
+            .sslContext(tls())
+            .build()
+            .send(request, HttpResponse.BodyHandlers.ofString())
+            .body();
+    if (!report.matches("(?s).*\"successful\": ?true.*")) {
+      throw new IllegalStateException(report);
+    }
   }
 
   private Path drop(String id, String xml) throws IOException {

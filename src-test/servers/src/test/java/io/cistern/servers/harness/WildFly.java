@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.security.MessageDigest;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import javax.management.remote.JMXConnector;
 import javax.management.remote.JMXConnectorFactory;
@@ -44,6 +45,9 @@ final class WildFly extends AppServer {
           user.name() + "=" + String.join(",", user.roles()));
     }
     jvmOptions.add("-Djboss.https.port=" + Ports.free());
+    // Recovery otherwise runs only every two minutes.
+    jvmOptions.add("-DRecoveryEnvironmentBean.periodicRecoveryPeriod=4");
+    jvmOptions.add("-DRecoveryEnvironmentBean.recoveryBackoffPeriod=1");
   }
 
   @Override
@@ -119,10 +123,43 @@ final class WildFly extends AppServer {
   }
 
   @Override
-  void bind(String pool, String block) throws Exception {
+  public void bind(String pool, String block) throws Exception {
     for (String command : SetUpFile.commands(block)) {
       cli(command);
     }
+  }
+
+  @Override
+  String withLogin(String block, String user, String password) {
+    return """
+        /subsystem=elytron/authentication-configuration=%s:add(authentication-name=%1$s, credential-reference={clear-text=%s})
+        /subsystem=elytron/authentication-context=%1$s:add(match-rules=[{authentication-configuration=%1$s}])
+        """
+            .formatted(user, password)
+        + block.replace(
+            ", recovery-username=pool, recovery-password=pool",
+            ", elytron-enabled=true, authentication-context=" + user);
+  }
+
+  @Override
+  public void bindServersOwn(String pool, Map<String, String> settings, String type, boolean xa)
+      throws Exception {
+    cli(
+        "deploy "
+            + settings.get("driverPath")
+            + " --name="
+            + pool
+            + ".jar --runtime-name="
+            + pool
+            + ".jar");
+    String common =
+        " add --name=%s --jndi-name=java:/jdbc/%1$s --driver-name=%1$s.jar --user-name=%s --password=%s "
+            .formatted(pool, settings.get("username"), settings.get("password"));
+    cli(
+        xa
+            ? "xa-data-source%s--xa-datasource-class=%s --xa-datasource-properties={URL=\"%s\"}"
+                .formatted(common, type, settings.get("url"))
+            : "data-source%s--connection-url=\"%s\"".formatted(common, settings.get("url")));
   }
 
   @Override

@@ -1,0 +1,143 @@
+package io.cistern.servers.benchmark;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.cistern.servers.Applications;
+import io.cistern.servers.harness.AppServer;
+import io.cistern.servers.harness.Archives;
+import io.cistern.servers.harness.Backends;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+
+/**
+ * Cistern through JNDI beside the server's own data source, each on its defaults and on the same
+ * driver. The two take turns, and the medians go to target/SERVER/benchmark.md. It runs only when
+ * named: {@code mvn verify -Dquick -pl src-test/servers -am -Pwildfly -Dtest=ServerBenchmark}.
+ */
+class ServerBenchmark {
+  private static final int WARM_UPS = 5;
+  private static final int ROUNDS = 7;
+  private static final int CLIENTS = 8;
+
+  private static AppServer server;
+  private static Path report;
+
+  private interface Measurement {
+    double of(String pool) throws Exception;
+  }
+
+  @BeforeAll
+  static void start() throws IOException {
+    // In place of the suite's options, which trade speed for a quick start.
+    System.setProperty("server.jvmOptions", "-XX:+UseG1GC -Xms768m");
+    server = AppServer.current();
+    report = Path.of("target", server.name(), "benchmark.md");
+    Files.writeString(
+        report,
+        "| Work on %s | Cistern | The server's own | Cistern's lead |\n|---|---|---|---|\n"
+            .formatted(server.name()));
+  }
+
+  @Test
+  void jndi() throws Exception {
+    String type = "org.h2.jdbcx.JdbcDataSource";
+    Map<String, String> h2 = Backends.h2("bench", "username", "sa", "password", "sa");
+    server.bindJdbc("bench", h2);
+    server.bindJdbc(
+        "benchXa",
+        Backends.h2("bench", "username", "sa", "password", "sa", "dataSourceClassName", type));
+    server.bindServersOwn("own", h2, type, false);
+    server.bindServersOwn("ownXa", h2, type, true);
+    server.deploy(Archives.export(Applications.bare("loops").addClass(Loops.class)));
+
+    compare("Borrow and close, ns", "bench", "own", loop("borrow"));
+    compare("The same in a transaction, XA, ns", "benchXa", "ownXa", loop("transaction"));
+    compare("The same in a transaction, url only, ns", "bench", "own", loop("transaction"));
+    compare("`select 1` on H2 in a transaction, XA, ns", "benchXa", "ownXa", loop("query"));
+  }
+
+  @Test
+  void http() throws Exception {
+    Backends.createDatabase(
+        "bench",
+        "create table notes (name varchar(80) primary key)",
+        "insert into notes values ('hello')");
+    server.bindJdbc("benchPg", Backends.postgres("bench"));
+    server.bindServersOwn(
+        "ownPg", Backends.postgres("bench"), "org.postgresql.ds.PGSimpleDataSource", false);
+    server.deploy(
+        Archives.export(
+            Applications.withJpa(
+                    Applications.bare("requests"),
+                    Map.of("cistern", "jdbc/benchPg", "own", "jdbc/ownPg"))
+                .addClass(Requests.class)));
+
+    compare(
+        "HTTP through JPA to PostgreSQL, " + CLIENTS + " clients, µs",
+        "cistern",
+        "own",
+        ServerBenchmark::microsPerRequest);
+  }
+
+  private static Measurement loop(String work) {
+    return pool ->
+        Double.parseDouble(Applications.call("loops", Loops.class, "time", work, pool, "300"));
+  }
+
+  private static double microsPerRequest(String unit) throws Exception {
+    long start = System.nanoTime();
+    Callable<Integer> client =
+        () -> {
+          int requests = 0;
+          for (; System.nanoTime() - start < TimeUnit.SECONDS.toNanos(2); requests++) {
+            assertThat(Applications.call("requests", Requests.class, "find", unit))
+                .isEqualTo("hello");
+          }
+          return requests;
+        };
+    ExecutorService clients = Executors.newFixedThreadPool(CLIENTS);
+    try {
+      int requests = 0;
+      for (Future<Integer> each : clients.invokeAll(Collections.nCopies(CLIENTS, client))) {
+        requests += each.get();
+      }
+      return (System.nanoTime() - start) / 1000.0 / requests;
+    } finally {
+      clients.shutdownNow();
+    }
+  }
+
+  private static void compare(String work, String cistern, String own, Measurement measurement)
+      throws Exception {
+    double[][] results = new double[2][ROUNDS];
+    for (int round = -WARM_UPS; round < ROUNDS; round++) {
+      // Who goes first alternates, so that a server that is still warming up favours neither.
+      for (int side : round % 2 == 0 ? List.of(0, 1) : List.of(1, 0)) {
+        results[side][Math.max(round, 0)] = measurement.of(side == 0 ? cistern : own);
+      }
+    }
+    Arrays.sort(results[0]);
+    Arrays.sort(results[1]);
+    double ours = results[0][ROUNDS / 2];
+    double theirs = results[1][ROUNDS / 2];
+    Files.writeString(
+        report,
+        String.format(
+            Locale.ROOT, "| %s | %,.0f | %,.0f | %.2f× |\n", work, ours, theirs, theirs / ours),
+        StandardOpenOption.APPEND);
+  }
+}
