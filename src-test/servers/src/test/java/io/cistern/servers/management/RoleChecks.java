@@ -10,6 +10,7 @@ import io.cistern.test.Ports;
 import io.cistern.test.Programs;
 import java.io.File;
 import java.lang.reflect.Method;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -17,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -71,8 +73,11 @@ abstract class RoleChecks {
     Path library = server.file("bin/client/jboss-client.jar");
     if (!server.name().equals("wildfly")) {
       library = server.file("glassfish/lib/gf-client.jar");
-      command.add("--add-opens=java.base/java.lang=ALL-UNNAMED");
-      command.add("--add-opens=java.base/java.io=ALL-UNNAMED");
+      // The client's ORB reflects on the same parts of the JDK as the server's.
+      Pattern.compile("--add-(opens|exports)=[^<]+")
+          .matcher(Files.readString(server.file("glassfish/domains/domain1/config/domain.xml")))
+          .results()
+          .forEach(option -> command.add(option.group()));
       command.add(
           "-Djava.security.auth.login.config="
               + server.file("glassfish/lib/appclient/appclientlogin.conf"));
