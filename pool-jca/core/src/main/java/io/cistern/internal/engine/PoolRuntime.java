@@ -114,7 +114,15 @@ public final class PoolRuntime implements AutoCloseable {
       stop = new CountDownLatch(1);
       stopLoop = stop;
     }
-    hand(longRunning, () -> keepHouse(stop));
+    try {
+      hand(longRunning, () -> keepHouse(stop));
+    } catch (RuntimeException | Error noThread) {
+      synchronized (this) {
+        pools.remove(pool);
+        stopLoop = null;
+      }
+      throw noThread;
+    }
   }
 
   /** Only the ticking thread takes tasks off the queue. */

@@ -1,13 +1,16 @@
 package io.cistern.internal.engine;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.cistern.internal.engine.StubConnector.Stub;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -52,6 +55,24 @@ class MishapTest extends EngineFixture {
     pass(100);
 
     awaitOpen(0);
+  }
+
+  @Test
+  void aPoolThatGetsNoHousekeeperDoesNotStartAndTheNextOneAsksAgain() {
+    AtomicInteger asked = new AtomicInteger();
+    Executor failingOnce =
+        loop -> {
+          if (asked.incrementAndGet() == 1) {
+            throw new OutOfMemoryError("unable to create native thread");
+          }
+        };
+    try (PoolRuntime own = new PoolRuntime(Runnable::run, failingOnce, Ticker.SYSTEM)) {
+      Runnable start =
+          () -> KeyedPool.start(configuration().values(), connector, new PoolListener() {}, own);
+      assertThatThrownBy(start::run).isInstanceOf(OutOfMemoryError.class);
+      start.run();
+      assertThat(asked).hasValue(2);
+    }
   }
 
   @Test
