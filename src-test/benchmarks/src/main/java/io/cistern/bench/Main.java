@@ -66,7 +66,7 @@ public final class Main {
         new OptionsBuilder()
             .parent(given)
             .forks(forks)
-            .warmupIterations(given.getWarmupIterations().orElse(2))
+            .warmupIterations(given.getWarmupIterations().orElse(5))
             .warmupTime(given.getWarmupTime().orElse(TimeValue.seconds(1)))
             .measurementIterations(given.getMeasurementIterations().orElse(3))
             .measurementTime(given.getMeasurementTime().orElse(TimeValue.seconds(1)))
