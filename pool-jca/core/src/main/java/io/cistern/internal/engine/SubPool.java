@@ -87,6 +87,11 @@ public final class SubPool<K, C> {
     return pool.statistics;
   }
 
+  /** The longest that a borrow may take, in nanoseconds. */
+  public long maxWait() {
+    return pool.limits.maxWait;
+  }
+
   /** Borrows a connection of this key. */
   public Slot<C> borrow() throws BorrowException {
     Slot<C> slot = tryBorrow();
