@@ -82,6 +82,8 @@ final class Report {
   }
 
   private static String round(double value) {
-    return Double.isInfinite(value) ? "never" : BigDecimal.valueOf(value).round(new MathContext(3)).stripTrailingZeros().toPlainString();
+    return Double.isInfinite(value)
+        ? "never"
+        : BigDecimal.valueOf(value).round(new MathContext(3)).stripTrailingZeros().toPlainString();
   }
 }

@@ -22,7 +22,7 @@ class PagesTest {
   private static final Pattern EXAMPLE = Pattern.compile("(?ms)^```java\\R(.*?)^```");
   private static final Pattern IMPORT = Pattern.compile("(?m)^import .*;$");
   private static final Pattern TYPE =
-      Pattern.compile("(?m)^(?:public )?(?:final )?(?:class|interface|record) (\\w+)");
+      Pattern.compile("(?m)^(?:public )?(?:final )?(?:class|interface) (\\w+)");
   private static final Pattern LINK = Pattern.compile("]\\((?!https?:)([^)#]*)(?:#([^)]*))?\\)");
 
   /** An example is imports followed by one whole class, or by statements. */
@@ -41,10 +41,7 @@ class PagesTest {
                 .collect(Collectors.joining("\n"));
         String body = IMPORT.matcher(code).replaceAll("");
         Matcher type = TYPE.matcher(body);
-        boolean whole =
-            type.find()
-                && body.stripTrailing().endsWith("\n}")
-                && body.substring(0, type.start()).indexOf(';') < 0;
+        boolean whole = type.find() && body.substring(0, type.start()).indexOf(';') < 0;
         Path source =
             Files.createDirectories(folder.resolve(packageName))
                 .resolve((whole ? type.group(1) : "Example") + ".java");
