@@ -114,7 +114,8 @@ public final class JdbcPool implements AutoCloseable {
 
   /** Borrows a connection for a whole transaction. */
   public SharedLease lease(JdbcKey key) throws SQLException {
-    return new SharedLease(take(key));
+    long askedAt = System.nanoTime();
+    return new SharedLease(take(key), askedAt);
   }
 
   /**

@@ -172,18 +172,26 @@ final class SessionState {
 
   /** Runs work under a network timeout, and leaves the connection with its original one. */
   void within(int millis, Bounded work) throws SQLException {
+    limitWaits(millis);
+    work.run();
+    liftLimit();
+  }
+
+  /** After a failure the limit may stay, since the connection is then replaced. */
+  void limitWaits(int millis) throws SQLException {
     SessionProperty timeout = SessionProperty.NETWORK_TIMEOUT;
-    boolean limited = original.containsKey(timeout);
-    if (limited) {
+    if (original.containsKey(timeout)) {
       try {
         timeout.set(raw, millis);
       } catch (SQLFeatureNotSupportedException | UnsupportedOperationException e) {
         original.remove(timeout);
-        limited = false;
       }
     }
-    work.run();
-    if (limited) {
+  }
+
+  void liftLimit() throws SQLException {
+    SessionProperty timeout = SessionProperty.NETWORK_TIMEOUT;
+    if (original.containsKey(timeout)) {
       timeout.set(raw, original.get(timeout));
     }
   }

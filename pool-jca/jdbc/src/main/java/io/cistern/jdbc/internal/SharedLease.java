@@ -22,14 +22,19 @@ import org.jspecify.annotations.Nullable;
  * has an effect. {@code release} needs the connection to be out of use; {@code revoke} does not.
  */
 public final class SharedLease {
+  /** A borrow that was served at the last moment still gets this long to begin its transaction. */
+  private static final long LEAST_MILLIS_TO_BEGIN = 100;
+
   private final Slot<Session> slot;
   private final long lease;
   private final Session session;
+  private final long askedAt;
 
   /** Those that are still open. Guarded by itself. */
   private final List<LeasedHandle> handles = new ArrayList<>(2);
 
-  SharedLease(Slot<Session> slot) {
+  SharedLease(Slot<Session> slot, long askedAt) {
+    this.askedAt = askedAt;
     this.slot = slot;
     lease = slot.lease();
     session = slot.connection();
@@ -69,15 +74,23 @@ public final class SharedLease {
     if (readOnlyBySql) {
       session.set(SessionProperty.READ_ONLY, false);
     }
+    session.state.limitWaits(millisLeft());
     resource.start(xid, XAResource.TMNOFLAGS);
     if (readOnlyBySql) {
       Dialect.execute(session.raw, "SET TRANSACTION READ ONLY");
     }
+    session.state.liftLimit();
   }
 
   /** Begins a local transaction. */
   public void begin() throws SQLException {
-    perform(() -> session.raw.setAutoCommit(false));
+    perform(() -> session.state.within(millisLeft(), () -> session.raw.setAutoCommit(false)));
+  }
+
+  /** Beginning may take a round trip, and is part of the borrow, whose deadline must hold. */
+  private int millisLeft() {
+    long left = slot.subPool().maxWait() - (System.nanoTime() - askedAt);
+    return (int) Math.min(Integer.MAX_VALUE, Math.max(LEAST_MILLIS_TO_BEGIN, left / 1_000_000));
   }
 
   /** Commits the local transaction. Ask {@link #hasFailedTransaction} first. */

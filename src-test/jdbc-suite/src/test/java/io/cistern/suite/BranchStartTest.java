@@ -1,0 +1,60 @@
+package io.cistern.suite;
+
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.cistern.internal.engine.PoolRuntime;
+import io.cistern.internal.settings.Configuration;
+import io.cistern.jdbc.internal.JdbcKey;
+import io.cistern.jdbc.internal.JdbcPool;
+import io.cistern.jdbc.internal.JdbcSettings;
+import io.cistern.jdbc.internal.SharedLease;
+import io.cistern.test.Postgres;
+import io.cistern.test.Relay;
+import java.net.SocketTimeoutException;
+import java.util.Map;
+import javax.transaction.xa.Xid;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.postgresql.xa.PGXADataSource;
+
+class BranchStartTest {
+  private record Id(int getFormatId) implements Xid {
+    @Override
+    public byte[] getGlobalTransactionId() {
+      return new byte[] {1};
+    }
+
+    @Override
+    public byte[] getBranchQualifier() {
+      return new byte[] {1};
+    }
+  }
+
+  @Test
+  @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+  void startingABranchOnASilentNetworkEndsWithTheBorrowsDeadline() throws Exception {
+    try (Postgres server = Postgres.start();
+        Relay relay = Relay.to(server.port());
+        PoolRuntime runtime = PoolRuntime.standalone()) {
+      Map<String, String> settings =
+          Map.of(
+              "url", server.url(relay.port()),
+              "username", server.username(),
+              "password", server.password(),
+              "dataSourceClassName", PGXADataSource.class.getName());
+      JdbcPool pool =
+          new JdbcPool(
+              Configuration.read(JdbcSettings.class, settings),
+              runtime,
+              getClass().getClassLoader(),
+              true);
+      SharedLease lease = pool.lease(JdbcKey.DEFAULT);
+      pool.managed().change("maxWaitMillis", "500");
+      relay.existing(Relay.Fault.STALL, Relay.Direction.BOTH);
+
+      assertThatThrownBy(() -> lease.startBranch(new Id(1)))
+          .hasRootCauseInstanceOf(SocketTimeoutException.class);
+      lease.revoke();
+    }
+  }
+}
