@@ -12,6 +12,8 @@ import io.netty.handler.flush.FlushConsolidationHandler;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.netty.util.concurrent.FastThreadLocal;
 import io.netty.util.concurrent.FastThreadLocalThread;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +24,7 @@ public final class LettuceResources implements AutoCloseable {
   private static final long SHUTDOWN_SECONDS = 5;
 
   private final boolean ownsLibraries;
+  private final List<Thread> threads = new CopyOnWriteArrayList<>();
   private @Nullable ClientResources started;
   private boolean closed;
 
@@ -43,7 +46,7 @@ public final class LettuceResources implements AutoCloseable {
       try (Visit unused = visit()) {
         started =
             ClientResources.builder()
-                .threadFactoryProvider(LettuceResources::threads)
+                .threadFactoryProvider(this::threads)
                 .commandLatencyRecorder(CommandLatencyRecorder.disabled())
                 .nettyCustomizer(new Tuning())
                 .build();
@@ -87,6 +90,7 @@ public final class LettuceResources implements AutoCloseable {
           .shutdown(0, SHUTDOWN_SECONDS, TimeUnit.SECONDS)
           .awaitUninterruptibly(SHUTDOWN_SECONDS, TimeUnit.SECONDS);
       started = null;
+      awaitThreads();
       if (ownsLibraries) {
         Schedulers.shutdownNow();
       }
@@ -94,12 +98,29 @@ public final class LettuceResources implements AutoCloseable {
     }
   }
 
+  /**
+   * They still load classes after Netty reports them stopped, and a server may close the loader
+   * next.
+   */
+  private void awaitThreads() {
+    long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(SHUTDOWN_SECONDS);
+    try {
+      for (Thread thread : threads) {
+        TimeUnit.NANOSECONDS.timedJoin(thread, deadline - System.nanoTime());
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    threads.clear();
+  }
+
   /** Threads that keep no class loader of the application that happened to need them. */
-  private static ThreadFactory threads(String name) {
+  private ThreadFactory threads(String name) {
     ThreadFactory netty = new DefaultThreadFactory("cistern-" + name, true);
     return task -> {
       Thread thread = netty.newThread(task);
       thread.setContextClassLoader(LettuceResources.class.getClassLoader());
+      threads.add(thread);
       return thread;
     };
   }
