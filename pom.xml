@@ -245,7 +245,16 @@
         </property>
       </activation>
       <modules>
+        <module>ear/demo</module>
         <module>src-test</module>
+      </modules>
+    </profile>
+
+    <!-- For demo.sh, which skips the tests and needs the embedded server. -->
+    <profile>
+      <id>demo</id>
+      <modules>
+        <module>ear/demo</module>
       </modules>
     </profile>
 
