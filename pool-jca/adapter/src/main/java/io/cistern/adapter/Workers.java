@@ -38,10 +38,16 @@ final class Workers implements Executor, PreDestroy {
   @Override
   public void execute(Runnable task) {
     if (!handOff.offer(task)) {
+      // The server's threads remember the class loader of whoever gave them work, or made them.
+      Thread thread = Thread.currentThread();
+      ClassLoader callers = thread.getContextClassLoader();
+      thread.setContextClassLoader(manager.getClass().getClassLoader());
       try {
         manager.scheduleWork(new Worker(task));
       } catch (WorkException e) {
         throw new RejectedExecutionException(e);
+      } finally {
+        thread.setContextClassLoader(callers);
       }
     }
   }

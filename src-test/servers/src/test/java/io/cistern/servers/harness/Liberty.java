@@ -60,6 +60,8 @@ final class Liberty extends AppServer {
   private final Path dropins = server.resolve("configDropins/overrides");
   private final Path messages = server.resolve("logs/messages.log");
 
+  private int deployments;
+
   Liberty() throws IOException {}
 
   @Override
@@ -109,8 +111,9 @@ final class Liberty extends AppServer {
     String loader =
         Archives.usesCisternsTypes(archive) ? "<classloader classProviderRef=\"cistern\"/>" : "";
     String xml =
-        "<server><application id=\"%s\" name=\"%1$s\" location=\"%s\">%s</application></server>"
-            .formatted(application, archive.toAbsolutePath(), loader);
+        // A new id each time: Liberty deletes an old deployment's files, by id, in the background.
+        "<server><application id=\"a%d\" name=\"%s\" location=\"%s\">%s</application></server>"
+            .formatted(++deployments, application, archive.toAbsolutePath(), loader);
     change(() -> drop(fileName, xml), "CWWKZ0001I: Application " + application + " ");
   }
 
