@@ -24,6 +24,9 @@ public final class CisternResourceAdapter implements ResourceAdapter {
 
   @Override
   public void start(BootstrapContext context) {
+    StopClasses.load();
+    // For the same reason, HK2 rehearses its own shutdown, on services that have started nothing.
+    Services.stop(Services.create(context));
     List<PoolHost<?>> waiting;
     synchronized (this) {
       services = Services.create(context);

@@ -30,6 +30,7 @@ final class Services extends AbstractBinder {
   }
 
   static void stop(ServiceLocator locator) {
+    locator.getService(Workers.class).takeNoMore();
     // The pools go first: they use services that were started after their registry.
     locator.getService(PoolRegistry.class).close();
     locator.shutdown();

@@ -30,6 +30,8 @@ final class Workers implements Executor, PreDestroy {
   private final SynchronousQueue<Runnable> handOff = new SynchronousQueue<>();
   private final CountDownLatch stopped = new CountDownLatch(1);
 
+  private volatile boolean stopping;
+
   @Inject
   Workers(WorkManager manager) {
     this.manager = manager;
@@ -37,6 +39,11 @@ final class Workers implements Executor, PreDestroy {
 
   @Override
   public void execute(Runnable task) {
+    if (stopping) {
+      // The pools then close their connections on threads of their own.
+      throw new RejectedExecutionException(
+          "A server may accept work from an adapter that stops, and never run it");
+    }
     if (!handOff.offer(task)) {
       // The server's threads remember the class loader of whoever gave them work, or made them.
       Thread thread = Thread.currentThread();
@@ -50,6 +57,10 @@ final class Workers implements Executor, PreDestroy {
         thread.setContextClassLoader(callers);
       }
     }
+  }
+
+  void takeNoMore() {
+    stopping = true;
   }
 
   /** Runs the task after a delay, unless the adapter stops first. */

@@ -24,12 +24,16 @@ import javax.transaction.xa.Xid;
 import org.jboss.arquillian.container.test.api.Deployment;
 import org.jboss.arquillian.junit5.container.annotation.ArquillianTest;
 import org.jboss.shrinkwrap.api.spec.WebArchive;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.function.Executable;
 import org.mariadb.jdbc.MariaDbXid;
 import org.postgresql.xa.PGXADataSource;
 
 @ArquillianTest
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class TransferTest {
   private static final int ACCOUNTS = 20;
 
@@ -45,6 +49,7 @@ class TransferTest {
   }
 
   @Test
+  @Order(1) // Liberty restarts the application after the other test has unbound its pools.
   void concurrentTransfersKeepTheExactTotalAndLeaveNoConnectionOut() throws Exception {
     Random random = new Random(3);
     List<Callable<Integer>> transfers = new ArrayList<>();

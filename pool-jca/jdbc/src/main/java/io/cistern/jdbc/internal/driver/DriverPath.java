@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.cistern.internal.connect.Jars;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.lang.System.Logger.Level;
 import java.net.URLClassLoader;
 import java.nio.file.Path;
@@ -25,11 +26,20 @@ final class DriverPath extends URLClassLoader {
   }
 
   private final List<Path> jars;
+  private final Class<?> unloader;
   private int users;
 
   private DriverPath(List<Path> jars) {
     super("cistern-driver", Jars.urls(jars), ClassLoader.getPlatformClassLoader());
     this.jars = jars;
+    // Now, since a server may have deleted the adapter's files by the time it is needed.
+    try (InputStream code =
+        requireNonNull(DriverUnloader.class.getResourceAsStream("DriverUnloader.class"))) {
+      byte[] bytes = code.readAllBytes();
+      unloader = defineClass(DriverUnloader.class.getName(), bytes, 0, bytes.length);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   static DriverPath open(String poolName, String driverPath) {
@@ -48,11 +58,8 @@ final class DriverPath extends URLClassLoader {
       }
       OPEN.remove(jars);
     }
-    String name = DriverUnloader.class.getName();
-    try (InputStream code =
-        requireNonNull(DriverUnloader.class.getResourceAsStream("DriverUnloader.class"))) {
-      byte[] bytes = code.readAllBytes();
-      defineClass(name, bytes, 0, bytes.length).getMethod("deregisterOwnDrivers").invoke(null);
+    try {
+      unloader.getMethod("deregisterOwnDrivers").invoke(null);
       close();
     } catch (IOException | ReflectiveOperationException e) {
       System.getLogger("io.cistern").log(Level.WARNING, "Cannot unload the drivers of " + jars, e);
