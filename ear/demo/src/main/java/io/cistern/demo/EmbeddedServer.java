@@ -25,6 +25,8 @@ final class EmbeddedServer implements AutoCloseable {
   EmbeddedServer(Path folder, int port) throws GlassFishException, IOException {
     this.folder = folder;
     System.setProperty("glassfish.embedded.tmpdir", folder.toString());
+    // The timer service has a Derby database, which would log into the current folder.
+    System.setProperty("derby.stream.error.file", folder.resolve("derby.log").toString());
     Path domain = folder.resolve("domain.xml");
     try (InputStream stock =
         GlassFish.class.getResourceAsStream("/org/glassfish/embed/domain.xml")) {
