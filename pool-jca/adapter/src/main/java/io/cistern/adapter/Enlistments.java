@@ -17,13 +17,17 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import javax.naming.InitialContext;
 import javax.naming.NamingException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One pool's part in one transaction: a branch for each key that it has used. It lives in the
- * transaction's registry, and is used by the thread that runs the transaction.
+ * One pool's part in one transaction: a connection for each key that it has borrowed from. It lives
+ * in the transaction's registry, and is used by the thread that runs the transaction.
+ *
+ * <p>A connection is enlisted at its first work. Only {@link #afterCompletion} may come from
+ * another thread, at a timeout; whichever of the two claims a connection first sees to its return.
  */
 final class Enlistments implements Synchronization {
   /** Names the transaction's one-phase pool. Text, so that all copies of Cistern agree on it. */
@@ -31,7 +35,11 @@ final class Enlistments implements Synchronization {
 
   private final HostedJdbc hosted;
   private final TransactionSynchronizationRegistry transactions;
-  private final List<Enlisted> all = new ArrayList<>(1);
+  private int branches;
+
+  // Changed under the monitor.
+  private final List<Member> members = new ArrayList<>(1);
+  private boolean completed;
 
   private Enlistments(HostedJdbc hosted) {
     this.hosted = hosted;
@@ -57,43 +65,47 @@ final class Enlistments implements Synchronization {
   }
 
   /**
-   * Returns a new handle on the key's connection, enlisting one if need be.
+   * Returns a new handle on the key's connection, borrowing one if need be.
    *
    * @param asked what the server has already allocated for this call, if anything
    */
   Connection connect(JdbcKey key, ServerLink<HostedJdbc> link, @Nullable ServerHandle asked)
-      throws SQLException, ResourceException {
-    for (Enlisted enlisted : all) {
-      if (enlisted.key.equals(key)) {
-        return enlisted.newHandle();
+      throws SQLException {
+    for (Member member : members) {
+      if (member.key.equals(key)) {
+        return member.newHandle();
       }
     }
     requireRoomForBranch();
     // The connection first, so that a thread that waits for one occupies nothing of the server's.
     SharedLease lease = hosted.pool.lease(key);
-    Enlisted enlisted = null;
-    try {
-      Branch branch = vacantBranch(link, asked);
-      branch.attach(hosted, key, lease);
-      enlisted = new Enlisted(key, lease, branch);
-    } finally {
-      if (enlisted == null) {
-        lease.release();
-      }
+    Member member = new Member(key, lease, link);
+    if (asked == null && hosted.mayEnlistLate()) {
+      lease.deferBeginning();
+    } else {
+      member.enlist(asked);
+      hosted.sawEnlistment();
     }
-    all.add(enlisted);
+    if (!admit(member)) {
+      member.returnIfUnused(Status.STATUS_ROLLEDBACK);
+      throw hosted.refusal(TransactionStatus.NOT_ACTIVE);
+    }
     lease.enlisted(transactions.getTransactionKey());
     if (!hosted.pool.isXa()) {
       transactions.putResource(ONE_PHASE, hosted.pool.name());
     }
-    return enlisted.newHandle();
+    return member.newHandle();
+  }
+
+  private synchronized boolean admit(Member member) {
+    return !completed && members.add(member);
   }
 
   /** The branch would refuse to commit too, but some servers report that as an unknown outcome. */
   @Override
   public void beforeCompletion() {
-    for (Enlisted enlisted : all) {
-      if (!enlisted.canCommit()) {
+    for (Member member : members) {
+      if (!member.canCommit()) {
         LOG.log(
             Level.WARNING,
             "Pool \""
@@ -106,10 +118,17 @@ final class Enlistments implements Synchronization {
   }
 
   @Override
-  public void afterCompletion(int status) {}
+  public void afterCompletion(int status) {
+    synchronized (this) {
+      completed = true;
+    }
+    for (Member member : members) {
+      member.returnIfUnused(status);
+    }
+  }
 
   void requireRoomForPool() throws SQLException {
-    if (all.isEmpty()) {
+    if (members.isEmpty()) {
       requireRoomForBranch();
     }
   }
@@ -129,7 +148,7 @@ final class Enlistments implements Synchronization {
       throws SQLException, ResourceException {
     Branch branch = asked == null ? null : asked.participant().branch();
     if (branch == null || !branch.isVacantForThisThread()) {
-      branch = link.ask(all.size()).participant().branch();
+      branch = link.ask(branches).participant().branch();
     }
     if (branch != null && branch.isVacantForThisThread()) {
       return branch;
@@ -162,15 +181,18 @@ final class Enlistments implements Synchronization {
   }
 
   /** A key's connection. Its handles work only while their own transaction is the current one. */
-  private final class Enlisted implements WorkGuard {
+  private final class Member implements WorkGuard {
     final JdbcKey key;
     private final SharedLease lease;
-    private final Branch branch;
+    private final ServerLink<HostedJdbc> link;
+    private final Thread borrower = Thread.currentThread();
+    private final AtomicBoolean claimed = new AtomicBoolean();
+    private @Nullable Branch branch;
 
-    Enlisted(JdbcKey key, SharedLease lease, Branch branch) {
+    Member(JdbcKey key, SharedLease lease, ServerLink<HostedJdbc> link) {
       this.key = key;
       this.lease = lease;
-      this.branch = branch;
+      this.link = link;
     }
 
     boolean canCommit() {
@@ -182,7 +204,9 @@ final class Enlistments implements Synchronization {
     }
 
     Connection newHandle() throws SQLException {
-      branch.usedByThisThread();
+      if (branch != null) {
+        branch.usedByThisThread();
+      }
       return lease.newHandle(this);
     }
 
@@ -197,7 +221,42 @@ final class Enlistments implements Synchronization {
         throw hosted.refusal(
             "this connection belongs to a transaction that is not the current one. Call getConnection() again here");
       }
-      branch.usedByThisThread();
+      if (branch != null) {
+        branch.usedByThisThread();
+      } else {
+        enlist(null);
+      }
+    }
+
+    /** Gives the connection to a branch, or else back to the pool. */
+    void enlist(@Nullable ServerHandle asked) throws SQLException {
+      if (!claimed.compareAndSet(false, true)) {
+        throw hosted.refusal(TransactionStatus.NOT_ACTIVE);
+      }
+      try {
+        Branch vacant = vacantBranch(link, asked);
+        vacant.attach(hosted, key, lease);
+        branch = vacant;
+        branches++;
+      } catch (ResourceException | IllegalStateException e) {
+        throw HostedJdbc.unavailable(hosted.pool, e);
+      } finally {
+        if (branch == null) {
+          lease.release();
+        }
+      }
+    }
+
+    void returnIfUnused(int outcome) {
+      if (claimed.get() || !claimed.compareAndSet(false, true)) {
+        return;
+      }
+      if (outcome == Status.STATUS_COMMITTED || borrower == Thread.currentThread()) {
+        lease.release();
+      } else {
+        // A timeout, and the application may be reading the connection's metadata.
+        lease.revoke();
+      }
     }
   }
 }

@@ -36,6 +36,7 @@ final class HostedJdbc implements HostedPool {
   final Set<JdbcKey> unfinished = ConcurrentHashMap.newKeySet();
 
   private final JdbcSettings settings;
+  private volatile boolean mayEnlistLate;
 
   HostedJdbc(Configuration<JdbcSettings> configuration, ServiceLocator services) {
     settings = configuration.values();
@@ -60,6 +61,25 @@ final class HostedJdbc implements HostedPool {
       throw refusal(
           "this connection was borrowed outside the current transaction, and is not part of it. Call getConnection() after the transaction has begun");
     }
+  }
+
+  /**
+   * Whether enlisting can wait for a connection's first work. It cannot until the server has been
+   * seen to enlist, so that a wrong set-up shows in {@code getConnection()}, nor without
+   * autocommit, where reading metadata would begin a transaction of the driver's.
+   */
+  boolean mayEnlistLate() {
+    return mayEnlistLate;
+  }
+
+  void sawEnlistment() {
+    if (!mayEnlistLate && settings.defaultAutoCommit()) {
+      mayEnlistLate = true;
+    }
+  }
+
+  static SQLException unavailable(JdbcPool pool, Exception cause) {
+    return new SQLException("Pool \"" + pool.name() + "\": " + cause.getMessage(), "08001", cause);
   }
 
   SQLException refusal(String why) {

@@ -42,7 +42,7 @@ public final class ServerDataSource extends AbstractKeyedDataSource
     try {
       return direct != null ? Enlistments.of(direct).connect(key, link, null) : askServer(key);
     } catch (ResourceException | IllegalArgumentException | IllegalStateException e) {
-      throw new SQLException("Pool \"" + pool.name() + "\": " + e.getMessage(), "08001", e);
+      throw HostedJdbc.unavailable(pool, e);
     }
   }
 

@@ -8,6 +8,7 @@ import io.cistern.mbeans.ObjectNames;
 import io.cistern.mbeans.PoolMXBean;
 import jakarta.resource.ResourceException;
 import jakarta.resource.spi.ManagedConnection;
+import jakarta.transaction.Status;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.ObjectInputStream;
@@ -116,6 +117,56 @@ class AdapterTest {
   }
 
   @Test
+  void aConnectionThatDoesNoWorkIsNotEnlistedAndComesBackWithItsTransaction() throws Exception {
+    DataSource source = startAndCommitOnce();
+    for (int outcome : new int[] {Status.STATUS_COMMITTED, Status.STATUS_ROLLEDBACK}) {
+      server.begin();
+      Connection idle = source.getConnection();
+      assertThat(idle.getAutoCommit()).isFalse();
+      assertThat(server.enlisted).isEmpty();
+      server.complete(outcome);
+      assertThat(idle.isClosed()).isTrue();
+      assertThat(pool.getNumActive()).isZero();
+      assertThat(pool.getDestroyedCount()).isZero();
+    }
+  }
+
+  @Test
+  void whenEnlistingFailsAtTheFirstWorkNothingAutocommitsAndTheConnectionIsFreeAgain()
+      throws Exception {
+    DataSource source = startAndCommitOnce();
+    server.refusesToEnlist = true;
+    server.begin();
+    Connection connection = source.getConnection();
+    assertThatThrownBy(() -> query(connection, "insert into notes values (1)"))
+        .hasMessageContaining("could not enlist");
+    assertThatThrownBy(() -> query(connection, "insert into notes values (1)"))
+        .hasMessageContaining("closed");
+    assertThat(pool.getNumActive()).isZero();
+    assertThat(query(observer, "select count(*) from notes")).isZero();
+  }
+
+  @Test
+  void aTimeoutBeforeTheFirstWorkTakesTheConnectionAndAllowsNoOther() throws Exception {
+    DataSource source = startAndCommitOnce();
+    server.begin();
+    Connection connection = source.getConnection();
+    FutureTask<Void> reaper =
+        new FutureTask<>(
+            () -> {
+              server.complete(Status.STATUS_ROLLEDBACK);
+              return null;
+            });
+    new Thread(reaper).start();
+    reaper.get();
+    assertThatThrownBy(() -> query(connection, "insert into notes values (1)"))
+        .hasMessageContaining("timed out");
+    assertThatThrownBy(source::getConnection).isInstanceOf(SQLException.class);
+    assertThat(pool.getNumActive()).isZero();
+    assertThat(query(observer, "select count(*) from notes")).isZero();
+  }
+
+  @Test
   void aRollbackFromAnotherThreadLeavesNothingOfTheStatementsThatRaceIt() throws Exception {
     DataSource source = start();
     for (int round = 0; round < 100; round++) {
@@ -190,6 +241,14 @@ class AdapterTest {
   private DataSource start() {
     adapter.start(server.context());
     return (DataSource) factory.createConnectionFactory(server);
+  }
+
+  private DataSource startAndCommitOnce() throws Exception {
+    DataSource source = start();
+    server.begin();
+    query(source.getConnection(), "select 1");
+    server.complete(Status.STATUS_COMMITTED);
+    return source;
   }
 
   private int sessions() throws SQLException {

@@ -9,6 +9,7 @@ import jakarta.resource.spi.ManagedConnectionFactory;
 import jakarta.resource.spi.work.Work;
 import jakarta.resource.spi.work.WorkManager;
 import jakarta.transaction.Status;
+import jakarta.transaction.Synchronization;
 import jakarta.transaction.TransactionSynchronizationRegistry;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Proxy;
@@ -26,13 +27,28 @@ final class FakeServer implements ConnectionManager {
   volatile boolean refusesToEnlist;
 
   private final transient Map<Object, Object> resources = new HashMap<>();
+  private final transient List<Synchronization> synchronizations = new CopyOnWriteArrayList<>();
   private transient volatile Thread inTransaction;
 
   /** Begins a transaction on this thread, which stays active whatever happens to its branches. */
   void begin() {
     enlisted.clear();
     resources.clear();
+    synchronizations.clear();
     inTransaction = Thread.currentThread();
+  }
+
+  /** Ends the transaction from any thread. Its own thread still takes it for active. */
+  void complete(int outcome) throws ResourceException {
+    for (ManagedConnection connection : enlisted) {
+      if (outcome == Status.STATUS_COMMITTED) {
+        connection.getLocalTransaction().commit();
+      } else {
+        connection.getLocalTransaction().rollback();
+      }
+      connection.cleanup();
+    }
+    synchronizations.forEach(synchronization -> synchronization.afterCompletion(outcome));
   }
 
   void leave() {
@@ -72,6 +88,8 @@ final class FakeServer implements ConnectionManager {
                           : Status.STATUS_NO_TRANSACTION;
                   case "getResource" -> resources.get(arguments[0]);
                   case "putResource" -> resources.put(arguments[0], arguments[1]);
+                  case "registerInterposedSynchronization" ->
+                      synchronizations.add((Synchronization) arguments[0]);
                   default -> "transaction";
                 });
     return fake(

@@ -147,6 +147,41 @@ class TransactionTest extends InServer {
     assertThat(stored(pool, name)).isTrue();
   }
 
+  @Test
+  void aConnectionThatDidNoWorkComesBackHoweverItsTransactionEnds() throws Exception {
+    await()
+        .pollInSameThread()
+        .atMost(PATIENCE)
+        .ignoreExceptions()
+        .until(() -> !stored("single", "x"));
+    DataSource single = pool("single");
+    UserTransaction transaction = transaction();
+    for (int round = 0; round < 2; round++) {
+      transaction.begin();
+      single.getConnection().close();
+      transaction.commit();
+      transaction.begin();
+      Connection leftOpen = single.getConnection();
+      transaction.rollback();
+      assertThat(leftOpen.isClosed()).isTrue();
+    }
+    String late = newName();
+    transaction.setTransactionTimeout(1);
+    transaction.begin();
+    Connection idle = single.getConnection();
+    await()
+        .pollInSameThread()
+        .atMost(PATIENCE)
+        .until(() -> transaction.getStatus() != Status.STATUS_ACTIVE);
+    assertThatThrownBy(() -> run(idle, insertOf(late))).isInstanceOf(SQLException.class);
+    assertThatThrownBy(transaction::commit).isInstanceOf(RollbackException.class);
+    await()
+        .pollInSameThread()
+        .atMost(PATIENCE)
+        .ignoreExceptions()
+        .until(() -> !stored("single", late));
+  }
+
   @OnEachPool
   void aHandleCannotEndTheTransaction(String pool) throws Exception {
     transaction().begin();

@@ -29,6 +29,7 @@ public final class SharedLease {
   private final long lease;
   private final Session session;
   private final long askedAt;
+  private boolean beginsWithBorrow = true;
 
   /** Those that are still open. Guarded by itself. */
   private final List<LeasedHandle> handles = new ArrayList<>(2);
@@ -87,9 +88,14 @@ public final class SharedLease {
     perform(() -> session.state.within(millisLeft(), () -> session.raw.setAutoCommit(false)));
   }
 
-  /** Beginning may take a round trip, and is part of the borrow, whose deadline must hold. */
+  /** Notes that the transaction will begin after the borrow, and so has a borrow's time anew. */
+  public void deferBeginning() {
+    beginsWithBorrow = false;
+  }
+
+  /** Beginning may take a round trip, and the borrow's deadline must hold. */
   private int millisLeft() {
-    long left = slot.subPool().maxWait() - (System.nanoTime() - askedAt);
+    long left = slot.subPool().maxWait() - (beginsWithBorrow ? System.nanoTime() - askedAt : 0);
     return (int) Math.min(Integer.MAX_VALUE, Math.max(LEAST_MILLIS_TO_BEGIN, left / 1_000_000));
   }
 
