@@ -1,21 +1,30 @@
 package io.cistern.jdbc.internal.sql;
 
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Classifies SQL, and remembers the answers in a table of fixed size. The table is read and written
- * without synchronization: entries are immutable, and a lost one is only worked out again.
+ * Classifies SQL, and remembers the answers for texts that come again, within a budget of memory.
+ * Any thread may call it: a race only costs an answer, which is then worked out again.
  */
 public final class SqlEffects {
-  static final int ENTRIES = 8192;
+  /** In bytes, roughly. When it is spent, all is forgotten. */
+  static final int BUDGET = 12 << 20;
 
-  /** Longer texts are rarely repeated, and would make the table hold too much memory. */
-  static final int LONGEST_REMEMBERED = 4096;
+  private static final int BYTES_BESIDE_TEXT = 80;
 
-  private record Entry(String sql, int effects) {}
+  /** A longer text is rarely repeated, and not worth hashing. */
+  private static final int LONGEST_REMEMBERED = 1 << 16;
 
   private final Syntax syntax;
-  private final @Nullable Entry[] table = new Entry[ENTRIES];
+  private final Map<String, Integer> known = new ConcurrentHashMap<>();
+  private final AtomicInteger spent = new AtomicInteger();
+
+  /** The hashes of some texts that have been seen once. Zero is an empty place. */
+  private final int[] candidates = new int[1 << 13];
 
   public SqlEffects(Syntax syntax) {
     this.syntax = syntax;
@@ -29,20 +38,38 @@ public final class SqlEffects {
     if (sql.length() > LONGEST_REMEMBERED) {
       return SqlClassifier.classify(sql, syntax);
     }
-    // Each text has two places side by side, so that two which collide can both stay.
-    int place = ((sql.hashCode() * 0x9E3779B9) >>> 16) & (ENTRIES - 2);
-    Entry first = table[place];
-    return first != null && first.sql.equals(sql) ? first.effects : second(sql, place, first);
+    Integer effects = known.get(sql);
+    return effects != null ? effects : learn(sql);
   }
 
-  private int second(String sql, int place, @Nullable Entry first) {
-    Entry second = table[place + 1];
-    if (second != null && second.sql.equals(sql)) {
-      return second.effects;
+  int size() {
+    return known.size();
+  }
+
+  private int learn(String sql) {
+    int effects = SqlClassifier.classify(sql, syntax);
+    if (hasComeAgain(sql.hashCode())) {
+      if (spent.addAndGet(sql.length() + BYTES_BESIDE_TEXT) > BUDGET) {
+        spent.set(0);
+        known.clear();
+      }
+      known.put(sql, effects);
     }
-    Entry entry = new Entry(sql, SqlClassifier.classify(sql, syntax));
-    table[place + 1] = first;
-    table[place] = entry;
-    return entry.effects;
+    return effects;
+  }
+
+  /** Texts with their values written in never do, and would only fill the heap with users' data. */
+  private boolean hasComeAgain(int hash) {
+    int place = ((hash * 0x9E3779B9) >>> 16) & (candidates.length - 1);
+    int waiting = candidates[place];
+    if (waiting == hash) {
+      candidates[place] = 0;
+      return true;
+    }
+    // Replacing every time would let many texts in turn keep each other out for ever.
+    if (waiting == 0 || ThreadLocalRandom.current().nextInt(4) == 0) {
+      candidates[place] = hash;
+    }
+    return false;
   }
 }

@@ -260,11 +260,25 @@ class SqlClassifierTest {
   @Test
   void theCacheStaysRightWhenFarMoreTextsPassThanItHolds() {
     SqlEffects cache = new SqlEffects(Syntax.POSTGRESQL);
-    for (int i = 0; i < 20 * SqlEffects.ENTRIES; i++) {
-      int text = i % (3 * SqlEffects.ENTRIES);
-      assertThat(cache.of((text % 2 == 0 ? "select " : "set x = ") + text))
-          .isEqualTo(text % 2 == 0 ? 0 : SESSION);
+    String padding = " ".repeat(1000);
+    int most = 0;
+    for (int text = 0; text < 3 * SqlEffects.BUDGET / padding.length(); text++) {
+      for (int use = 0; use < 3; use++) {
+        assertThat(cache.of((text % 2 == 0 ? "select " : "set x = ") + text + padding))
+            .isEqualTo(text % 2 == 0 ? 0 : SESSION);
+      }
+      most = Math.max(most, cache.size());
     }
+    assertThat(most).isBetween(1000, SqlEffects.BUDGET / padding.length());
+  }
+
+  @Test
+  void aTextThatIsUsedOnceIsNotKept() {
+    SqlEffects cache = new SqlEffects(Syntax.POSTGRESQL);
+    for (int id = 0; id < 100_000; id++) {
+      assertThat(cache.of("select " + id)).isZero();
+    }
+    assertThat(cache.size()).isZero();
   }
 
   @Test
