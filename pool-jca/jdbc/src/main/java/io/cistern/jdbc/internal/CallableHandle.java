@@ -1,10 +1,7 @@
 package io.cistern.jdbc.internal;
 
 import io.cistern.codegen.Forwarding;
-import java.sql.Array;
-import java.sql.Blob;
 import java.sql.CallableStatement;
-import java.sql.Clob;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
@@ -20,37 +17,17 @@ abstract class CallableHandle extends PreparedHandle implements CallableStatemen
 
   @Override
   public final <T> @Nullable T getObject(int index, Class<T> type) throws SQLException {
-    return Locators.wrap(connection, this, openCallable().getObject(index, type), type);
+    return wrapValue(openCallable().getObject(index, type), type);
   }
 
   @Override
   public final <T> @Nullable T getObject(String name, Class<T> type) throws SQLException {
-    return Locators.wrap(connection, this, openCallable().getObject(name, type), type);
+    return wrapValue(openCallable().getObject(name, type), type);
   }
 
   @Forwarding.To
   final CallableStatement openCallable() throws SQLException {
     requireOpen();
     return callable;
-  }
-
-  @Forwarding.Result
-  final @Nullable Object wrap(@Nullable Object value) throws SQLException {
-    return Locators.wrap(connection, this, value, Object.class);
-  }
-
-  @Forwarding.Result
-  final @Nullable Array wrap(@Nullable Array value) throws SQLException {
-    return Locators.wrap(connection, this, value, Array.class);
-  }
-
-  @Forwarding.Result
-  final @Nullable Blob wrap(@Nullable Blob value) throws SQLException {
-    return Locators.wrap(connection, this, value, Blob.class);
-  }
-
-  @Forwarding.Result
-  final @Nullable Clob wrap(@Nullable Clob value) throws SQLException {
-    return Locators.wrap(connection, this, value, Clob.class);
   }
 }

@@ -1,9 +1,6 @@
 package io.cistern.jdbc.internal;
 
 import io.cistern.codegen.Forwarding;
-import java.sql.Array;
-import java.sql.Blob;
-import java.sql.Clob;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
@@ -12,13 +9,12 @@ import org.jspecify.annotations.Nullable;
 
 /** A borrower's result set. One that has no statement is listed with its connection instead. */
 @Forwarding
-abstract class ResultSetHandle extends Resource implements ResultSet {
-  private final ConnectionHandle connection;
+abstract class ResultSetHandle extends ValueSource implements ResultSet {
   private final @Nullable StatementHandle statement;
   private final ResultSet raw;
 
   ResultSetHandle(ConnectionHandle connection, @Nullable StatementHandle statement, ResultSet raw) {
-    this.connection = connection;
+    super(connection);
     this.statement = statement;
     this.raw = raw;
   }
@@ -67,7 +63,7 @@ abstract class ResultSetHandle extends Resource implements ResultSet {
   @Override
   public final <T> @Nullable T getObject(int column, Class<T> type) throws SQLException {
     try {
-      return Locators.wrap(connection, statement, open().getObject(column, type), type);
+      return wrapValue(open().getObject(column, type), type);
     } catch (SQLException e) {
       throw failed(e);
     }
@@ -117,34 +113,14 @@ abstract class ResultSetHandle extends Resource implements ResultSet {
     return new ForwardingColumnsHandle(connection, columns);
   }
 
-  @Forwarding.Result
-  final @Nullable Object wrap(@Nullable Object value) throws SQLException {
-    return Locators.wrap(connection, statement, value, Object.class);
-  }
-
-  @Forwarding.Result
-  final @Nullable Array wrap(@Nullable Array value) throws SQLException {
-    return Locators.wrap(connection, statement, value, Array.class);
-  }
-
-  @Forwarding.Result
-  final @Nullable Blob wrap(@Nullable Blob value) throws SQLException {
-    return Locators.wrap(connection, statement, value, Blob.class);
-  }
-
-  @Forwarding.Result
-  final @Nullable Clob wrap(@Nullable Clob value) throws SQLException {
-    return Locators.wrap(connection, statement, value, Clob.class);
-  }
-
   @Forwarding.Failure
   final SQLException failed(SQLException failure) {
     return connection.failed(failure);
   }
 
-  @Forwarding.Crash
-  final void crashed() {
-    connection.crashed();
+  @Override
+  final @Nullable StatementHandle statement() {
+    return statement;
   }
 
   final boolean isFor(ResultSet rows) {

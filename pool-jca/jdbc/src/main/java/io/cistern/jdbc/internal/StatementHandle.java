@@ -9,8 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A borrower's statement. It notes what each SQL text may do to the session before it is sent. */
 @Forwarding
-abstract class StatementHandle extends Resource implements Statement {
-  final ConnectionHandle connection;
+abstract class StatementHandle extends ValueSource implements Statement {
   private final Statement raw;
 
   /** The handle of the result set that was handed out last. */
@@ -31,7 +30,7 @@ abstract class StatementHandle extends Resource implements Statement {
   private boolean closed;
 
   StatementHandle(ConnectionHandle connection, Statement raw) {
-    this.connection = connection;
+    super(connection);
     this.raw = raw;
   }
 
@@ -190,9 +189,9 @@ abstract class StatementHandle extends Resource implements Statement {
     return connection.failed(failure);
   }
 
-  @Forwarding.Crash
-  final void crashed() {
-    connection.crashed();
+  @Override
+  final StatementHandle statement() {
+    return this;
   }
 
   /** Follows a driver that has closed the statement with its last result set. */
