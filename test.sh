@@ -10,6 +10,7 @@ compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || has initdb || missin
 has mariadbd || missing+=(mariadb-server)
 has redis-server || missing+=(redis-server)
 has openssl || missing+=(openssl)
+has faketime || missing+=(faketime)
 has chromium || missing+=(chromium)
 has chromedriver || missing+=(chromium-driver)
 

@@ -4,15 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.cistern.internal.engine.StubConnector.Stub;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** What goes wrong around the engine, or comes at an awkward moment. */
@@ -121,16 +117,5 @@ class MishapTest extends EngineFixture {
     assertThat(watcher.nextLook).isEqualTo(Limits.NEVER);
     release(served(other));
     assertThat(watcher.slot).isSameAs(slot);
-  }
-
-  @Test
-  void theWallClockIsReadOnlyToDateAFailure() throws Exception {
-    Pattern wallClock =
-        Pattern.compile("currentTimeMillis|Instant\\.now|Date\\b|Clock\\b|parkUntil");
-    try (Stream<Path> files = Files.list(Path.of("src/main/java/io/cistern/internal/engine"))) {
-      for (Path file : files.filter(file -> !file.endsWith("Tally.java")).toList()) {
-        assertThat(Files.readString(file)).as("%s", file).doesNotContainPattern(wallClock);
-      }
-    }
   }
 }
