@@ -126,11 +126,6 @@ public final class KeyedPool<K, C> implements AutoCloseable {
     return subPool != null && subPool.live;
   }
 
-  /** Lists the keys that have connected or are pinned. */
-  public List<K> liveKeys() {
-    return keys.all().stream().filter(subPool -> subPool.live).map(subPool -> subPool.key).toList();
-  }
-
   /** Finds the live key that has a label. */
   public @Nullable SubPool<K, C> labelled(String label) {
     return keys.labelled(label);

@@ -147,7 +147,7 @@ public final class PoolView {
   }
 
   String nameOf(SubPool<?, ?> key) {
-    return "Pool \"" + pool.name() + "\", key " + Texts.quote(key.label());
+    return Texts.nameOf(pool.name(), key.label());
   }
 
   // The caller holds the lock for all that follows.

@@ -62,10 +62,7 @@ final class Operations {
   }
 
   static String subject(KeyedPool<?, ?> pool, @Nullable SubPool<?, ?> key) {
-    return "Pool \""
-        + pool.name()
-        + "\""
-        + (key == null ? "" : ", key " + Texts.quote(key.label()));
+    return key == null ? "Pool \"" + pool.name() + "\"" : Texts.nameOf(pool.name(), key.label());
   }
 
   private static String count(int number, String noun) {

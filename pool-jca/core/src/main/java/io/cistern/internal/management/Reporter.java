@@ -74,14 +74,18 @@ final class Reporter implements PoolListener {
         outages,
         Notifications.OUTAGE,
         Level.WARNING,
-        nameOf(key) + " cannot connect, and keeps trying: " + cause,
+        Texts.nameOf(poolName, key) + " cannot connect, and keeps trying: " + cause,
         cause);
   }
 
   @Override
   public void recovery(String key) {
     report(
-        recoveries, Notifications.RECOVERY, Level.INFO, nameOf(key) + " can connect again", null);
+        recoveries,
+        Notifications.RECOVERY,
+        Level.INFO,
+        Texts.nameOf(poolName, key) + " can connect again",
+        null);
   }
 
   @Override
@@ -93,10 +97,6 @@ final class Reporter implements PoolListener {
                 + poolName
                 + "\" closes connections that were not returned. They are held by "
                 + holders);
-  }
-
-  private String nameOf(String key) {
-    return "Pool \"" + poolName + "\", key " + Texts.quote(key);
   }
 
   private void report(

@@ -18,6 +18,11 @@ public final class Texts {
     return '"' + UNPRINTABLE.matcher(shown).replaceAll("?") + '"';
   }
 
+  /** How messages name a key of a pool. */
+  public static String nameOf(String poolName, String key) {
+    return "Pool \"" + poolName + "\", key " + quote(key);
+  }
+
   public static boolean isPrintable(String text) {
     return !UNPRINTABLE.matcher(text).find();
   }

@@ -148,7 +148,7 @@ class KeysTest extends EngineFixture {
     makeIdle("ann#new", 1);
     release(old.get(1));
     awaitOpen(1);
-    assertThat(pool.liveKeys()).containsExactly("ann#new");
+    assertThat(pool.isLive("ann#new")).isTrue();
     assertThat(pool.keys.all()).hasSize(1);
   }
 
