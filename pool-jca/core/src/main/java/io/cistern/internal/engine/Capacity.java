@@ -20,6 +20,7 @@ final class Capacity<C> {
   private static final long LEAST_PATIENCE = TimeUnit.MILLISECONDS.toNanos(1);
   private static final long MOST_PATIENCE = TimeUnit.MILLISECONDS.toNanos(50);
   private static final int MOST_OPENS_AT_ONCE = 16;
+  private static final int WAITERS_PER_FIRST_OPEN = 12;
 
   private final KeyedPool<?, C> pool;
 
@@ -94,11 +95,22 @@ final class Capacity<C> {
     if (key.failures > 0 && (prompt > 0 || now - key.retryAt < 0)) {
       return false;
     }
-    // At most doubling at a time: a burst is often over before a second round would begin.
-    if (prompt >= Math.min(MOST_OPENS_AT_ONCE, Math.max(2, key.slots.length))) {
-      return false;
-    }
-    return key.pinned || leavesOpensToOthers(key, limits);
+    return prompt < Math.min(MOST_OPENS_AT_ONCE, opensWorthStarting(key, now))
+        && (key.pinned || leavesOpensToOthers(key, limits));
+  }
+
+  /**
+   * A burst is often over before a further round of opens would end, so a key starts with few and
+   * doubles, unless the connections that it has got leave its queue standing.
+   */
+  private int opensWorthStarting(SubPool<?, C> key, long now) {
+    boolean standing =
+        key.slots.length > 0
+            && !key.waiters.isEmpty()
+            && now - since(key) >= pool.chores.usualConnectTime() + MOST_PATIENCE;
+    return standing
+        ? MOST_OPENS_AT_ONCE
+        : Math.max(Math.max(2, key.slots.length), key.waiters.size() / WAITERS_PER_FIRST_OPEN);
   }
 
   /** An unreachable tenant, or all of them together, may hang on only part of the cap. */

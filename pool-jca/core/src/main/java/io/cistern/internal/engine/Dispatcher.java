@@ -23,6 +23,9 @@ final class Dispatcher<K, C> {
   private static final long SHORTEST_OVERTAKING = TimeUnit.MILLISECONDS.toNanos(4);
   private static final long NANOS_PER_WAITER_SQUARED = 100;
 
+  /** A few hand-overs' time, so that brief leases spend the lesser part of it on handing over. */
+  private static final long NANOS_PER_WAITER_IF_BRIEF = TimeUnit.MICROSECONDS.toNanos(100);
+
   private static final long LONGEST_OVERTAKING = TimeUnit.MILLISECONDS.toNanos(50);
 
   private final KeyedPool<K, C> pool;
@@ -154,7 +157,9 @@ final class Dispatcher<K, C> {
 
   private static boolean isOverdue(SubPool<?, ?> key, long now) {
     long queue = key.waiters.size();
-    long overtaking = Math.max(SHORTEST_OVERTAKING, queue * queue * NANOS_PER_WAITER_SQUARED);
+    long perWaiter =
+        key.hasBriefLeases() ? NANOS_PER_WAITER_IF_BRIEF : queue * NANOS_PER_WAITER_SQUARED;
+    long overtaking = Math.max(SHORTEST_OVERTAKING, queue * perWaiter);
     return now - key.waiters.element().since >= Math.min(overtaking, LONGEST_OVERTAKING);
   }
 

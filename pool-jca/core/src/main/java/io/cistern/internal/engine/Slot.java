@@ -235,7 +235,9 @@ public final class Slot<C> extends SlotWord {
    * One timed lease stands for all since the last one, so that busy slots weigh what they should.
    */
   private void recordHold(long generation) {
-    key.pool.statistics.holds.record(key.pool.now() - timedSince, generation - lastTimedGeneration);
+    long held = key.pool.now() - timedSince;
+    key.pool.statistics.holds.record(held, generation - lastTimedGeneration);
+    key.timedLease(held);
     lastTimedGeneration = generation;
   }
 }

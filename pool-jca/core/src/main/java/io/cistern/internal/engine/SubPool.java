@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,6 +26,9 @@ import org.jspecify.annotations.Nullable;
 public final class SubPool<K, C> {
   private static final int HINTS = 64;
 
+  /** Less than it takes to wake a thread. */
+  private static final long BRIEF_LEASE = TimeUnit.MICROSECONDS.toNanos(10);
+
   final KeyedPool<K, C> pool;
   final K key;
   private final String label;
@@ -37,6 +41,9 @@ public final class SubPool<K, C> {
 
   /** Whether it has connected, and no other key has taken over its label since. */
   volatile boolean live;
+
+  /** Above zero while most timed leases are brief. Changed racily, since it is only a guess. */
+  private int brevity;
 
   // Guarded by the pool's lock.
   final Deque<Waiter<C>> waiters = new ArrayDeque<>(1);
@@ -155,6 +162,14 @@ public final class SubPool<K, C> {
     if (handOver || pool.gated) {
       pool.dispatchReturn(this);
     }
+  }
+
+  void timedLease(long nanos) {
+    brevity = Math.max(-1, Math.min(3, brevity + (nanos < BRIEF_LEASE ? 1 : -1)));
+  }
+
+  boolean hasBriefLeases() {
+    return brevity > 0;
   }
 
   void markSuspect() {

@@ -117,6 +117,17 @@ class ConnectTest extends EngineFixture {
   }
 
   @Test
+  void aQueueThatStandsGetsManyConnectionsAtOnce() {
+    startPinned("maxTotal=50");
+    borrow("a");
+    connector.onOpen = key -> hang.await();
+    IntStream.range(0, 20).forEach(i -> assertThat(queue("a")).isNotDone());
+    assertThat(status().numTotal()).isEqualTo(3);
+    pass(100);
+    assertThat(status().numTotal()).isEqualTo(17);
+  }
+
+  @Test
   void aConnectionIsValidatedOnlyAfterHalfASecondIdle() {
     startPinned();
     Slot<Stub> slot = borrow("a");
