@@ -2,6 +2,7 @@ package io.cistern.bench;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
@@ -14,7 +15,6 @@ import org.openjdk.jmh.runner.Runner;
 import org.openjdk.jmh.runner.options.ChainedOptionsBuilder;
 import org.openjdk.jmh.runner.options.CommandLineOptions;
 import org.openjdk.jmh.runner.options.OptionsBuilder;
-import org.openjdk.jmh.runner.options.TimeValue;
 
 /**
  * Runs the benchmarks and scenarios that JMH's command line selects, and writes the table and the
@@ -42,7 +42,8 @@ public final class Main {
       System.out.println("The runs on virtual threads need JDK 21 or later, and are left out.");
     }
     named.put("ManyThreads", scenarios::manyThreads);
-    named.put("ColdBurst", scenarios::coldBurst);
+    named.put("ColdBurstShort", () -> scenarios.coldBurst(Duration.ofMillis(2)));
+    named.put("ColdBurstLong", () -> scenarios.coldBurst(Duration.ofMillis(200)));
     named.put("Recovery", scenarios::recovery);
     named.put("IdleKeys", scenarios::idleKeys);
     for (Map.Entry<String, Scenario> scenario : named.entrySet()) {
@@ -66,10 +67,7 @@ public final class Main {
         new OptionsBuilder()
             .parent(given)
             .forks(forks)
-            .warmupIterations(given.getWarmupIterations().orElse(5))
-            .warmupTime(given.getWarmupTime().orElse(TimeValue.seconds(1)))
-            .measurementIterations(given.getMeasurementIterations().orElse(3))
-            .measurementTime(given.getMeasurementTime().orElse(TimeValue.seconds(1)))
+
             // A heap that is still growing would time the kernel's page faults.
             .jvmArgsPrepend("-Xms1g", "-Xmx1g", "-XX:+AlwaysPreTouch")
             .addProfiler(GCProfiler.class)

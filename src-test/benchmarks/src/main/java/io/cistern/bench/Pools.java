@@ -97,6 +97,23 @@ final class Pools {
     return pool;
   }
 
+  /** Has the compiler see the pool's calls go to three drivers, as in a server with several. */
+  static void useThreeDrivers(String pool, Postgres database) throws Exception {
+    List<DataSource> sources =
+        List.of(
+            onStub(pool, StubDriver.URL, 1),
+            open(pool, "org.h2.Driver", "jdbc:h2:mem:bench", "sa", "", 1),
+            onPostgres(pool, database, database.port(), 1));
+    for (int round = 0; round < 10_000; round++) {
+      for (DataSource source : sources) {
+        query(source, "select cast(? as int)");
+      }
+    }
+    for (DataSource source : sources) {
+      close(source);
+    }
+  }
+
   static void close(DataSource pool) throws Exception {
     ((AutoCloseable) pool).close();
   }

@@ -5,19 +5,23 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import javax.sql.DataSource;
 import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.Measurement;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.TearDown;
+import org.openjdk.jmh.annotations.Warmup;
 
 /** Small and large work on a real PostgreSQL, after H2 and the stub have used the same code. */
 @State(Scope.Benchmark)
+@Warmup(iterations = 3, time = 1)
+@Measurement(iterations = 3, time = 700, timeUnit = TimeUnit.MILLISECONDS)
 public class PostgresBenchmark {
   private static final String MEGABYTE =
       "select count(*) + ? from (values (0, 'a')"
@@ -34,16 +38,8 @@ public class PostgresBenchmark {
 
   @Setup
   public void open() throws Exception {
-    for (DataSource other :
-        List.of(
-            Pools.onStub(pool, StubDriver.URL, 1),
-            Pools.open(pool, "org.h2.Driver", "jdbc:h2:mem:bench", "sa", "", 1))) {
-      for (int i = 0; i < 50_000; i++) {
-        Pools.query(other, "select cast(? as int)");
-      }
-      Pools.close(other);
-    }
     database = Postgres.start();
+    Pools.useThreeDrivers(pool, database);
     database.execute("create unlogged table item (id int, name text)");
     source = Pools.onPostgres(pool, database, database.port(), 10);
   }

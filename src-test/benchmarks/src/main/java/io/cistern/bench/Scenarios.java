@@ -18,6 +18,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.LongSupplier;
+import java.util.stream.Stream;
+import javax.management.MBeanAttributeInfo;
 import javax.management.MBeanServer;
 import javax.management.ObjectName;
 import javax.sql.DataSource;
@@ -145,8 +147,9 @@ final class Scenarios {
     }
   }
 
-  /** Fifty requests of 2 ms at once, on a new pool of 50 whose connects take 150 ms. */
-  void coldBurst() throws Exception {
+  /** Fifty requests at once, on a new pool of 50 whose connects take 150 ms. */
+  void coldBurst(Duration hold) throws Exception {
+    String work = "Cold burst of " + hold.toMillis() + " ms requests, ";
     for (int round = 0; round < rounds; round++) {
       for (String name : Pools.NAMES) {
         StubDriver.CONNECTS.set(0);
@@ -157,14 +160,13 @@ final class Scenarios {
             50,
             () -> {
               Connection connection = pool.getConnection();
-              Timing.pause(Duration.ofMillis(2));
+              Timing.pause(hold);
               connection.close();
               return null;
             });
-        figures.add("Cold burst, time to serve", "ms", name, (System.nanoTime() - start) / 1e6);
+        figures.add(work + "time to serve", "ms", name, (System.nanoTime() - start) / 1e6);
         Timing.pause(Duration.ofSeconds(1));
-        figures.add(
-            "Cold burst, opened a second later", "connections", name, StubDriver.CONNECTS.get());
+        figures.add(work + "opened a second later", "connections", name, StubDriver.CONNECTS.get());
         Pools.close(pool);
       }
     }
@@ -234,6 +236,19 @@ final class Scenarios {
           long start = System.nanoTime();
           server.invoke(name, "listKeys", null, null);
           figures.add(work + "listKeys()", "ms", "cistern", (System.nanoTime() - start) / 1e6);
+          start = System.nanoTime();
+          for (ObjectName each : server.queryNames(new ObjectName("io.cistern:*"), null)) {
+            server.getAttributes(
+                each,
+                Stream.of(server.getMBeanInfo(each).getAttributes())
+                    .map(MBeanAttributeInfo::getName)
+                    .toArray(String[]::new));
+          }
+          figures.add(
+              work + "every attribute of every MBean",
+              "ms",
+              "cistern",
+              (System.nanoTime() - start) / 1e6);
         }
       }
     }
