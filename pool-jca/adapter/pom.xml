@@ -63,6 +63,19 @@
           <!-- A second build would otherwise shade the shaded jar. -->
           <forceCreation>true</forceCreation>
         </configuration>
+        <executions>
+          <execution>
+            <!-- The JDBC suite drives the adapter with FakeServer. -->
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+            <configuration>
+              <includes>
+                <include>**/FakeServer*</include>
+              </includes>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
       <!-- GlassFish refuses a RAR that holds HK2 under its own names, and would load its own. -->
       <plugin>

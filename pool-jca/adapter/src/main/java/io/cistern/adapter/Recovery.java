@@ -112,7 +112,7 @@ final class Recovery {
       }
       for (Xid xid : xids) {
         if (wanted != null && BranchId.same(xid, wanted)) {
-          verdict.apply(resource, xid);
+          applyToListed(verdict, resource, xid);
         }
       }
       return xids;
@@ -124,6 +124,19 @@ final class Recovery {
       if (wasUnfinished && !empty) {
         hosted.unfinished.add(key);
       }
+    }
+  }
+
+  /** MariaDB and MySQL list a branch, and yet deny knowing it, until its own session has ended. */
+  private static void applyToListed(Verdict verdict, XAResource resource, Xid xid)
+      throws XAException {
+    try {
+      verdict.apply(resource, xid);
+    } catch (XAException e) {
+      throw e.errorCode == XAException.XAER_NOTA
+          ? Branch.failure(
+              XAException.XAER_RMFAIL, "a prepared branch is still held by its lost session", e)
+          : e;
     }
   }
 

@@ -18,20 +18,30 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BiFunction;
+import javax.transaction.xa.XAException;
+import javax.transaction.xa.XAResource;
+import javax.transaction.xa.Xid;
 
 /** The least of a server, for orders and faults that a real one cannot be made to show. */
-final class FakeServer implements ConnectionManager {
+public final class FakeServer implements ConnectionManager {
   private static final long serialVersionUID = 1;
 
-  final transient List<ManagedConnection> enlisted = new CopyOnWriteArrayList<>();
+  public final transient List<ManagedConnection> enlisted = new CopyOnWriteArrayList<>();
   volatile boolean refusesToEnlist;
 
   private final transient Map<Object, Object> resources = new HashMap<>();
   private final transient List<Synchronization> synchronizations = new CopyOnWriteArrayList<>();
   private transient volatile Thread inTransaction;
+  private transient Xid xid;
 
   /** Begins a transaction on this thread, which stays active whatever happens to its branches. */
   void begin() {
+    begin(null);
+  }
+
+  /** The same with XA. The caller completes the branch. */
+  public void begin(Xid branch) {
+    xid = branch;
     enlisted.clear();
     resources.clear();
     synchronizations.clear();
@@ -51,7 +61,7 @@ final class FakeServer implements ConnectionManager {
     synchronizations.forEach(synchronization -> synchronization.afterCompletion(outcome));
   }
 
-  void leave() {
+  public void leave() {
     inTransaction = null;
   }
 
@@ -63,13 +73,25 @@ final class FakeServer implements ConnectionManager {
       if (refusesToEnlist) {
         throw new ResourceException("could not enlist");
       }
-      connection.getLocalTransaction().begin();
-      enlisted.add(connection);
+      enlist(connection);
     }
     return connection.getConnection(null, request);
   }
 
-  BootstrapContext context() {
+  private void enlist(ManagedConnection connection) throws ResourceException {
+    try {
+      if (xid == null) {
+        connection.getLocalTransaction().begin();
+      } else {
+        connection.getXAResource().start(xid, XAResource.TMNOFLAGS);
+      }
+    } catch (XAException e) {
+      throw new ResourceException(e);
+    }
+    enlisted.add(connection);
+  }
+
+  public BootstrapContext context() {
     WorkManager work =
         fake(
             WorkManager.class,

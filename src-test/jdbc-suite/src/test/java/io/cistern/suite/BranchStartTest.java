@@ -12,23 +12,11 @@ import io.cistern.test.Postgres;
 import io.cistern.test.Relay;
 import java.net.SocketTimeoutException;
 import java.util.Map;
-import javax.transaction.xa.Xid;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.postgresql.xa.PGXADataSource;
 
 class BranchStartTest {
-  private record Id(int getFormatId) implements Xid {
-    @Override
-    public byte[] getGlobalTransactionId() {
-      return new byte[] {1};
-    }
-
-    @Override
-    public byte[] getBranchQualifier() {
-      return new byte[] {1};
-    }
-  }
 
   @Test
   @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
@@ -52,7 +40,7 @@ class BranchStartTest {
       pool.managed().change("maxWaitMillis", "500");
       relay.existing(Relay.Fault.STALL, Relay.Direction.BOTH);
 
-      assertThatThrownBy(() -> lease.startBranch(new Id(1)))
+      assertThatThrownBy(() -> lease.startBranch(new RandomXid()))
           .hasRootCauseInstanceOf(SocketTimeoutException.class);
       lease.revoke();
     }
