@@ -2,15 +2,12 @@ package io.cistern.redis;
 
 import io.cistern.codegen.GenerateBean;
 import io.cistern.internal.engine.PoolRuntime;
+import io.cistern.redis.internal.DelegatingFactory;
 import io.cistern.redis.internal.LettuceResources;
 import io.cistern.redis.internal.RedisPool;
 import io.cistern.redis.internal.RedisSettings;
 import io.cistern.redis.internal.Transactions;
-import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisConnectionException;
-import io.lettuce.core.api.StatefulConnection;
-import io.lettuce.core.api.StatefulRedisConnection;
-import io.lettuce.core.codec.RedisCodec;
 import java.util.Properties;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
@@ -21,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  */
 @GenerateBean(name = "RedisProperties", settings = RedisSettings.class)
 public final class CisternRedis extends RedisProperties
-    implements RedisConnectionFactory, AutoCloseable {
+    implements DelegatingFactory, AutoCloseable {
   private final ReentrantLock lifecycle = new ReentrantLock();
   private final LettuceResources resources = new LettuceResources(false);
   private volatile @Nullable RedisPool pool;
@@ -38,37 +35,6 @@ public final class CisternRedis extends RedisProperties
   public CisternRedis(Properties settings) {
     load(settings);
     start();
-  }
-
-  @Override
-  public <K, V> StatefulRedisConnection<K, V> getConnection(RedisCodec<K, V> codec) {
-    return factory().getConnection(codec);
-  }
-
-  @Override
-  public <T extends StatefulConnection<?, ?>> T getConnection(
-      Class<T> type, RedisCodec<?, ?> codec) {
-    return factory().getConnection(type, codec);
-  }
-
-  @Override
-  public RedisClient getRedisClient() {
-    return factory().getRedisClient();
-  }
-
-  @Override
-  public RedisTemplate<String, String> template() {
-    return factory().template();
-  }
-
-  @Override
-  public <K, V> RedisTemplate<K, V> template(RedisSerializer<K> keys, RedisSerializer<V> values) {
-    return factory().template(keys, values);
-  }
-
-  @Override
-  public RedisConnectionFactory forKey(String key) {
-    return factory().forKey(key);
   }
 
   /** Waits a bounded time for borrowed connections, names their holders, and closes everything. */
@@ -97,7 +63,8 @@ public final class CisternRedis extends RedisProperties
     return running == null ? null : running.live();
   }
 
-  private RedisConnectionFactory factory() {
+  @Override
+  public RedisConnectionFactory delegate() {
     RedisPool running = pool;
     return (running != null ? running : start()).factory();
   }

@@ -1,0 +1,46 @@
+package io.cistern.redis.internal;
+
+import io.cistern.redis.RedisConnectionFactory;
+import io.cistern.redis.RedisSerializer;
+import io.cistern.redis.RedisTemplate;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.api.StatefulConnection;
+import io.lettuce.core.api.StatefulRedisConnection;
+import io.lettuce.core.codec.RedisCodec;
+
+/** A factory that stands for a pool's, which it finds at each call. */
+public interface DelegatingFactory extends RedisConnectionFactory {
+  /** The pool's own factory. Applications have no need of it. */
+  RedisConnectionFactory delegate();
+
+  @Override
+  default <K, V> StatefulRedisConnection<K, V> getConnection(RedisCodec<K, V> codec) {
+    return delegate().getConnection(codec);
+  }
+
+  @Override
+  default <T extends StatefulConnection<?, ?>> T getConnection(
+      Class<T> type, RedisCodec<?, ?> codec) {
+    return delegate().getConnection(type, codec);
+  }
+
+  @Override
+  default RedisClient getRedisClient() {
+    return delegate().getRedisClient();
+  }
+
+  @Override
+  default RedisTemplate<String, String> template() {
+    return delegate().template();
+  }
+
+  @Override
+  default <K, V> RedisTemplate<K, V> template(RedisSerializer<K> keys, RedisSerializer<V> values) {
+    return delegate().template(keys, values);
+  }
+
+  @Override
+  default RedisConnectionFactory forKey(String key) {
+    return delegate().forKey(key);
+  }
+}
