@@ -2,13 +2,6 @@ package io.cistern.redis.internal;
 
 import io.lettuce.core.metrics.CommandLatencyRecorder;
 import io.lettuce.core.resource.ClientResources;
-import io.lettuce.core.resource.NettyCustomizer;
-import io.netty.bootstrap.Bootstrap;
-import io.netty.buffer.PooledByteBufAllocator;
-import io.netty.channel.AdaptiveRecvByteBufAllocator;
-import io.netty.channel.Channel;
-import io.netty.channel.ChannelOption;
-import io.netty.handler.flush.FlushConsolidationHandler;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.netty.util.concurrent.FastThreadLocal;
 import io.netty.util.concurrent.FastThreadLocalThread;
@@ -48,7 +41,7 @@ public final class LettuceResources implements AutoCloseable {
             ClientResources.builder()
                 .threadFactoryProvider(this::threads)
                 .commandLatencyRecorder(CommandLatencyRecorder.disabled())
-                .nettyCustomizer(new Tuning())
+                .nettyCustomizer(new SocketSetup())
                 .build();
       }
     }
@@ -123,23 +116,5 @@ public final class LettuceResources implements AutoCloseable {
       threads.add(thread);
       return thread;
     };
-  }
-
-  private static final class Tuning implements NettyCustomizer {
-    @Override
-    public void afterBootstrapInitialized(Bootstrap bootstrap) {
-      // Each is worth about a tenth with values of a megabyte.
-
-      bootstrap.option(ChannelOption.ALLOCATOR, PooledByteBufAllocator.DEFAULT);
-
-      bootstrap.option(
-          ChannelOption.RECVBUF_ALLOCATOR, new AdaptiveRecvByteBufAllocator(64, 2048, 512 * 1024));
-    }
-
-    @Override
-    public void afterChannelInitialized(Channel channel) {
-      // Commands that arrive together leave in one system call.
-      channel.pipeline().addFirst(new FlushConsolidationHandler(256, true));
-    }
   }
 }

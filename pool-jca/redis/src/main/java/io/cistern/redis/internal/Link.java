@@ -187,9 +187,9 @@ final class Link {
     }
   }
 
-  /** A reset fails the first command a moment before Lettuce reports the socket closed. */
+  /** A reset, or a lack of memory, fails the first command a moment before the socket closes. */
   void noteFailure(@Nullable Throwable failure) {
-    if (failure instanceof IOException) {
+    if (failure instanceof IOException || failure instanceof OutOfMemoryError) {
       socketLost();
     }
   }

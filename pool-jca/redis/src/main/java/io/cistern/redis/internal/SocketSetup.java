@@ -1,0 +1,48 @@
+package io.cistern.redis.internal;
+
+import io.lettuce.core.protocol.CommandHandler;
+import io.lettuce.core.resource.NettyCustomizer;
+import io.netty.bootstrap.Bootstrap;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.PooledByteBufAllocator;
+import io.netty.channel.AdaptiveRecvByteBufAllocator;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFutureListener;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.ChannelPipeline;
+import io.netty.channel.SimpleChannelInboundHandler;
+import io.netty.handler.flush.FlushConsolidationHandler;
+
+/** What Cistern adds to each of Lettuce's sockets. */
+final class SocketSetup implements NettyCustomizer {
+  @Override
+  public void afterBootstrapInitialized(Bootstrap bootstrap) {
+    // Each is worth about a tenth with values of a megabyte.
+    bootstrap.option(ChannelOption.ALLOCATOR, PooledByteBufAllocator.DEFAULT);
+    bootstrap.option(
+        ChannelOption.RECVBUF_ALLOCATOR, new AdaptiveRecvByteBufAllocator(64, 2048, 512 * 1024));
+  }
+
+  @Override
+  public void afterChannelInitialized(Channel channel) {
+    ChannelPipeline pipeline = channel.pipeline();
+    // Commands that arrive together leave in one system call.
+    pipeline.addFirst(new FlushConsolidationHandler(256, true));
+    pipeline.addBefore(pipeline.context(CommandHandler.class).name(), null, new NoGaps());
+  }
+
+  /**
+   * Closes the socket if Lettuce drops bytes, as it does when it has no memory for a reply. It
+   * would read on, and take what follows for the replies to other commands.
+   */
+  private static final class NoGaps extends SimpleChannelInboundHandler<ByteBuf> {
+    @Override
+    protected void channelRead0(ChannelHandlerContext context, ByteBuf bytes) {
+      context.fireChannelRead(bytes.retain());
+      if (bytes.isReadable()) {
+        context.channel().close().addListener(ChannelFutureListener.CLOSE);
+      }
+    }
+  }
+}
