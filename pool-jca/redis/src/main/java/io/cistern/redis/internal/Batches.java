@@ -102,7 +102,10 @@ final class Batches {
     try {
       return work.get();
     } catch (RuntimeException | Error e) {
-      commands.forEach(command -> command.completeExceptionally(e));
+      // From the last: one that has failed is not sent, and then none after it may be.
+      for (int i = commands.size() - 1; i >= 0; i--) {
+        commands.get(i).completeExceptionally(e);
+      }
       throw e;
     }
   }

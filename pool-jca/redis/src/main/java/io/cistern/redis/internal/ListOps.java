@@ -69,7 +69,7 @@ record ListOps<K, V>(Runner run, Bytes<K> keys, Bytes<V> values) implements List
 
   @Override
   public @Nullable V leftPop(K key) {
-    return values.readIfAny(run.exchange(redis -> redis.lpop(keys.of(key))));
+    return values.readIfAny(run.take(redis -> redis.lpop(keys.of(key))));
   }
 
   @Override
@@ -79,7 +79,7 @@ record ListOps<K, V>(Runner run, Bytes<K> keys, Bytes<V> values) implements List
 
   @Override
   public @Nullable V rightPop(K key) {
-    return values.readIfAny(run.exchange(redis -> redis.rpop(keys.of(key))));
+    return values.readIfAny(run.take(redis -> redis.rpop(keys.of(key))));
   }
 
   @Override
@@ -94,7 +94,7 @@ record ListOps<K, V>(Runner run, Bytes<K> keys, Bytes<V> values) implements List
   @Override
   public @Nullable V rightPopAndLeftPush(K source, K destination) {
     return values.readIfAny(
-        run.exchange(
+        run.take(
             redis ->
                 redis.lmove(keys.of(source), keys.of(destination), LMoveArgs.Builder.rightLeft())));
   }

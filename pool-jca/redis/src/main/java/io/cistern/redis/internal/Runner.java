@@ -60,6 +60,12 @@ final class Runner {
     return read(call);
   }
 
+  /** Runs a write that removes what it returns. */
+  <T extends @Nullable Object> T take(Call<T> call) {
+    requireNoTransaction();
+    return Taking.run(call, this::read);
+  }
+
   /** Runs a command that waits at the server for up to the given time, which it gets in seconds. */
   <T extends @Nullable Object> T block(Duration wait, DoubleFunction<Call<T>> call) {
     requireNoTransaction();
@@ -68,8 +74,9 @@ final class Runner {
     pool.blockingSeats.take();
     try (Handle<?> handle = pool.borrowForData(tenant(), ByteArrayCodec.INSTANCE, since)) {
       handle.setTimeout(handle.getTimeout().plusMillis(millis).plusSeconds(1));
-      return Futures.await(
-          call.apply(millis / 1000.0).on(asyncOf(handle)).toCompletableFuture(), 0);
+      return Taking.run(
+          call.apply(millis / 1000.0),
+          pop -> Futures.await(pop.on(asyncOf(handle)).toCompletableFuture(), 0));
     } finally {
       pool.blockingSeats.leave();
     }

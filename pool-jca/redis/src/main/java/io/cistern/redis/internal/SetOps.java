@@ -26,7 +26,7 @@ record SetOps<K, V>(Runner run, Bytes<K> keys, Bytes<V> values) implements SetOp
 
   @Override
   public @Nullable V pop(K key) {
-    return values.readIfAny(run.exchange(redis -> redis.spop(keys.of(key))));
+    return values.readIfAny(run.take(redis -> redis.spop(keys.of(key))));
   }
 
   @Override

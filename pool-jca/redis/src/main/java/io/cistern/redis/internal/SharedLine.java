@@ -153,14 +153,18 @@ final class SharedLine {
       link.noteError(e.getMessage());
       throw e;
     } catch (RedisCommandInterruptedException e) {
-      // The command keeps its place in the queue until it is answered.
-      state.incrementAndGet();
-      Futures.then(requireNonNull(reply), (result, failure) -> exit());
+      if (reply != null) {
+        // The command keeps its place in the queue until it is answered.
+        state.incrementAndGet();
+        Futures.then(reply, (result, failure) -> exit());
+      }
       throw e;
     } catch (RedisCommandTimeoutException e) {
-      // Later commands may yet be answered in their time, so the socket closes after the last.
-      requireNonNull(reply).cancel(false);
-      link.retire(CloseReason.BROKEN);
+      if (reply != null) {
+        // Later commands may yet be answered in their time, so the socket closes after the last.
+        reply.cancel(false);
+        link.retire(CloseReason.BROKEN);
+      }
       throw e;
     } catch (RedisException e) {
       link.noteFailure(e.getCause());

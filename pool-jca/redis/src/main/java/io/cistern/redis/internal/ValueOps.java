@@ -75,12 +75,12 @@ record ValueOps<K, V>(Runner run, Bytes<K> keys, Bytes<V> values) implements Val
 
   @Override
   public @Nullable V getAndSet(K key, V value) {
-    return values.readIfAny(run.exchange(redis -> redis.setGet(keys.of(key), values.of(value))));
+    return values.readIfAny(run.take(redis -> redis.setGet(keys.of(key), values.of(value))));
   }
 
   @Override
   public @Nullable V getAndDelete(K key) {
-    return values.readIfAny(run.exchange(redis -> redis.getdel(keys.of(key))));
+    return values.readIfAny(run.take(redis -> redis.getdel(keys.of(key))));
   }
 
   @Override

@@ -53,7 +53,7 @@ record ZSetOps<K, V>(Runner run, Bytes<K> keys, Bytes<V> values) implements ZSet
 
   @Override
   public @Nullable TypedTuple<V> popMin(K key) {
-    return popped(run.exchange(redis -> redis.zpopmin(keys.of(key))));
+    return popped(run.take(redis -> redis.zpopmin(keys.of(key))));
   }
 
   @Override
@@ -63,7 +63,7 @@ record ZSetOps<K, V>(Runner run, Bytes<K> keys, Bytes<V> values) implements ZSet
 
   @Override
   public @Nullable TypedTuple<V> popMax(K key) {
-    return popped(run.exchange(redis -> redis.zpopmax(keys.of(key))));
+    return popped(run.take(redis -> redis.zpopmax(keys.of(key))));
   }
 
   @Override
