@@ -1,21 +1,18 @@
 package io.cistern.redis.internal;
 
-import static java.util.Objects.requireNonNull;
-
 import io.lettuce.core.RedisCommandInterruptedException;
 import io.lettuce.core.RedisConnectionException;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ExecutionException;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The shared connection of each tenant that is using one. The first caller borrows it, and those
- * who come meanwhile wait for that borrow and share its outcome.
+ * who come meanwhile wait for that borrow and share its outcome, unless that caller's time runs out
+ * or it is interrupted: then one of them borrows next.
  */
 final class SharedLines {
   private static final String NO_TENANT = "";
@@ -23,8 +20,7 @@ final class SharedLines {
   final int mostCalls;
   final long silenceMillis;
   private final RedisPool pool;
-  private final Map<String, CompletableFuture<@Nullable SharedLine>> lines =
-      new ConcurrentHashMap<>();
+  private final Map<String, Borrow> lines = new ConcurrentHashMap<>();
 
   SharedLines(RedisPool pool) {
     this.pool = pool;
@@ -54,50 +50,49 @@ final class SharedLines {
 
   private SharedLine enter(@Nullable String tenant) {
     String name = tenant == null ? NO_TENANT : tenant;
-    CompletableFuture<@Nullable SharedLine> current = lines.get(name);
-    SharedLine ready = current != null && current.isDone() ? await(current, 0) : null;
+    Borrow current = lines.get(name);
+    SharedLine ready = current == null ? null : current.line;
     return ready != null && ready.enter() ? ready : awaitOrOpen(tenant, name);
   }
 
   private SharedLine awaitOrOpen(@Nullable String tenant, String name) {
     long since = System.nanoTime();
+    Throwable earlier = null;
     for (boolean first = true; ; first = false) {
-      CompletableFuture<@Nullable SharedLine> mine = new CompletableFuture<>();
-      CompletableFuture<@Nullable SharedLine> current = lines.putIfAbsent(name, mine);
+      Borrow mine = new Borrow();
+      Borrow current = lines.putIfAbsent(name, mine);
       if (current == null) {
         return open(tenant, name, mine, since);
       }
       // The first borrow that it meets began before this call, and so ends in time by itself.
-      long maxWait =
-          first ? -1 : TimeUnit.MILLISECONDS.toNanos(pool.liveSettings().maxWaitMillis());
-      SharedLine line =
-          await(current, maxWait <= 0 ? Long.MAX_VALUE : maxWait - (System.nanoTime() - since));
+      if (!current.awaitEnd(first ? Long.MAX_VALUE : nanosLeft(since))) {
+        throw earlier != null
+            ? asOwn(earlier)
+            : new RedisConnectionException(
+                "Pool \"" + pool.name + "\" got no shared connection within maxWaitMillis");
+      }
+      SharedLine line = current.line;
+      Throwable failure = current.failure;
       if (line != null && line.enter()) {
         return line;
+      } else if (failure != null && !current.ranOutOfTime) {
+        throw asOwn(failure);
+      } else if (failure != null) {
+        earlier = failure;
       }
     }
   }
 
-  private @Nullable SharedLine await(CompletableFuture<@Nullable SharedLine> borrow, long nanos) {
-    try {
-      return borrow.get(nanos, TimeUnit.NANOSECONDS);
-    } catch (TimeoutException e) {
-      throw new RedisConnectionException(
-          "Pool \"" + pool.name + "\" got no shared connection within maxWaitMillis", e);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new RedisCommandInterruptedException(e);
-    } catch (ExecutionException e) {
-      Throwable failure = requireNonNull(e.getCause());
-      throw new RedisConnectionException(failure.getMessage(), failure.getCause());
-    }
+  private long nanosLeft(long since) {
+    long maxWait = TimeUnit.MILLISECONDS.toNanos(pool.liveSettings().maxWaitMillis());
+    return maxWait <= 0 ? Long.MAX_VALUE : maxWait - (System.nanoTime() - since);
   }
 
-  private SharedLine open(
-      @Nullable String tenant,
-      String name,
-      CompletableFuture<@Nullable SharedLine> mine,
-      long since) {
+  private static RedisConnectionException asOwn(Throwable failure) {
+    return new RedisConnectionException(failure.getMessage(), failure.getCause());
+  }
+
+  private SharedLine open(@Nullable String tenant, String name, Borrow mine, long since) {
     try {
       SharedLine line =
           new SharedLine(
@@ -105,16 +100,34 @@ final class SharedLines {
               pool.borrowSlot(new RedisKey(tenant, Kind.SHARED), since),
               () -> lines.remove(name, mine));
       line.start();
-      mine.complete(line);
+      mine.line = line;
       return line;
     } catch (RuntimeException | Error e) {
       lines.remove(name, mine);
-      if (e instanceof RedisCommandInterruptedException) {
-        mine.complete(null); // The others were not interrupted, and one of them borrows next.
-      } else {
-        mine.completeExceptionally(e);
+      if (!(e instanceof RedisCommandInterruptedException)) {
+        mine.ranOutOfTime = nanosLeft(since) <= 0;
+        mine.failure = e;
       }
       throw e;
+    } finally {
+      mine.ended.countDown();
+    }
+  }
+
+  /** One caller's borrow. If that caller is interrupted, it ends with no line and no failure. */
+  private static final class Borrow {
+    final CountDownLatch ended = new CountDownLatch(1);
+    volatile @Nullable SharedLine line;
+    volatile @Nullable Throwable failure;
+    volatile boolean ranOutOfTime;
+
+    boolean awaitEnd(long nanos) {
+      try {
+        return ended.await(nanos, TimeUnit.NANOSECONDS);
+      } catch (InterruptedException e) {
+        Thread.currentThread().interrupt();
+        throw new RedisCommandInterruptedException(e);
+      }
     }
   }
 }
