@@ -105,17 +105,19 @@ abstract class Handle<C extends StatefulConnection<Object, Object>>
     enter();
     try {
       link.changed = true;
-      root().remember(List.of(raw, what), undoing);
-      change.run();
+      root().apply(List.of(raw, what), change, undoing);
     } finally {
       link.exit();
     }
   }
 
-  private synchronized void remember(Object what, Runnable undoing) {
+  /** Under the monitor, so that a return undoes the change or has it refused. */
+  private synchronized void apply(Object what, Runnable change, Runnable undoing) {
+    lent();
     Map<Object, Runnable> known = undo == null ? new HashMap<>() : undo;
     known.putIfAbsent(what, undoing);
     undo = known;
+    change.run();
   }
 
   /** Adds a listener until it is removed or the connection is returned. Once is enough. */

@@ -68,6 +68,16 @@ final class Tracked<K, V, T> extends CommandWrapper<K, V, T> {
     return super.completeExceptionally(first != null ? first : failure);
   }
 
+  /** Lettuce asks before it writes, and silently drops a command whose future has ended. */
+  @Override
+  public boolean isDone() {
+    boolean done = super.isDone();
+    if (done && !answered) {
+      link.spoil();
+    }
+    return done;
+  }
+
   @Override
   public void cancel() {
     if (!answered) {

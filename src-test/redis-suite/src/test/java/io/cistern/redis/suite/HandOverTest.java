@@ -23,9 +23,11 @@ import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.junit.jupiter.api.BeforeEach;
@@ -446,5 +448,41 @@ class HandOverTest extends OneServer {
     eventually(() -> pool.template().opsForValue().set("shared", "after"));
     eventually(() -> borrow(next -> api.on(next).set("own", "after")));
     assertThat(admin.exists("shared", "own")).isEqualTo(2);
+  }
+
+  @Test
+  void aCommandThatWasCancelledBeforeItLeftHoldsNobodyUp() {
+    pool = pool("maxTotal=1", "validationQueryTimeout=600");
+    borrow(
+        first -> {
+          first.setAutoFlushCommands(false);
+          first.async().set("cancelled", "1").cancel(true);
+          first.flushCommands();
+        });
+    borrow(next -> assertThat(next.sync().get("cancelled")).isNull());
+  }
+
+  @Test
+  void aChangeThatRacesWithTheReturnIsNotInherited() {
+    Duration configured = Duration.ofSeconds(60);
+    for (int round = 0; round < 500; round++) {
+      StatefulRedisConnection<String, String> first = pool.getConnection();
+      AtomicBoolean begun = new AtomicBoolean();
+      CompletableFuture<?> changing =
+          CompletableFuture.runAsync(
+              () -> {
+                for (int i = 0; i < 1_000_000; i++) {
+                  first.setTimeout(Duration.ofMillis(1));
+                  begun.set(true);
+                }
+              },
+              threads);
+      while (!begun.get() && !changing.isDone()) {
+        Thread.onSpinWait();
+      }
+      first.close();
+      changing.exceptionally(refused -> null).join();
+      borrow(next -> assertThat(next.getTimeout()).isEqualTo(configured));
+    }
   }
 }
