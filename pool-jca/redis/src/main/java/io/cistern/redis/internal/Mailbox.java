@@ -56,7 +56,8 @@ final class Mailbox implements Subscription {
     this.onClose = onClose;
   }
 
-  void offer(byte[] channel, byte[] body) {
+  /** Synchronized, since an old connection may still deliver when its successor begins. */
+  synchronized void offer(byte[] channel, byte[] body) {
     if (backlog.get() >= MOST_BYTES) {
       if (Long.bitCount(dropped.incrementAndGet()) == 1) {
         RedisPool.LOG.log(

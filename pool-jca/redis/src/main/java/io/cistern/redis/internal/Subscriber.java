@@ -13,6 +13,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
@@ -34,6 +35,10 @@ final class Subscriber extends RedisPubSubAdapter<Object, Object> {
   private final RedisPool pool;
   private final RedisKey key;
   private final Map<Topic, List<Mailbox>> topics = new ConcurrentHashMap<>();
+
+  /** Those that Redis would not renew, as during a long script or a change of permissions. */
+  private final Set<Topic> refused = ConcurrentHashMap.newKeySet();
+
   private final ReentrantLock connecting = new ReentrantLock();
   private final AtomicBoolean checking = new AtomicBoolean();
   private final Future<?> heartbeat;
@@ -152,13 +157,28 @@ final class Subscriber extends RedisPubSubAdapter<Object, Object> {
         if (closed) {
           throw new RedisConnectionException("Pool \"" + pool.name + "\" is closed");
         }
-        // One by one, so that a channel that has been forbidden meanwhile stops no other.
-        topics.keySet().forEach(topic -> Futures.forget(topic.subscribe(borrowed.async())));
+        renew(borrowed, topics.keySet());
       }
       return borrowed;
     } catch (RuntimeException e) {
       drop(borrowed);
       throw e;
+    }
+  }
+
+  /** One by one, so that a channel that has been forbidden meanwhile stops no other. */
+  private synchronized void renew(PubSubHandle on, Set<Topic> due) {
+    for (Topic topic : List.copyOf(due)) {
+      refused.remove(topic);
+      if (topics.containsKey(topic)) {
+        Futures.then(
+            topic.subscribe(on.async()),
+            (nothing, failure) -> {
+              if (failure != null) {
+                refused.add(topic);
+              }
+            });
+      }
     }
   }
 
@@ -188,6 +208,7 @@ final class Subscriber extends RedisPubSubAdapter<Object, Object> {
     PubSubHandle current = null;
     try {
       current = connect();
+      renew(current, refused);
       RedisConnector.awaitPong(current.async().ping(), 0);
     } catch (RedisCommandExecutionException busyButThere) {
       RedisPool.LOG.log(Level.DEBUG, "A subscriber's PING was refused", busyButThere);

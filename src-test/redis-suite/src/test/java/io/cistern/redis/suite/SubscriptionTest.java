@@ -121,4 +121,17 @@ class SubscriptionTest extends OneServer {
     assertThat(stuck.dropped()).isEqualTo(8);
     gate.release(40);
   }
+
+  @Test
+  void aRenewalThatRedisRefusesIsTriedAgain() {
+    addUser("fickle", ">secret-1");
+    pool("username=fickle", "password=secret-1").template().subscribe("news", this::hear);
+    admin.aclLogReset();
+    // Redis closes the connection, and refuses the subscription on the next.
+    server.cli("acl", "setuser", "fickle", "resetchannels");
+    until(() -> !admin.aclLog().isEmpty());
+    server.cli("acl", "setuser", "fickle", "allchannels");
+    until(() -> admin.publish("news", "again") > 0);
+    until(() -> heard.contains("news:again"));
+  }
 }
