@@ -80,12 +80,14 @@ final class Batch<K, V> extends AbstractRedisAsyncCommands<K, V> {
   /** Ends the collecting, for commands that are sent next. */
   List<Entry<?>> seal() {
     sender = null;
-    return holdBack();
+    sealed = true;
+    return entries;
   }
 
   /** Ends the collecting, for commands that are sent after a later {@link #seal}. */
   List<Entry<?>> holdBack() {
     sealed = true;
+    entries.forEach(Entry::slot); // The application may go on to change its keys.
     return entries;
   }
 
@@ -94,6 +96,7 @@ final class Batch<K, V> extends AbstractRedisAsyncCommands<K, V> {
     private final Batch<?, ?> batch;
     private final int start;
     private final int length;
+    private int slot = -1;
 
     Entry(RedisCommand<Object, Object, T> command, Batch<?, ?> batch, int start, int length) {
       super(command);
@@ -109,8 +112,11 @@ final class Batch<K, V> extends AbstractRedisAsyncCommands<K, V> {
 
     /** The cluster slot of its first key, or 0 if it has none. */
     int slot() {
-      ByteBuffer key = getArgs() == null ? null : getArgs().getFirstEncodedKey();
-      return key == null ? 0 : SlotHash.getSlot(key);
+      if (slot < 0) {
+        ByteBuffer key = getArgs() == null ? null : getArgs().getFirstEncodedKey();
+        slot = key == null ? 0 : SlotHash.getSlot(key);
+      }
+      return slot;
     }
 
     @Override

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.cistern.redis.CisternRedis;
 import io.cistern.redis.RedisScript;
+import io.cistern.redis.RedisSerializer;
 import io.cistern.test.Redis;
 import io.cistern.test.RedisCluster;
 import io.lettuce.core.ReadFrom;
@@ -203,6 +204,21 @@ class ClusterTest extends Fixture {
     redis.delete(List.of("b", "x"));
     jta.end(true);
     assertThat(redis.opsForValue().multiGet(KEYS)).containsExactly(null, "3", "1");
+  }
+
+  @Test
+  void aKeysArrayMayBeReusedBeforeTheCommit() {
+    FakeJta jta = closing(new FakeJta(cluster.url(), "jta=true"));
+    var values =
+        jta.factory().template(RedisSerializer.byteArray(), RedisSerializer.string()).opsForValue();
+    byte[] reused = new byte[1];
+    jta.begin();
+    for (String key : KEYS) {
+      reused[0] = (byte) key.charAt(0);
+      values.set(reused, key);
+    }
+    jta.end(true);
+    assertThat(jta.factory().template().opsForValue().multiGet(KEYS)).isEqualTo(KEYS);
   }
 
   @Test
