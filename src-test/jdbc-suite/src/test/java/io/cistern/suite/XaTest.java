@@ -93,9 +93,9 @@ class XaTest {
 
     @Test
     void aResetOfTheSessionLeavesTheNextBranchWhole() throws Exception {
-      work("create temporary table scratch (a int)").commit(xid, true);
+      work("set names 'utf8'").commit(xid, true);
       insert(1).rollback(xid);
-      work("create temporary table scratch (a int)").rollback(xid);
+      work("set names 'utf8'").rollback(xid);
       prepare(10).commit(xid, false);
       assertThat(sum()).isEqualTo("10");
       assertThat(mbean.getCreatedCount()).as("%s", log).isEqualTo(1);
