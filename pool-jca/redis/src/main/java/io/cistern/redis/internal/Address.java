@@ -15,6 +15,8 @@ import java.util.regex.Pattern;
 /** A Redis URL and the login for it, as they were at one connect. */
 final class Address {
   private static final Pattern HAS_TIMEOUT = Pattern.compile("(?i)[?&;]timeout=");
+  private static final Pattern HAS_BAD_TIMEOUT =
+      Pattern.compile("(?i)[?&;]timeout=(?!-?\\d+(ns|us|ms|s|m|h|d)?([&;#]|$))");
 
   final String url;
   final Duration commandTimeout;
@@ -45,6 +47,11 @@ final class Address {
 
   /** Parses a URL, with an error that repeats no part of it, since any part may be a password. */
   static RedisURI parse(String url) {
+    if (HAS_BAD_TIMEOUT.matcher(url).find()) {
+      // Lettuce would read 1.5s as 1 ms, and what it cannot read at all as a minute.
+      throw new IllegalArgumentException(
+          "the timeout in url must be a whole number and a unit, such as 1500ms, 2s or 1m");
+    }
     try {
       RedisURI parsed = RedisURI.create(url);
       seedsOf(parsed, url);
@@ -54,7 +61,7 @@ final class Address {
           "url is not a Redis URL. Write redis://host:port/database, rediss:// for TLS,"
               + " redis://host:port,host:port for a cluster, or"
               + " redis-sentinel://host:port,host:port/database#master;"
-              + " percent-encode a password in it");
+              + " the database is a number, and a password is percent-encoded");
     }
   }
 

@@ -2,6 +2,8 @@ package io.cistern.redis.internal;
 
 import io.lettuce.core.metrics.CommandLatencyRecorder;
 import io.lettuce.core.resource.ClientResources;
+import io.netty.buffer.ByteBufAllocator;
+import io.netty.buffer.PooledByteBufAllocator;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.netty.util.concurrent.FastThreadLocal;
 import io.netty.util.concurrent.FastThreadLocalThread;
@@ -41,11 +43,16 @@ public final class LettuceResources implements AutoCloseable {
             ClientResources.builder()
                 .threadFactoryProvider(this::threads)
                 .commandLatencyRecorder(CommandLatencyRecorder.disabled())
-                .nettyCustomizer(new SocketSetup())
+                .nettyCustomizer(new SocketSetup(allocator()))
                 .build();
       }
     }
     return started;
+  }
+
+  /** A server may keep an undeployed adapter's classes, and so the static allocator's memory. */
+  private ByteBufAllocator allocator() {
+    return ownsLibraries ? new PooledByteBufAllocator(true) : PooledByteBufAllocator.DEFAULT;
   }
 
   /** Ends a {@link #visit}. */
@@ -109,12 +116,29 @@ public final class LettuceResources implements AutoCloseable {
 
   /** Threads that keep no class loader of the application that happened to need them. */
   private ThreadFactory threads(String name) {
-    ThreadFactory netty = new DefaultThreadFactory("cistern-" + name, true);
-    return task -> {
-      Thread thread = netty.newThread(task);
-      thread.setContextClassLoader(LettuceResources.class.getClassLoader());
-      threads.add(thread);
-      return thread;
+    return new DefaultThreadFactory("cistern-" + name, true) {
+      @Override
+      protected Thread newThread(Runnable task, String threadName) {
+        Thread thread = new OwnThread(task, threadName);
+        thread.setContextClassLoader(LettuceResources.class.getClassLoader());
+        threads.add(thread);
+        return thread;
+      }
     };
+  }
+
+  /** Refuses a wait that would keep the awaited reply, and all others, from being read. */
+  static void requireMayWait() {
+    if (Thread.currentThread() instanceof OwnThread) {
+      throw new IllegalStateException(
+          "The template cannot wait on the thread that reads Redis's replies."
+              + " Call it from another, as with thenApplyAsync");
+    }
+  }
+
+  private static final class OwnThread extends FastThreadLocalThread {
+    OwnThread(Runnable task, String name) {
+      super(task, name);
+    }
   }
 }

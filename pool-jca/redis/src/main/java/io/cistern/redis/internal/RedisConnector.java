@@ -72,10 +72,24 @@ final class RedisConnector implements Connector<RedisKey, Link> {
       deployment.update(address);
       return open(key.kind(), address, deployment);
     } catch (ExecutionException e) {
-      throw Exceptions.bubble(e);
+      throw withReason(Exceptions.bubble(e));
+    } catch (RedisConnectionException e) {
+      throw withReason(e);
     } finally {
       release(deployment);
     }
+  }
+
+  /** Lettuce says only "Unable to connect", be it for a closed port or a wrong password. */
+  private static RuntimeException withReason(RuntimeException failure) {
+    String reason = causes(failure).reduce((outer, inner) -> inner).orElseThrow().getMessage();
+    return reason == null || String.valueOf(failure.getMessage()).contains(reason)
+        ? failure
+        : new RedisConnectionException(failure.getMessage() + ": " + reason, failure.getCause());
+  }
+
+  private static Stream<Throwable> causes(Throwable failure) {
+    return Stream.iterate(failure, Objects::nonNull, Throwable::getCause).limit(20);
   }
 
   private Link open(Kind kind, Address address, Deployment deployment) throws Exception {
@@ -233,8 +247,7 @@ final class RedisConnector implements Connector<RedisKey, Link> {
 
   @Override
   public boolean isRefusal(Throwable failure) {
-    return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
-        .limit(20)
+    return causes(failure)
         .anyMatch(
             cause ->
                 cause instanceof Mode.MismatchException

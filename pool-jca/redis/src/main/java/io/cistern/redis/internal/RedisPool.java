@@ -133,6 +133,7 @@ public final class RedisPool implements AutoCloseable {
 
   /** Borrows the type of connection that the tenant's commands go over: standalone or cluster. */
   Handle<?> borrowForData(@Nullable String tenant, RedisCodec<?, ?> codec, long since) {
+    LettuceResources.requireMayWait();
     boolean cluster = connector.sawCluster;
     try {
       return borrow(new RedisKey(tenant, cluster ? Kind.CLUSTER : Kind.STANDALONE), codec, since);

@@ -49,6 +49,7 @@ final class SharedLines {
   }
 
   private SharedLine enter(@Nullable String tenant) {
+    LettuceResources.requireMayWait();
     String name = tenant == null ? NO_TENANT : tenant;
     Borrow current = lines.get(name);
     SharedLine ready = current == null ? null : current.line;

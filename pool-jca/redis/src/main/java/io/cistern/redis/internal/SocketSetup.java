@@ -4,7 +4,7 @@ import io.lettuce.core.protocol.CommandHandler;
 import io.lettuce.core.resource.NettyCustomizer;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.PooledByteBufAllocator;
+import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFutureListener;
@@ -16,10 +16,16 @@ import io.netty.handler.flush.FlushConsolidationHandler;
 
 /** What Cistern adds to each of Lettuce's sockets. */
 final class SocketSetup implements NettyCustomizer {
+  private final ByteBufAllocator allocator;
+
+  SocketSetup(ByteBufAllocator allocator) {
+    this.allocator = allocator;
+  }
+
   @Override
   public void afterBootstrapInitialized(Bootstrap bootstrap) {
     // Each is worth about a tenth with values of a megabyte.
-    bootstrap.option(ChannelOption.ALLOCATOR, PooledByteBufAllocator.DEFAULT);
+    bootstrap.option(ChannelOption.ALLOCATOR, allocator);
     bootstrap.option(
         ChannelOption.RECVBUF_ALLOCATOR, new AdaptiveRecvByteBufAllocator(64, 2048, 512 * 1024));
   }

@@ -18,6 +18,7 @@ final class Subscribers {
 
   Subscription subscribe(
       @Nullable String tenant, Topic topic, BiConsumer<byte[], byte[]> listener) {
+    LettuceResources.requireMayWait();
     Mailbox mailbox = new Mailbox(pool, tenant, listener, closed -> remove(tenant, topic, closed));
     Subscriber subscriber;
     synchronized (this) {

@@ -283,4 +283,23 @@ class PoolTest extends OneServer {
     }
     assertThat(admin.get("n")).isEqualTo("320");
   }
+
+  @Test
+  void aTimeoutInTheUrlIsNeverMisread() {
+    for (String bad : List.of("1.5s", "2sec", "soon", "")) {
+      assertThatThrownBy(() -> poolAt(server.url() + "?timeout=" + bad))
+          .hasMessageContaining("timeout in url");
+    }
+    for (String good : List.of("2s", "2000ms", "2000", "2S&clientName=shop")) {
+      try (var connection = poolAt(server.url() + "?timeout=" + good).getConnection()) {
+        assertThat(connection.getTimeout()).as(good).hasSeconds(2);
+      }
+    }
+  }
+
+  @Test
+  void aRefusalsMessageGivesRedissReason() {
+    assertThatThrownBy(pool("username=nobody", "password=secret-1")::getConnection)
+        .hasMessageContaining("WRONGPASS");
+  }
 }

@@ -22,6 +22,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
@@ -380,5 +381,20 @@ class TemplateTest extends OneServer {
       count.accept("after");
       assertThat(Integer.parseInt(admin.get("n" + length))).isBetween(1, length);
     }
+  }
+
+  @Test
+  void aCallFromTheThreadThatReadsRepliesIsRefusedAndStallsNobody() {
+    var redis = pool().template();
+    List<CompletionStage<?>> nested = new ArrayList<>();
+    redis.executePipelined(
+        all -> {
+          nested.add(all.get("k").thenRun(() -> redis.opsForValue().set("k", "v")));
+          nested.add(all.get("k").thenRun(() -> redis.execute(own -> own.set("k", "v"))));
+        });
+    for (CompletionStage<?> call : nested) {
+      assertThatThrownBy(call.toCompletableFuture()::join).hasMessageContaining("thenApplyAsync");
+    }
+    assertThat(redis.hasKey("k")).isFalse();
   }
 }
