@@ -122,17 +122,16 @@ final class Scenarios {
           for (String name : CONTENDERS) {
             DataSource pool = Pools.onStub(name, StubDriver.URL, size);
             LongAdder done = new LongAdder();
-            long start =
-                race(
-                    Executors.newCachedThreadPool(),
-                    threads,
-                    WARM_UP,
-                    () -> {
-                      for (int i = 0; i < 100; i++) {
-                        Pools.query(pool, StubPool.SQL);
-                      }
-                      done.add(100);
-                    });
+            Step hundred =
+                () -> {
+                  for (int i = 0; i < 100; i++) {
+                    Pools.query(pool, StubPool.SQL);
+                  }
+                  done.add(100);
+                };
+            race(Executors.newCachedThreadPool(), threads, WARM_UP.dividedBy(2), hundred);
+            done.reset();
+            long start = race(Executors.newCachedThreadPool(), threads, WARM_UP, hundred);
             if (round > 0) {
               figures.add(
                   "Query, " + threads + " threads, pool of " + size,

@@ -148,7 +148,10 @@ public final class SubPool<K, C> {
     int active = 1;
     for (Slot<C> slot : slots) {
       if (slot.tryLend(borrower)) {
-        hints[hint] = slot;
+        // A thread that wants a second connection keeps its hint: hints share their cache lines.
+        if (hinted == null || hinted.holder != borrower) {
+          hints[hint] = slot;
+        }
         tally.sawActive(active);
         return slot.lent();
       }
@@ -165,7 +168,7 @@ public final class SubPool<K, C> {
   }
 
   void timedLease(long nanos) {
-    brevity = Math.max(-1, Math.min(3, brevity + (nanos < BRIEF_LEASE ? 1 : -1)));
+    brevity = Math.max(0, Math.min(3, brevity + (nanos < BRIEF_LEASE ? 1 : -1)));
   }
 
   boolean hasBriefLeases() {
