@@ -14,7 +14,9 @@ abstract class ResourceOwner {
   private static final AtomicIntegerFieldUpdater<ResourceOwner> LATCH =
       AtomicIntegerFieldUpdater.newUpdater(ResourceOwner.class, "latch");
 
+  @SuppressWarnings("unused") // Through LATCH.
   private volatile int latch;
+
   private @Nullable Resource newest;
 
   final void add(Resource resource) {
