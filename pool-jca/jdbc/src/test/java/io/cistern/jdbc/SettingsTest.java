@@ -218,6 +218,12 @@ class SettingsTest {
   }
 
   @Test
+  void aNameThatIsLikeNoSettingGetsNoGuess() {
+    assertThatThrownBy(() -> fromFile(URL + "database=orders"))
+        .hasMessageEndingWith("there is no setting \"database\"");
+  }
+
+  @Test
   void aNameThatAFileRepeatsWithAnotherValueIsAnError() {
     assertThatThrownBy(() -> fromFile(URL + "poolName=orders\nmaxTotal=3\nmaxTotal=4"))
         .hasMessage("Pool \"orders\": maxTotal is given twice, with different values");

@@ -116,19 +116,21 @@ final class Vocabulary {
   private Word word(String name) {
     Word word = words.get(name);
     if (word == null) {
-      String lowered = name.toLowerCase(Locale.ROOT);
       String nearest =
-          Collections.min(
-              words.keySet(),
-              Comparator.comparingInt(known -> distance(lowered, known.toLowerCase(Locale.ROOT))));
+          Collections.min(words.keySet(), Comparator.comparingInt(known -> distance(name, known)));
+      boolean alike = distance(name, nearest) <= Math.max(name.length(), nearest.length()) / 2;
       throw new IllegalArgumentException(
-          "there is no setting " + Texts.quote(name) + ". Did you mean " + nearest + "?");
+          "there is no setting "
+              + Texts.quote(name)
+              + (alike ? ". Did you mean " + nearest + "?" : ""));
     }
     return word;
   }
 
-  /** The edit distance between two names. */
-  private static int distance(String from, String to) {
+  /** The edit distance between two names, in any letter case. */
+  private static int distance(String one, String other) {
+    String from = one.toLowerCase(Locale.ROOT);
+    String to = other.toLowerCase(Locale.ROOT);
     int[] row = IntStream.rangeClosed(0, to.length()).toArray();
     for (int i = 1; i <= from.length(); i++) {
       int diagonal = row[0];
