@@ -18,7 +18,7 @@ import org.openjdk.jmh.runner.options.OptionsBuilder;
 
 /**
  * Runs the benchmarks and scenarios that JMH's command line selects, and writes the table and the
- * chart. The number of forks is also the number of rounds of each scenario.
+ * chart. Each scenario has three rounds, or as many as {@code -f} gives forks.
  */
 public final class Main {
   private interface Scenario {
@@ -29,11 +29,11 @@ public final class Main {
 
   public static void main(String[] arguments) throws Exception {
     CommandLineOptions given = new CommandLineOptions(arguments);
-    int forks = given.getForkCount().orElse(3);
-    Figures figures = new Figures();
-    runBenchmarks(given, forks, figures);
 
-    Scenarios scenarios = new Scenarios(figures, forks);
+    Figures figures = new Figures();
+    runBenchmarks(given, figures);
+
+    Scenarios scenarios = new Scenarios(figures, given.getForkCount().orElse(3));
     Map<String, Scenario> named = new LinkedHashMap<>();
     named.put("ExhaustedPlatform", () -> scenarios.exhausted(false));
     if (Timing.hasVirtualThreads()) {
@@ -61,12 +61,10 @@ public final class Main {
     System.out.println("\n" + Report.table(figures) + "\nThe table and the chart are in " + folder);
   }
 
-  private static void runBenchmarks(CommandLineOptions given, int forks, Figures figures)
-      throws Exception {
+  private static void runBenchmarks(CommandLineOptions given, Figures figures) throws Exception {
     ChainedOptionsBuilder options =
         new OptionsBuilder()
             .parent(given)
-            .forks(forks)
 
             // A heap that is still growing would time the kernel's page faults.
             .jvmArgsPrepend("-Xms1g", "-Xmx1g", "-XX:+AlwaysPreTouch")

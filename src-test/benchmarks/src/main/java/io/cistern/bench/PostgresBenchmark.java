@@ -10,6 +10,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import javax.sql.DataSource;
 import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.Fork;
 import org.openjdk.jmh.annotations.Measurement;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Scope;
@@ -20,6 +21,7 @@ import org.openjdk.jmh.annotations.Warmup;
 
 /** Small and large work on a real PostgreSQL, after H2 and the stub have used the same code. */
 @State(Scope.Benchmark)
+@Fork(3)
 @Warmup(iterations = 3, time = 1)
 @Measurement(iterations = 3, time = 700, timeUnit = TimeUnit.MILLISECONDS)
 public class PostgresBenchmark {
