@@ -20,11 +20,11 @@ final class Dispatcher<K, C> {
   private static final long BACK_AT_ONCE = TimeUnit.MICROSECONDS.toNanos(50);
 
   // How long a waiter may be overtaken. In a long queue it would wait about as long anyway.
-  private static final long SHORTEST_OVERTAKING = TimeUnit.MILLISECONDS.toNanos(4);
-  private static final long NANOS_PER_WAITER_SQUARED = 100;
+  private static final long SHORTEST_OVERTAKING = TimeUnit.MILLISECONDS.toNanos(2);
+  private static final long NANOS_PER_WAITER_SQUARED = 50;
 
   /** A few hand-overs' time, so that brief leases spend the lesser part of it on handing over. */
-  private static final long NANOS_PER_WAITER_IF_BRIEF = TimeUnit.MICROSECONDS.toNanos(100);
+  private static final long NANOS_PER_WAITER_IF_BRIEF = TimeUnit.MICROSECONDS.toNanos(200);
 
   private static final long LONGEST_OVERTAKING = TimeUnit.MILLISECONDS.toNanos(50);
 
