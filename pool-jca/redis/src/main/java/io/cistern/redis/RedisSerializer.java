@@ -1,8 +1,8 @@
 package io.cistern.redis;
 
 import io.cistern.redis.internal.JsonSerializer;
+import io.cistern.redis.internal.TextSerializer;
 import java.lang.reflect.Type;
-import java.nio.charset.StandardCharsets;
 import java.util.function.Function;
 
 /** Turns keys or values into bytes and back. It never sees null, and must be thread-safe. */
@@ -28,14 +28,12 @@ public interface RedisSerializer<T> {
 
   /** UTF-8 text. */
   static RedisSerializer<String> string() {
-    return of(
-        text -> text.getBytes(StandardCharsets.UTF_8),
-        bytes -> new String(bytes, StandardCharsets.UTF_8));
+    return TextSerializer.INSTANCE;
   }
 
-  /** Bytes as they are. */
+  /** Bytes as they are. It copies them, since a command may be sent after its call has ended. */
   static RedisSerializer<byte[]> byteArray() {
-    return of(bytes -> bytes, bytes -> bytes);
+    return of(byte[]::clone, bytes -> bytes);
   }
 
   /**

@@ -59,6 +59,7 @@ final class Batch<K, V> extends AbstractRedisAsyncCommands<K, V> {
       throw new IllegalStateException("Commands can be collected only until the callback returns");
     }
     plain &= Effect.of(command) == Effect.NONE;
+    Buffers.growAhead(wire);
     int start = wire.writerIndex();
     command.encode(wire);
     Entry<T> entry =
@@ -107,7 +108,7 @@ final class Batch<K, V> extends AbstractRedisAsyncCommands<K, V> {
 
     @Override
     public void encode(ByteBuf target) {
-      target.writeBytes(batch.wire, start, length);
+      target.writeBytes(batch.wire.array(), start, length);
     }
 
     /** The cluster slot of its first key, or 0 if it has none. */

@@ -74,12 +74,12 @@ record Bytes<T>(RedisSerializer<T> serializer) {
     return new RedisCodec<>() {
       @Override
       public T decodeKey(ByteBuffer bytes) {
-        return read(copy(bytes));
+        return read(bytes);
       }
 
       @Override
       public V decodeValue(ByteBuffer bytes) {
-        return values.read(copy(bytes));
+        return values.read(bytes);
       }
 
       @Override
@@ -94,9 +94,18 @@ record Bytes<T>(RedisSerializer<T> serializer) {
     };
   }
 
-  private static byte[] copy(ByteBuffer buffer) {
+  /** Whether reading runs none of the application's code, and so may be left to the event loop. */
+  boolean isText() {
+    return serializer instanceof TextSerializer;
+  }
+
+  @SuppressWarnings("unchecked")
+  T read(ByteBuffer buffer) {
+    if (isText() && buffer.hasArray()) {
+      return (T) TextSerializer.read(buffer);
+    }
     byte[] bytes = new byte[buffer.remaining()];
     buffer.get(bytes);
-    return bytes;
+    return read(bytes);
   }
 }

@@ -3,6 +3,7 @@ package io.cistern.redis.internal;
 import io.lettuce.core.RedisCommandTimeoutException;
 import io.lettuce.core.RedisException;
 import io.lettuce.core.internal.Exceptions;
+import io.netty.channel.ChannelFuture;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
@@ -39,4 +40,6 @@ final class Futures {
 
   /** For work whose failure leaves nothing to do. */
   static void forget(CompletionStage<?> unused) {}
+
+  static void forget(ChannelFuture unused) {}
 }

@@ -2,8 +2,6 @@ package io.cistern.redis.internal;
 
 import io.lettuce.core.metrics.CommandLatencyRecorder;
 import io.lettuce.core.resource.ClientResources;
-import io.netty.buffer.ByteBufAllocator;
-import io.netty.buffer.PooledByteBufAllocator;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.netty.util.concurrent.FastThreadLocal;
 import io.netty.util.concurrent.FastThreadLocalThread;
@@ -43,16 +41,11 @@ public final class LettuceResources implements AutoCloseable {
             ClientResources.builder()
                 .threadFactoryProvider(this::threads)
                 .commandLatencyRecorder(CommandLatencyRecorder.disabled())
-                .nettyCustomizer(new SocketSetup(allocator()))
+                .nettyCustomizer(new SocketSetup())
                 .build();
       }
     }
     return started;
-  }
-
-  /** A server may keep an undeployed adapter's classes, and so the static allocator's memory. */
-  private ByteBufAllocator allocator() {
-    return ownsLibraries ? new PooledByteBufAllocator(true) : PooledByteBufAllocator.DEFAULT;
   }
 
   /** Ends a {@link #visit}. */

@@ -35,6 +35,7 @@ final class Options {
         .disconnectedBehavior(DisconnectedBehavior.REJECT_COMMANDS)
         .maintNotificationsConfig(MaintNotificationsConfig.disabled())
         .useHashIndexQueue(false)
+        .decodeBufferPolicy(Buffers.REPLIES)
         .socketOptions(
             SocketOptions.builder().connectTimeout(connectTimeout).keepAlive(true).build())
         .sslOptions(tls(settings).handshakeTimeout(connectTimeout).build());

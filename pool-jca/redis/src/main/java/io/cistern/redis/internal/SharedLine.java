@@ -38,6 +38,7 @@ final class SharedLine {
   private static final int CROWD = 2;
   private static final int MOST_YIELDS = 16;
   private static final int MOST_MISSES = 32;
+  private static final int LARGE_REPLY = 64 * 1024;
   private static final int RETIRED = 1 << 30;
   private static final long TICK_MILLIS = 500;
 
@@ -147,6 +148,9 @@ final class SharedLine {
       makeWay(reply);
       T result = Futures.await(reply, link.timeoutNanos);
       noteAnswer();
+      if (isLarge(result)) {
+        missesInARow = MOST_MISSES; // Yielding would only take the processor from reading these.
+      }
       return result;
     } catch (RedisCommandExecutionException e) {
       noteAnswer();
@@ -193,6 +197,12 @@ final class SharedLine {
     if (now != missed) {
       missesInARow = now;
     }
+  }
+
+  private static boolean isLarge(@Nullable Object reply) {
+    return reply instanceof String text
+        ? text.length() > LARGE_REPLY
+        : reply instanceof byte[] bytes && bytes.length > LARGE_REPLY;
   }
 
   private void noteAnswer() {

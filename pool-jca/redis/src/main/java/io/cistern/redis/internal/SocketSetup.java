@@ -7,7 +7,6 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.Channel;
-import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.ChannelPipeline;
@@ -16,18 +15,15 @@ import io.netty.handler.flush.FlushConsolidationHandler;
 
 /** What Cistern adds to each of Lettuce's sockets. */
 final class SocketSetup implements NettyCustomizer {
-  private final ByteBufAllocator allocator;
-
-  SocketSetup(ByteBufAllocator allocator) {
-    this.allocator = allocator;
-  }
+  /** Not a static one, whose memory would stay if a server kept an undeployed adapter's classes. */
+  private final ByteBufAllocator allocator = Buffers.newAllocator();
 
   @Override
   public void afterBootstrapInitialized(Bootstrap bootstrap) {
-    // Each is worth about a tenth with values of a megabyte.
     bootstrap.option(ChannelOption.ALLOCATOR, allocator);
     bootstrap.option(
-        ChannelOption.RECVBUF_ALLOCATOR, new AdaptiveRecvByteBufAllocator(64, 2048, 512 * 1024));
+        ChannelOption.RECVBUF_ALLOCATOR,
+        new AdaptiveRecvByteBufAllocator(64, 2048, Buffers.LARGEST_READ));
   }
 
   @Override
@@ -47,7 +43,7 @@ final class SocketSetup implements NettyCustomizer {
     protected void channelRead0(ChannelHandlerContext context, ByteBuf bytes) {
       context.fireChannelRead(bytes.retain());
       if (bytes.isReadable()) {
-        context.channel().close().addListener(ChannelFutureListener.CLOSE);
+        Futures.forget(context.channel().close());
       }
     }
   }

@@ -5,6 +5,11 @@ import static io.cistern.redis.internal.Template.positiveMillis;
 import io.cistern.redis.ValueOperations;
 import io.lettuce.core.GetExArgs;
 import io.lettuce.core.SetArgs;
+import io.lettuce.core.codec.ByteArrayCodec;
+import io.lettuce.core.output.CommandOutput;
+import io.lettuce.core.protocol.CommandArgs;
+import io.lettuce.core.protocol.CommandType;
+import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.Collection;
@@ -15,7 +20,30 @@ import org.jspecify.annotations.Nullable;
 record ValueOps<K, V>(Runner run, Bytes<K> keys, Bytes<V> values) implements ValueOperations<K, V> {
   @Override
   public @Nullable V get(K key) {
-    return values.readIfAny(run.read(redis -> redis.get(keys.of(key))));
+    if (!values.isText()) {
+      return values.readIfAny(run.read(redis -> redis.get(keys.of(key))));
+    }
+    return run.read(
+        redis ->
+            redis.dispatch(
+                CommandType.GET,
+                new InPlace<>(values),
+                new CommandArgs<>(ByteArrayCodec.INSTANCE).addKey(keys.of(key))));
+  }
+
+  /** Reads a value straight from the socket's buffer, which saves a copy of it. */
+  private static final class InPlace<V> extends CommandOutput<byte[], byte[], @Nullable V> {
+    private final Bytes<V> values;
+
+    InPlace(Bytes<V> values) {
+      super(ByteArrayCodec.INSTANCE, null);
+      this.values = values;
+    }
+
+    @Override
+    public void set(@Nullable ByteBuffer bytes) {
+      output = bytes == null ? null : values.read(bytes);
+    }
   }
 
   @Override

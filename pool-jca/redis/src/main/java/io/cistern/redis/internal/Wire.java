@@ -4,16 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisException;
-import io.lettuce.core.protocol.CommandEncoder;
 import io.lettuce.core.protocol.CommandHandler;
 import io.lettuce.core.protocol.DefaultEndpoint;
 import io.lettuce.core.protocol.RedisCommand;
 import io.lettuce.core.resource.ClientResources;
-import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
-import io.netty.channel.ChannelFutureListener;
-import io.netty.channel.ChannelHandlerContext;
-import io.netty.util.ReferenceCountUtil;
+import java.lang.System.Logger.Level;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Queue;
@@ -33,15 +29,12 @@ import org.jspecify.annotations.Nullable;
  * of the bytes and that of Lettuce's queue of unanswered commands the same.
  */
 final class Wire extends DefaultEndpoint {
-  /** Past this the bytes are sent, so that the server starts while the rest is encoded. */
-  private static final int CHUNK = 16 * 1024;
-
   private final Queue<RedisCommand<?, ?, ?>> outbox = new ConcurrentLinkedQueue<>();
   private final AtomicBoolean due = new AtomicBoolean();
   private final Runnable drain = this::drain;
   private volatile @Nullable Route route;
 
-  private record Route(ChannelHandlerContext out, Queue<RedisCommand<?, ?, ?>> unanswered) {}
+  private record Route(Channel channel, Outlet bytes, Queue<RedisCommand<?, ?, ?>> unanswered) {}
 
   Wire(ClientOptions options, ClientResources resources) {
     super(options, resources);
@@ -51,8 +44,7 @@ final class Wire extends DefaultEndpoint {
   public void notifyChannelActive(Channel active) {
     route =
         new Route(
-            active.pipeline().context(CommandEncoder.class),
-            active.pipeline().get(CommandHandler.class).getStack());
+            active, new Outlet(active), active.pipeline().get(CommandHandler.class).getStack());
     super.notifyChannelActive(active);
   }
 
@@ -72,7 +64,7 @@ final class Wire extends DefaultEndpoint {
 
   private void onEventLoop(Runnable task) {
     try {
-      requireNonNull(route).out().executor().execute(task);
+      requireNonNull(route).channel().eventLoop().execute(task);
     } catch (RejectedExecutionException stopped) {
       task.run(); // The socket has closed with its loop, so this only fails the commands.
     }
@@ -85,45 +77,25 @@ final class Wire extends DefaultEndpoint {
 
   private void write(Supplier<@Nullable RedisCommand<?, ?, ?>> commands) {
     Route to = requireNonNull(route);
-    ByteBuf bytes = null;
-    for (RedisCommand<?, ?, ?> command = commands.get();
-        command != null;
-        command = commands.get()) {
-      if (!to.out().channel().isActive()) {
-        command.completeExceptionally(
-            new RedisException("Connection is closed; the command was not sent"));
-      } else if (!command.isDone()) {
-        bytes = append(to, command, bytes);
-      }
-    }
-    if (bytes != null) {
-      flush(to, bytes);
-    }
-  }
-
-  /** Returns the buffer if it has room for more. */
-  private static @Nullable ByteBuf append(
-      Route to, RedisCommand<?, ?, ?> command, @Nullable ByteBuf begun) {
-    to.unanswered().add(command);
-    ByteBuf bytes = begun;
+    RedisCommand<?, ?, ?> command = commands.get();
     try {
-      bytes = bytes != null ? bytes : to.out().alloc().ioBuffer(2048);
-      command.encode(bytes);
+      for (; command != null && to.channel().isOpen(); command = commands.get()) {
+        if (!command.isDone()) {
+          to.unanswered().add(command);
+          command.encode(to.bytes());
+        }
+      }
+      if (to.channel().isOpen()) {
+        to.bytes().send();
+      }
     } catch (RuntimeException | Error outOfMemory) {
-      ReferenceCountUtil.release(bytes);
-      command.completeExceptionally(outOfMemory);
-      to.out().channel().close().addListener(ChannelFutureListener.CLOSE);
-      return null;
+      RedisPool.LOG.log(Level.WARNING, "Redis commands could not be written", outOfMemory);
+      Futures.forget(to.channel().close());
+      command = commands.get(); // This one fails with the others that are unanswered.
     }
-    if (bytes.readableBytes() < CHUNK) {
-      return bytes;
+    for (; command != null; command = commands.get()) {
+      command.completeExceptionally(
+          new RedisException("Connection is closed; the command was not sent"));
     }
-    flush(to, bytes);
-    return null;
-  }
-
-  private static void flush(Route to, ByteBuf bytes) {
-    to.out().write(bytes).addListener(ChannelFutureListener.CLOSE_ON_FAILURE);
-    to.out().flush();
   }
 }

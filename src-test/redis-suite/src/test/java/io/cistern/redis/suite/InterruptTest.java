@@ -83,25 +83,39 @@ class InterruptTest extends OneServer {
     assertThat(taken.get()).isEqualTo("job, interrupted: true");
   }
 
-  @Test
-  void aPipelineNeverRunsWithoutItsFirstCommands() {
-    var redis = pool("validateAfterIdleMillis=600000").template();
-    // What depends on a reply runs on the event loop, and can hold it.
+  /** Keeps the event loop in a reply's callback until the semaphore is released. */
+  private Semaphore holdEventLoop(RedisTemplate<String, String> redis) {
     Semaphore holding = new Semaphore(0);
     Semaphore gate = new Semaphore(0);
-    admin.set("k", "v");
-    redis.hasKey("k");
-    threads.submit(
-        () ->
-            redis.executePipelined(
-                all ->
-                    all.get("k")
-                        .thenRun(
-                            () -> {
-                              holding.release();
-                              gate.acquireUninterruptibly();
-                            })));
+    Runnable hold =
+        () -> {
+          holding.release();
+          gate.acquireUninterruptibly();
+        };
+    threads.submit(() -> redis.executePipelined(all -> all.get("k").thenRun(hold)));
     holding.acquireUninterruptibly();
+    return gate;
+  }
+
+  @Test
+  void anArrayMayBeReusedOnceItsCallHasEnded() {
+    CisternRedis pool = pool();
+    var values = pool.template(RedisSerializer.string(), RedisSerializer.byteArray()).opsForValue();
+    Semaphore gate = holdEventLoop(pool.template());
+    byte[] reused = {1};
+    Thread.currentThread().interrupt();
+    assertThatThrownBy(() -> values.set("k", reused))
+        .isInstanceOf(RedisCommandInterruptedException.class);
+    assertThat(Thread.interrupted()).isTrue();
+    reused[0] = 2;
+    gate.release();
+    assertThat(values.get("k")).containsExactly(1);
+  }
+
+  @Test
+  void aPipelineNeverRunsWithoutItsFirstCommands() {
+    var redis = pool().template();
+    Semaphore gate = holdEventLoop(redis);
     Thread.currentThread().interrupt();
     assertThatThrownBy(
             () ->

@@ -139,6 +139,9 @@ class LoginTest extends OneServer {
     CisternRedis pool = poolAt(url, trusting);
     assertThat(whoAmI(pool)).isEqualTo("ann");
     assertThat(pool.template().opsForValue().increment("n")).isEqualTo(1);
+    String large = "0123456789".repeat(200_000);
+    pool.template().opsForValue().set("large", large);
+    assertThat(large.equals(pool.template().opsForValue().get("large"))).isTrue();
 
     assertThatThrownBy(poolAt(url, "maxWaitMillis=600000")::getConnection)
         .isInstanceOf(RedisConnectionException.class)
