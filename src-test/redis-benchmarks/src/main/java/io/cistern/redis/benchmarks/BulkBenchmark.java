@@ -4,7 +4,6 @@ import java.util.concurrent.TimeUnit;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.OutputTimeUnit;
 import org.openjdk.jmh.annotations.Param;
-import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.Threads;
 
 /** Pipelines and large values, from 4 threads. */
@@ -18,8 +17,8 @@ public class BulkBenchmark extends Contender {
 
   private Client client;
 
-  @Setup
-  public void connect() {
+  @Override
+  void connect() {
     client = standalone(pool);
     client.set("large", MEGABYTE);
   }

@@ -1,10 +1,14 @@
 package io.cistern.redis.benchmarks;
 
 import io.cistern.redis.CisternRedis;
+import io.cistern.redis.RedisScript;
 import io.cistern.redis.RedisTemplate;
 import java.util.List;
 
+@SuppressWarnings("FutureReturnValueIgnored") // The replies come as the result.
 final class CisternClient implements Client {
+  private static final RedisScript<Long> COUNT = RedisScript.of(SCRIPT, Long.class);
+
   private final CisternRedis pool = new CisternRedis();
   private final RedisTemplate<String, String> template;
 
@@ -48,7 +52,20 @@ final class CisternClient implements Client {
   }
 
   @Override
-  @SuppressWarnings("FutureReturnValueIgnored") // The replies come as the result.
+  public Object script(String key) {
+    return template.execute(COUNT, List.of(key));
+  }
+
+  @Override
+  public List<?> transaction(String key) {
+    return template.executeTransaction(
+        redis -> {
+          redis.incr(key);
+          redis.incr(key);
+        });
+  }
+
+  @Override
   public List<?> pipeline(String key, int commands) {
     return template.executePipelined(
         redis -> {

@@ -4,6 +4,8 @@ import java.util.List;
 
 /** The work that the benchmarks time, as each library's user would write it. */
 interface Client extends AutoCloseable {
+  String SCRIPT = "return redis.call('incr', KEYS[1])";
+
   String get(String key);
 
   void set(String key, String value);
@@ -19,6 +21,12 @@ interface Client extends AutoCloseable {
 
   /** Puts a field and reads the whole hash. */
   Object hash(String key, String field, String value);
+
+  /** Runs {@link #SCRIPT} by its digest. */
+  Object script(String key);
+
+  /** Increments twice between MULTI and EXEC. */
+  List<?> transaction(String key);
 
   /** Gets the key so many times in one pipeline. */
   List<?> pipeline(String key, int commands);

@@ -5,7 +5,6 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.IntStream;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Param;
-import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.Threads;
 
 /** GET of 1,000 keys on three masters, from 64 threads. */
@@ -18,8 +17,8 @@ public class ClusterBenchmark extends Contender {
 
   private Client client;
 
-  @Setup
-  public void connect() {
+  @Override
+  void connect() {
     client = cluster(pool);
     KEYS.forEach(key -> client.set(key, VALUE));
   }

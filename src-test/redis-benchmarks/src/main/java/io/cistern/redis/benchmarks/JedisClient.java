@@ -7,6 +7,7 @@ import redis.clients.jedis.Jedis;
 import redis.clients.jedis.JedisPool;
 import redis.clients.jedis.Pipeline;
 import redis.clients.jedis.RedisClusterClient;
+import redis.clients.jedis.Transaction;
 import redis.clients.jedis.commands.JedisCommands;
 
 /** JedisPool or, for a cluster, Jedis's cluster client with its pool for each node. */
@@ -14,10 +15,14 @@ import redis.clients.jedis.commands.JedisCommands;
 final class JedisClient implements Client {
   private final JedisPool pool;
   private final RedisClusterClient nodes;
+  private final String digest;
 
   JedisClient(String host, int port, boolean cluster) {
     pool = new JedisPool(host, port);
     nodes = cluster ? RedisClusterClient.create(new HostAndPort(host, port)) : null;
+    try (Jedis jedis = pool.getResource()) {
+      digest = jedis.scriptLoad(SCRIPT);
+    }
   }
 
   /** A borrow for each command, as a template makes. */
@@ -62,6 +67,21 @@ final class JedisClient implements Client {
   public Object hash(String key, String field, String value) {
     run(redis -> redis.hset(key, field, value));
     return run(redis -> redis.hgetAll(key));
+  }
+
+  @Override
+  public Object script(String key) {
+    return run(redis -> redis.evalsha(digest, 1, key));
+  }
+
+  @Override
+  public List<?> transaction(String key) {
+    try (Jedis jedis = pool.getResource();
+        Transaction transaction = jedis.multi()) {
+      transaction.incr(key);
+      transaction.incr(key);
+      return transaction.exec();
+    }
   }
 
   @Override

@@ -7,7 +7,6 @@ import io.lettuce.core.api.sync.RedisCommands;
 import java.util.function.Supplier;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Param;
-import org.openjdk.jmh.annotations.Setup;
 
 /** One GET at a time, through the template and through a borrow, beside a bare connection. */
 public class OneThreadBenchmark extends Contender {
@@ -17,8 +16,8 @@ public class OneThreadBenchmark extends Contender {
   private Supplier<String> throughTemplate;
   private Supplier<String> throughBorrow;
 
-  @Setup
-  public void connect() {
+  @Override
+  void connect() {
     String url = server().url();
     if (pool.equals("lettuce")) {
       RedisCommands<String, String> bare = closing(RedisClient.create(url)).connect().sync();

@@ -8,9 +8,12 @@ import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactor
 import org.springframework.data.redis.connection.lettuce.LettucePoolingClientConfiguration;
 import org.springframework.data.redis.core.RedisCallback;
 import org.springframework.data.redis.core.StringRedisTemplate;
+import org.springframework.data.redis.core.script.RedisScript;
 
 /** With its pool on, without which each pipeline would open a connection. */
 final class SpringClient implements Client {
+  private static final RedisScript<Long> COUNT = RedisScript.of(SCRIPT, Long.class);
+
   private final LettuceConnectionFactory factory;
   private final StringRedisTemplate template;
 
@@ -57,6 +60,23 @@ final class SpringClient implements Client {
   public Object hash(String key, String field, String value) {
     template.opsForHash().put(key, field, value);
     return template.opsForHash().entries(key);
+  }
+
+  @Override
+  public Object script(String key) {
+    return template.execute(COUNT, List.of(key));
+  }
+
+  @Override
+  public List<?> transaction(String key) {
+    RedisCallback<List<Object>> increments =
+        redis -> {
+          redis.multi();
+          redis.stringCommands().incr(key.getBytes(StandardCharsets.UTF_8));
+          redis.stringCommands().incr(key.getBytes(StandardCharsets.UTF_8));
+          return redis.exec();
+        };
+    return template.execute(increments);
   }
 
   @Override

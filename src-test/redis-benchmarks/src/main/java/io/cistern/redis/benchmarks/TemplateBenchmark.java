@@ -2,10 +2,9 @@ package io.cistern.redis.benchmarks;
 
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Param;
-import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.Threads;
 
-/** Each family of commands from 64 threads. All but get and set are a write and then a read. */
+/** Each family of commands from 64 threads. Those on collections are a write and then a read. */
 @Threads(64)
 public class TemplateBenchmark extends Contender {
   @Param({"cistern", "spring", "jedis"})
@@ -13,8 +12,8 @@ public class TemplateBenchmark extends Contender {
 
   private Client client;
 
-  @Setup
-  public void connect() {
+  @Override
+  void connect() {
     client = standalone(pool);
     for (int i = 0; i < 10; i++) {
       client.sortedSet("sorted", "member" + i);
@@ -53,7 +52,12 @@ public class TemplateBenchmark extends Contender {
   }
 
   @Benchmark
-  public Object pipelineOf10() {
-    return client.pipeline(KEY, 10);
+  public Object script() {
+    return client.script("counter");
+  }
+
+  @Benchmark
+  public Object transaction() {
+    return client.transaction("counter");
   }
 }
