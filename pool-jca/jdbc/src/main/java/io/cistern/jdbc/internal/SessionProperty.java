@@ -8,6 +8,7 @@ import java.sql.Statement;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Properties;
 import org.jspecify.annotations.Nullable;
 
@@ -34,7 +35,11 @@ enum SessionProperty {
       (connection, value) -> connection.setTypeMap(copy((Map<String, Class<?>>) value))),
   CLIENT_INFO(
       connection -> copy(connection.getClientInfo()),
-      (connection, value) -> connection.setClientInfo(copy((Properties) value))),
+      (connection, value) -> {
+        // MariaDB's setter only adds, and its getter hands out what it adds to.
+        Optional.ofNullable(connection.getClientInfo()).ifPresent(Properties::clear);
+        connection.setClientInfo(copy((Properties) value));
+      }),
   /** For drivers where a statement's timeout stays with the session. */
   QUERY_TIMEOUT(
       connection -> {

@@ -135,6 +135,9 @@ final class SessionState {
         throw new SQLException("The driver cannot tell what " + property + " was");
       }
       Object value = original.get(property);
+      if (property == SessionProperty.TYPE_MAP && Objects.equals(property.get(raw), value)) {
+        continue; // MariaDB's driver refuses to set any.
+      }
       boolean searchPath = property == SessionProperty.SCHEMA && dialect.hasSearchPath();
       property.set(raw, searchPath ? settings.defaultSchema() : value);
       // Drivers may ignore a request to go back to nothing.

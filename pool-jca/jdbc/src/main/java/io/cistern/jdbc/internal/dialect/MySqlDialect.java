@@ -1,5 +1,7 @@
 package io.cistern.jdbc.internal.dialect;
 
+import static java.util.Objects.requireNonNull;
+
 import io.cistern.jdbc.internal.sql.Syntax;
 import java.lang.reflect.Method;
 import java.math.BigDecimal;
@@ -9,6 +11,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.HexFormat;
+import java.util.Properties;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -16,12 +19,18 @@ import org.jspecify.annotations.Nullable;
 final class MySqlDialect extends Dialect {
   /**
    * Where the driver's set-up, or the URL's, has made a session differ from the server's defaults.
+   * The isolation level is always among them, since the driver remembers it until it sees it set.
    */
   private static final String OWN_VARIABLES =
       "SELECT variable_name, session_value, variable_type FROM information_schema.system_variables"
           + " WHERE variable_scope = 'SESSION' AND read_only = 'NO'"
-          + " AND (NOT (BINARY session_value <=> BINARY global_value) OR variable_name LIKE 'CHARACTER\\_SET\\_%' OR variable_name = 'COLLATION_CONNECTION')"
+          + " AND (NOT (BINARY session_value <=> BINARY global_value) OR variable_name LIKE 'CHARACTER\\_SET\\_%'"
+          + " OR variable_name IN ('COLLATION_CONNECTION', 'TRANSACTION_ISOLATION', 'TX_ISOLATION'))"
           + " AND variable_name NOT LIKE '%\\_DATABASE' ORDER BY variable_name";
+
+  /** What MySQL's driver sets after a login, and not again after its reset. */
+  private static final String LOGIN_VARIABLES =
+      "SELECT 'sql_mode', @@sql_mode, 'SET' UNION ALL SELECT 'time_zone', @@time_zone, 'VARCHAR'";
 
   MySqlDialect() {
     // Shutdown in progress, connection killed, and MySQL's idle disconnect.
@@ -56,19 +65,17 @@ final class MySqlDialect extends Dialect {
     Connection own = fresh.unwrap(Connection.class);
     DatabaseMetaData metaData = fresh.getMetaData();
     try {
-      if (metaData.getDriverName().startsWith("MySQL")) {
-        Method reset = own.getClass().getMethod("resetServerState");
-        // With "paranoid" the driver has forgotten the password, and skips the reset in silence.
-        return metaData.getURL().contains("paranoid") ? null : connection -> invoke(reset, own);
-      }
-      if (!metaData.getDatabaseProductName().equals("MariaDB")
-          || !metaData.getURL().contains("useResetConnection=true")) {
+      boolean mysql = metaData.getDriverName().startsWith("MySQL");
+      if (!(mysql ? mySqlsResetIsWhole(own) : mariaDbsResetIsWhole(metaData))) {
         return null;
       }
-      Method reset = own.getClass().getMethod("reset");
-      String restore = restoreVariables(fresh);
+      Method reset = own.getClass().getMethod(mysql ? "resetServerState" : "reset");
+      String restore = restoreVariables(fresh, mysql ? LOGIN_VARIABLES : OWN_VARIABLES);
       return connection -> {
+        // MariaDB's reset would lift the time limit for all that follows.
+        int limit = connection.getNetworkTimeout();
         invoke(reset, own);
+        connection.setNetworkTimeout(Runnable::run, limit);
         execute(connection, restore);
       };
     } catch (NoSuchMethodException wrappedDriver) {
@@ -76,13 +83,37 @@ final class MySqlDialect extends Dialect {
     }
   }
 
+  /** Without the first option it does nothing, and it does not run the second again. */
+  private static boolean mariaDbsResetIsWhole(DatabaseMetaData metaData) throws SQLException {
+    return metaData.getDatabaseProductName().equals("MariaDB")
+        && metaData.getURL().contains("useResetConnection=true")
+        && !metaData.getURL().contains("initSql=");
+  }
+
   /**
-   * Returns the statement that sets again what MariaDB's reset loses, the character set above all.
+   * A paranoid driver has forgotten the password, and skips the reset in silence. With the other
+   * options it goes on believing in statements or an isolation level that the reset has removed.
    */
-  private static String restoreVariables(Connection fresh) throws SQLException {
+  private static boolean mySqlsResetIsWhole(Connection own)
+      throws SQLException, NoSuchMethodException {
+    Properties options =
+        (Properties) requireNonNull(invoke(own.getClass().getMethod("getProperties"), own));
+    return !isOn(options, "paranoid", "false")
+        && !(isOn(options, "useServerPrepStmts", "false")
+            && isOn(options, "cachePrepStmts", "false"))
+        && !isOn(options, "useLocalSessionState", "false")
+        && isOn(options, "alwaysSendSetIsolation", "true");
+  }
+
+  private static boolean isOn(Properties options, String name, String byDefault) {
+    return options.getProperty(name, byDefault).matches("(?i)true|yes");
+  }
+
+  /** Returns the statement that sets again what a reset loses. The query lists that. */
+  private static String restoreVariables(Connection fresh, String query) throws SQLException {
     StringBuilder set = new StringBuilder("SET autocommit = 1");
     try (Statement statement = fresh.createStatement();
-        ResultSet variables = statement.executeQuery(OWN_VARIABLES)) {
+        ResultSet variables = statement.executeQuery(query)) {
       while (variables.next()) {
         set.append(", SESSION ")
             .append(variables.getString(1))
@@ -112,13 +143,13 @@ final class MySqlDialect extends Dialect {
     }
   }
 
-  private static void invoke(Method reset, Connection connection) throws SQLException {
+  private static @Nullable Object invoke(Method method, Connection connection) throws SQLException {
     try {
-      reset.invoke(connection);
+      return method.invoke(connection);
     } catch (ReflectiveOperationException e) {
       throw e.getCause() instanceof SQLException failure
           ? failure
-          : new SQLException("The driver's reset failed", e);
+          : new SQLException("The driver's " + method.getName() + " failed", e);
     }
   }
 

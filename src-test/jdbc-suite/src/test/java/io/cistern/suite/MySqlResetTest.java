@@ -1,0 +1,97 @@
+package io.cistern.suite;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.sql.Connection;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What MariaDB's and MySQL's drivers set up or remember, and their own resets get wrong. */
+class MySqlResetTest extends PoolFixture {
+  MySqlResetTest() {
+    super(mariaDb());
+  }
+
+  @AfterEach
+  void restoreTheServersMode() {
+    database.execute("set global sql_mode = default");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+      mariadb | connectTimeout=9000                                           | @@tx_isolation | READ-COMMITTED      | 1
+      mariadb | initSql=set @app = 'orders'                                   | @app           | orders              | 3
+      mysql   | connectTimeout=9000                                           | @@sql_mode     | STRICT_TRANS_TABLES | 1
+      mysql   | connectionTimeZone=%2B03:00&forceConnectionTimeZoneToSession=true | @@time_zone | +03:00             | 1
+      mysql   | useLocalSessionState=true                                     | @@tx_isolation | READ-COMMITTED      | 3
+      mysql   | alwaysSendSetIsolation=false                                  | @@tx_isolation | READ-COMMITTED      | 3
+      mysql   | useServerPrepStmts=true&cachePrepStmts=true                   | 1 + 1          | 2                   | 3
+      """)
+  void aSessionIsTheSameAfterEachReset(
+      String driver, String options, String expression, String expected, int connections)
+      throws Exception {
+    database.execute("set global sql_mode = ''");
+    start(
+        "maxTotal=1",
+        "defaultTransactionIsolation=READ_COMMITTED",
+        "url=" + url().replace("mariadb", driver) + "?" + options);
+    assertThat(query("select " + expression)).isEqualTo(expected);
+    for (int reset = 0; reset < 2; reset++) {
+      borrow(connection -> execute(connection, "set @x = 1"));
+      assertThat(query("select " + expression)).isEqualTo(expected);
+    }
+    assertThat(mbean.getCreatedCount()).isEqualTo(connections);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"mariadb", "mysql"})
+  void anIsolationSetBySqlIsForgottenByTheDriverToo(String driver) throws Exception {
+    start("maxTotal=1", "url=" + url().replace("mariadb", driver));
+    borrow(
+        connection -> execute(connection, "set session transaction isolation level serializable"));
+    borrow(
+        connection -> {
+          assertThat(connection.getTransactionIsolation())
+              .isEqualTo(Connection.TRANSACTION_REPEATABLE_READ);
+          connection.setTransactionIsolation(Connection.TRANSACTION_SERIALIZABLE);
+          assertThat(query(connection, "select @@tx_isolation")).isEqualTo("SERIALIZABLE");
+        });
+  }
+
+  @Test
+  void theTimeLimitHoldsToTheEndOfAReset() throws Exception {
+    start(
+        "maxTotal=1",
+        "validationQueryTimeout=1",
+        "connectionInitSqls=do get_lock('gate', 100); do release_lock('gate')");
+    Connection connection = pool.getConnection();
+    execute(connection, "set @x = 1");
+    try (Connection blocker = database.connect()) {
+      assertThat(query(blocker, "select get_lock('gate', 0)")).isEqualTo("1");
+      threads
+          .submit(
+              () -> {
+                connection.close();
+                return null;
+              })
+          .get(30, TimeUnit.SECONDS);
+    }
+    assertThat(connection.isClosed()).isTrue();
+  }
+
+  @Test
+  void neitherUnwrapNorClientInfoCostsTheConnection() throws Exception {
+    start("maxTotal=1");
+    borrow(connection -> connection.unwrap(org.mariadb.jdbc.Connection.class));
+    borrow(connection -> connection.setClientInfo("ApplicationName", "orders"));
+    borrow(connection -> assertThat(connection.getClientInfo()).isEmpty());
+    assertThat(mbean.getCreatedCount()).isEqualTo(1);
+  }
+}
