@@ -123,7 +123,7 @@ abstract class LeasedHandle extends ResourceOwner implements AutoCloseable {
     if (guard != null) {
       guard.check();
     }
-    if ((changes & Effect.COMMIT) != 0) {
+    if ((changes & Effect.END) != 0) {
       requireOwnTransaction();
     }
     touch();

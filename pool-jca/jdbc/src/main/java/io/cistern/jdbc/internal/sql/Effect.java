@@ -17,8 +17,8 @@ public final class Effect {
   /** A changed table, which may outdate the prepared statements of any connection. */
   public static final int SCHEMA = 1 << 4;
 
-  /** It leaves nothing behind, but would store half of a JTA transaction. */
-  public static final int COMMIT = 1 << 5;
+  /** It commits or rolls back, and so would store half of a JTA transaction. */
+  public static final int END = 1 << 5;
 
   /** The lowest bit that is not an effect. */
   public static final int NEXT_BIT = 1 << 6;

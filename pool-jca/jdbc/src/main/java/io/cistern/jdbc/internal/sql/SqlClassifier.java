@@ -9,8 +9,11 @@ final class SqlClassifier {
   private final Syntax syntax;
   private int effects;
 
-  /** Whether a CREATE has come, so that what looks like a statement may be a procedure's body. */
+  /** Whether what looks like a statement may be the body of a procedure that is being created. */
   private boolean defines;
+
+  /** Whether it may be part of a block, which rolls back only to handle a failure. */
+  private boolean inBlock;
 
   // About the current statement.
   private Token head = Token.END_OF_TEXT;
@@ -19,6 +22,7 @@ final class SqlClassifier {
   private int position;
   private int depth;
   private boolean updates;
+  private boolean toSavepoint;
 
   /** Whether we are between CREATE and the kind of object. */
   private boolean inModifiers;
@@ -60,7 +64,10 @@ final class SqlClassifier {
       } else if (token != Token.OPEN && token != Token.SYMBOL) {
         // Skipped so far: a query's brackets, and the "{? =" of a JDBC escape.
         head = token;
-        defines |= token == Token.CREATE;
+        // Elsewhere a body needs a BEGIN, or is a literal.
+        defines |= token == Token.CREATE && syntax == Syntax.OTHER;
+        inBlock |= token == Token.BEGIN && syntax != Syntax.POSTGRESQL;
+        toSavepoint = false;
         effects |= effectsOfHead();
         updates = token == Token.UPDATE || token == Token.MERGE;
 
@@ -74,10 +81,9 @@ final class SqlClassifier {
     boolean postgres = syntax == Syntax.POSTGRESQL;
     boolean mysql = syntax == Syntax.MYSQL;
     return switch (head) {
-      case QUERY, INSERT, UPDATE, MERGE, DELETE, FINISH, CREATE -> 0;
-      case COMMIT -> defines ? 0 : Effect.COMMIT;
+      case QUERY, INSERT, UPDATE, MERGE, DELETE, COMMIT, ROLLBACK, FINISH, CREATE -> 0;
       case ALTER -> Effect.SCHEMA;
-      case BEGIN -> openedTransaction();
+      case BEGIN, START -> openedTransaction();
       // Where a reset is cheap, pay it for whatever a procedure may do. Elsewhere it would cost a
       // connection a call.
       case CALL -> postgres || mysql ? Effect.SESSION | Effect.TRANSACTION : 0;
@@ -100,13 +106,24 @@ final class SqlClassifier {
       effects |= effectsOfSecond(token);
     }
 
+    if (head == Token.SET) {
+      effects |= effectsInSet(token);
+    }
     switch (token) {
       case NAME, LITERAL, SYMBOL, COMMA -> {}
+      case TO -> toSavepoint = true;
+      case BEGIN -> {
+        defines |= head == Token.CREATE;
+        inBlock |= syntax != Syntax.POSTGRESQL;
+      }
       case OPEN -> open();
       case CLOSE -> close();
       case UPDATE, MERGE -> updates = true;
       case CHAIN ->
-          effects |= head == Token.FINISH || head == Token.COMMIT ? openedTransaction() : 0;
+          effects |=
+              head == Token.FINISH || head == Token.ROLLBACK || head == Token.COMMIT
+                  ? openedTransaction()
+                  : 0;
       // CREATE OR REPLACE: "replace" is among these words.
       case INSERT -> effects |= inModifiers ? Effect.SCHEMA : 0;
       default -> effects |= leavesState(token) ? Effect.SESSION : 0;
@@ -133,6 +150,28 @@ final class SqlClassifier {
               ? Effect.SESSION
               : 0;
       default -> 0;
+    };
+  }
+
+  private int effectsInSet(Token token) {
+    if (position == 2 && previous == Token.TRANSACTION_SCOPE && token == Token.SYMBOL) {
+      return Effect.SESSION; // A setting with a name such as local.tenant.
+    }
+    boolean assigned = previous == Token.AUTOCOMMIT && token != Token.COMMA;
+    return assigned && !defines && syntax != Syntax.POSTGRESQL ? Effect.END : 0;
+  }
+
+  /** Whether the statement that has just been read is there to commit or roll back. */
+  private boolean endsTransaction() {
+    return switch (head) {
+      case COMMIT -> true;
+      // SQL Server names a savepoint without TO.
+      case ROLLBACK -> !toSavepoint && !inBlock && (syntax != Syntax.OTHER || position <= 2);
+      case FINISH -> syntax == Syntax.POSTGRESQL;
+      // MySQL commits what came before. More words make a BEGIN a block.
+      case BEGIN -> syntax == Syntax.MYSQL && position <= 2;
+      case START -> syntax == Syntax.MYSQL;
+      default -> false;
     };
   }
 
@@ -208,6 +247,7 @@ final class SqlClassifier {
 
   private void endStatement() {
     effects |= setConfigDepth == 0 ? 0 : Effect.SESSION;
+    effects |= position > 0 && !defines && endsTransaction() ? Effect.END : 0;
     previous = Token.END_OF_TEXT;
     position = 0;
     depth = 0;

@@ -17,6 +17,7 @@ import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 class SqlClassifierTest {
@@ -112,6 +113,7 @@ class SqlClassifierTest {
               "declare~c~cursor~with~hold~for~select~1",
               "select~setseed(0.1)",
               "reset~all",
+              "set~local.tenant~=~'42'",
               "explain~analyze~create~temp~table~t~as~select~1",
               "select~'a\\';~set~x~=~1",
               "select~'\\'';~set~x~=~1"),
@@ -284,11 +286,42 @@ class SqlClassifierTest {
   @Test
   void aCommitIsSeenUnlessItIsInAProceduresBody() {
     assertThat(SqlClassifier.classify("update t set a = 1; COMMIT work", Syntax.H2))
-        .isEqualTo(Effect.COMMIT);
+        .isEqualTo(Effect.END);
     assertThat(
             SqlClassifier.classify(
                 "create procedure p() begin select 1; commit; end", Syntax.MYSQL))
         .isZero();
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+      POSTGRESQL | true  | rollback
+      POSTGRESQL | true  | rollback and chain
+      POSTGRESQL | true  | end
+      POSTGRESQL | true  | abort
+      POSTGRESQL | true  | create table t (a int); commit
+      POSTGRESQL | true  | begin; select 1; rollback
+      POSTGRESQL | false | rollback work to savepoint s
+      POSTGRESQL | false | select case when a then 1 end from t;
+      POSTGRESQL | false | create function f() returns int begin atomic select 1; end
+      MYSQL      | true  | begin work
+      MYSQL      | true  | start transaction read only
+      MYSQL      | true  | set @a = 1, @@autocommit = 1
+      MYSQL      | true  | create sequence s start 1; commit
+      MYSQL      | false | set @old = @@autocommit, @a = 1
+      MYSQL      | false | update t set autocommit = 1
+      MYSQL      | false | begin not atomic select 1; end
+      H2         | true  | set autocommit true
+      OTHER      | true  | rollback work
+      OTHER      | false | rollback transaction halfway
+      OTHER      | false | begin p(); exception when others then null; rollback; end;
+      OTHER      | false | create procedure p as select 1; commit
+      """)
+  void whatEndsATransactionIsToldFromWhatOnlyLooksLikeIt(Syntax syntax, boolean ends, String sql) {
+    assertThat((SqlClassifier.classify(sql, syntax) & Effect.END) != 0).isEqualTo(ends);
   }
 
   @Test
