@@ -18,6 +18,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import javax.naming.InitialContext;
 import javax.naming.NamingException;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +31,10 @@ import org.jspecify.annotations.Nullable;
  * another thread, at a timeout; whichever of the two claims a connection first sees to its return.
  */
 final class Enlistments implements Synchronization {
-  /** Names the transaction's one-phase pool. Text, so that all copies of Cistern agree on it. */
+  /**
+   * Leads to the name of the transaction's one-phase pool, in a reference that is emptied if it
+   * cannot enlist. Of the JDK's types, so that all copies of Cistern agree on it.
+   */
   private static final String ONE_PHASE = "io.cistern.onePhasePool";
 
   private final HostedJdbc hosted;
@@ -92,13 +96,21 @@ final class Enlistments implements Synchronization {
     }
     lease.enlisted(transactions.getTransactionKey());
     if (!hosted.pool.isXa()) {
-      transactions.putResource(ONE_PHASE, hosted.pool.name());
+      member.onePhase = new AtomicReference<>(hosted.pool.name());
+      transactions.putResource(ONE_PHASE, member.onePhase);
     }
     return member.newHandle();
   }
 
   private synchronized boolean admit(Member member) {
     return !completed && members.add(member);
+  }
+
+  /** A connection that could not enlist has done no work, so the transaction may try another. */
+  private synchronized void dismiss(Member member) {
+    if (!completed && members.remove(member) && member.onePhase != null) {
+      member.onePhase.set(null);
+    }
   }
 
   /** The branch would refuse to commit too, but some servers report that as an unknown outcome. */
@@ -134,7 +146,8 @@ final class Enlistments implements Synchronization {
   }
 
   private void requireRoomForBranch() throws SQLException {
-    Object other = hosted.pool.isXa() ? null : transactions.getResource(ONE_PHASE);
+    Object mark = hosted.pool.isXa() ? null : transactions.getResource(ONE_PHASE);
+    Object other = mark instanceof AtomicReference<?> reference ? reference.get() : null;
     if (other != null) {
       throw hosted.refusal(
           "this transaction already has a connection of pool \""
@@ -183,6 +196,7 @@ final class Enlistments implements Synchronization {
   /** A key's connection. Its handles work only while their own transaction is the current one. */
   private final class Member implements WorkGuard {
     final JdbcKey key;
+    @Nullable AtomicReference<@Nullable String> onePhase;
     private final SharedLease lease;
     private final ServerLink<HostedJdbc> link;
     private final Thread borrower = Thread.currentThread();
@@ -242,6 +256,7 @@ final class Enlistments implements Synchronization {
         throw HostedJdbc.unavailable(hosted.pool, e);
       } finally {
         if (branch == null) {
+          dismiss(this);
           lease.release();
         }
       }

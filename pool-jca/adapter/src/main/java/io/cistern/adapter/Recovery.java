@@ -1,7 +1,5 @@
 package io.cistern.adapter;
 
-import static java.util.Objects.requireNonNull;
-
 import io.cistern.Credentials;
 import io.cistern.jdbc.internal.JdbcKey;
 import io.cistern.jdbc.internal.SharedLease;
@@ -97,12 +95,12 @@ final class Recovery {
   private static List<Xid> visit(
       HostedJdbc hosted, JdbcKey key, @Nullable Xid wanted, Verdict verdict)
       throws SQLException, XAException {
-    SharedLease lease = hosted.pool.lease(key);
+    SharedLease lease = hosted.pool.leaseForRecovery(key);
     // Taken out first, so that a branch that fails during the visit puts it back for good.
     boolean wasUnfinished = hosted.unfinished.remove(key);
     boolean empty = false;
     try {
-      XAResource resource = requireNonNull(lease.xaResource());
+      XAResource resource = lease.resourceForRecovery();
       Xid[] prepared = resource.recover(XAResource.TMSTARTRSCAN | XAResource.TMENDRSCAN);
       List<Xid> xids = prepared == null ? List.of() : List.of(prepared);
       empty = xids.isEmpty();
@@ -127,16 +125,20 @@ final class Recovery {
     }
   }
 
-  /** MariaDB and MySQL list a branch, and yet deny knowing it, until its own session has ended. */
   private static void applyToListed(Verdict verdict, XAResource resource, Xid xid)
       throws XAException {
     try {
       verdict.apply(resource, xid);
     } catch (XAException e) {
-      throw e.errorCode == XAException.XAER_NOTA
-          ? Branch.failure(
-              XAException.XAER_RMFAIL, "a prepared branch is still held by its lost session", e)
-          : e;
+      if (e.errorCode == XAException.XAER_NOTA) {
+        // MariaDB and MySQL list a branch, and yet deny knowing it, until its session has ended.
+        throw Branch.failure(
+            XAException.XAER_RMFAIL, "a prepared branch is still held by its lost session", e);
+      }
+      // MariaDB ends a branch that only read with this error, whichever the verdict.
+      if (!(e.getCause() instanceof SQLException cause && cause.getErrorCode() == 1402)) {
+        throw e;
+      }
     }
   }
 

@@ -144,6 +144,10 @@ class AdapterTest {
         .hasMessageContaining("closed");
     assertThat(pool.getNumActive()).isZero();
     assertThat(query(observer, "select count(*) from notes")).isZero();
+    server.refusesToEnlist = false;
+    query(source.getConnection(), "insert into notes values (1)");
+    server.complete(Status.STATUS_COMMITTED);
+    assertThat(query(observer, "select count(*) from notes")).isEqualTo(1);
   }
 
   @Test

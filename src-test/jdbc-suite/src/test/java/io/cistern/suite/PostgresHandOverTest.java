@@ -3,6 +3,7 @@ package io.cistern.suite;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.io.IOException;
 import java.io.InputStream;
 import java.io.StringReader;
 import java.sql.Array;
@@ -217,5 +218,41 @@ class PostgresHandOverTest extends HandOverContract {
     assertThatThrownBy(array::getResultSet).hasMessageContaining("closed");
     assertThatThrownBy(blob::length).hasMessageContaining("closed");
     assertThatThrownBy(stream::read).hasMessageContaining("closed");
+  }
+
+  @Test
+  void anArrayOfAUsersTypeIsReadLaterWithoutTheNextBorrowersConnection() throws Exception {
+    database.execute("create type mood as enum ('calm', 'cross')");
+    start("maxTotal=1", "validateAfterIdleMillis=60000");
+    Array kept;
+    try (Connection connection = pool.getConnection()) {
+      ResultSet rows = connection.createStatement().executeQuery("select array['calm']::mood[]");
+      rows.next();
+      kept = rows.getArray(1);
+    }
+    long before = relay.roundTrips();
+    assertThat((Object[]) kept.getArray()).containsExactly("calm");
+    assertThat(relay.roundTrips()).isEqualTo(before);
+  }
+
+  @Test
+  void noWayOfCommittingAFailedTransactionReportsSuccess() throws Exception {
+    start();
+    borrow(
+        connection -> {
+          connection.setAutoCommit(false);
+          ResultSet rows =
+              connection.createStatement().executeQuery("select lo_from_bytea(0, 'abc')");
+          rows.next();
+          InputStream stream = rows.getBlob(1).getBinaryStream();
+          execute(connection, "select lo_unlink(" + rows.getLong(1) + ")");
+          assertThatThrownBy(stream::read).isInstanceOf(IOException.class);
+          assertThatThrownBy(connection::commit).hasMessageContaining("nothing was stored");
+
+          assertThatThrownBy(() -> query(connection, "select 1 / 0"))
+              .isInstanceOf(SQLException.class);
+          assertThatThrownBy(() -> connection.setAutoCommit(true))
+              .hasMessageContaining("nothing was stored");
+        });
   }
 }

@@ -1,6 +1,7 @@
 package io.cistern.suite;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import io.cistern.adapter.CisternResourceAdapter;
@@ -8,7 +9,12 @@ import io.cistern.adapter.FakeServer;
 import io.cistern.adapter.JdbcManagedConnectionFactory;
 import io.cistern.test.Database;
 import io.cistern.test.Relay;
+import java.io.ByteArrayInputStream;
 import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.util.List;
+import java.util.concurrent.Future;
+import java.util.function.Consumer;
 import javax.sql.DataSource;
 import javax.transaction.xa.XAException;
 import javax.transaction.xa.XAResource;
@@ -17,6 +23,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Two-phase commit with each driver. The test is the transaction manager, to time the faults. */
 class XaTest {
@@ -24,6 +32,29 @@ class XaTest {
   class OnPostgres extends Contract {
     OnPostgres() {
       super(postgres(), "postgresql", "org.postgresql.xa.PGXADataSource");
+    }
+
+    @Test
+    void largeObjectsWorkInABranch() throws Exception {
+      work(connection -> {
+            PreparedStatement length =
+                connection.prepareStatement("insert into " + table + " values (length(lo_get(?)))");
+            length.setBlob(1, new ByteArrayInputStream(new byte[3]), 3);
+            length.execute();
+          })
+          .commit(xid, true);
+      assertThat(sum()).isEqualTo("3");
+    }
+
+    @Test
+    void aTransactionWhoseConnectionCouldNotBeginGetsAnother() throws Exception {
+      redeploy(settings -> settings.setValidateAfterIdleMillis("60000"));
+      insert(1).commit(xid, true);
+      relay.cut();
+      xid = new RandomXid();
+      server.begin(xid);
+      assertThatThrownBy(() -> query(source, "select 1")).hasMessageContaining("could not begin");
+      assertThat(query(source, "select 1")).isEqualTo("1");
     }
   }
 
@@ -42,14 +73,15 @@ class XaTest {
   }
 
   abstract static class Contract extends PoolFixture {
-    private final FakeServer server = new FakeServer();
+    final FakeServer server = new FakeServer();
+    final String table = newTable();
+    DataSource source;
+    Xid xid;
     private final String scheme;
     private final String className;
-    private final String table = newTable();
+
     private CisternResourceAdapter adapter;
     private JdbcManagedConnectionFactory factory;
-    private DataSource source;
-    private Xid xid;
 
     Contract(Database database, String scheme, String className) {
       super(database);
@@ -59,6 +91,15 @@ class XaTest {
 
     @BeforeEach
     void deploy() throws Exception {
+      deploy(settings -> {});
+    }
+
+    final void redeploy(Consumer<JdbcManagedConnectionFactory> settings) throws Exception {
+      undeploy();
+      deploy(settings);
+    }
+
+    private void deploy(Consumer<JdbcManagedConnectionFactory> settings) throws Exception {
       adapter = new CisternResourceAdapter();
       factory = new JdbcManagedConnectionFactory();
       factory.setResourceAdapter(adapter);
@@ -69,6 +110,7 @@ class XaTest {
       factory.setDataSourceClassName(className);
       factory.setShutdownWaitMillis("0");
       factory.setMaxTotal("1");
+      settings.accept(factory);
       adapter.start(server.context());
       source = (DataSource) factory.createConnectionFactory(server);
     }
@@ -103,10 +145,7 @@ class XaTest {
 
     @Test
     void aTransactionThatRunsNothingCostsNoRoundTrip() throws Exception {
-      factory.setValidateAfterIdleMillis("60000");
-      undeploy();
-      adapter.start(server.context());
-      source = (DataSource) factory.createConnectionFactory(server);
+      redeploy(settings -> settings.setValidateAfterIdleMillis("60000"));
       insert(1).commit(xid, true);
       long before = relay.roundTrips();
       server.begin(new RandomXid());
@@ -129,10 +168,54 @@ class XaTest {
     }
 
     @Test
-    void aPreparedBranchOutlivesTheAdapterAndIsRecovered() throws Exception {
+    void sqlCannotEndTheTransaction() throws Exception {
+      redeploy(settings -> settings.setDataSourceClassName(null));
+      List<String> endings =
+          scheme.equals("postgresql")
+              ? List.of("commit", "rollback", "end", "abort")
+              : List.of("commit", "rollback", "begin", "start transaction", "set autocommit = 1");
+      work(connection -> {
+            execute(connection, "insert into " + table + " values (1)");
+            for (String sql : endings) {
+              assertThatThrownBy(() -> execute(connection, sql)).hasMessageContaining("JTA");
+            }
+            execute(connection, "insert into " + table + " values (10)");
+          })
+          .rollback(xid);
+      assertThat(sum()).isNull();
+    }
+
+    @Test
+    void aBranchThatOnlyReadIsRecoveredWithoutAFalseAlarm() throws Exception {
+      XAResource branch = work("select count(*) from " + table);
+      assertThat(branch.prepare(xid)).isEqualTo(XAResource.XA_OK);
+      server.enlisted.get(0).cleanup();
+      eventually(() -> assertThat(commits(branch)).isTrue());
+    }
+
+    @Test
+    void recoveryIsNotStarvedByThoseWhoWaitForItsLocks() throws Exception {
+      database.execute("insert into " + table + " values (1)");
+      XAResource branch = work("update " + table + " set a = 10");
+      branch.prepare(xid);
+      server.enlisted.get(0).cleanup();
+      try (Connection only = source.getConnection()) {
+        mbean.setMaxWaitMillis(200);
+        Future<Integer> blocked =
+            threads.submit(
+                () -> only.createStatement().executeUpdate("update " + table + " set a = a + 1"));
+        eventually(() -> assertThat(commits(branch)).isTrue());
+        assertThat(blocked.get()).isEqualTo(1);
+        eventually(() -> assertThat(relay.open()).isEqualTo(1));
+      }
+      assertThat(sum()).isEqualTo("11");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"true", "false"})
+    void aPreparedBranchOutlivesTheAdapterAndIsRecovered(String autoCommit) throws Exception {
       prepare(1);
-      undeploy();
-      deploy();
+      redeploy(settings -> settings.setDefaultAutoCommit(autoCommit));
       XAResource recovery = factory.createManagedConnection(null, null).getXAResource();
       assertThat(recovery.recover(XAResource.TMSTARTRSCAN)).hasSize(1);
       assertThat(sum()).isNull();
@@ -174,21 +257,25 @@ class XaTest {
       return branch;
     }
 
-    private XAResource insert(int value) throws Exception {
+    final XAResource insert(int value) throws Exception {
       return work("insert into " + table + " values (" + value + ")");
     }
 
     private XAResource work(String sql) throws Exception {
+      return work(connection -> execute(connection, sql));
+    }
+
+    final XAResource work(Work work) throws Exception {
       xid = new RandomXid();
       server.begin(xid);
       try (Connection connection = source.getConnection()) {
-        execute(connection, sql);
+        work.run(connection);
       }
       server.leave();
       return server.enlisted.get(0).getXAResource();
     }
 
-    private String sum() {
+    final String sum() {
       return database.query("select sum(a) from " + table);
     }
   }

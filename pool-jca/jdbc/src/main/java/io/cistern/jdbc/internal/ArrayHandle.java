@@ -4,6 +4,7 @@ import io.cistern.codegen.Forwarding;
 import java.sql.Array;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Types;
 
 /**
  * An array. Its elements stay readable after the lease, since they are in memory and row mappers
@@ -17,7 +18,14 @@ abstract class ArrayHandle extends DependentHandle<Array> implements Array {
 
   static Array of(ConnectionHandle connection, Array raw) throws SQLException {
     // The driver looks a type up once. Have it do so while the connection is ours.
-    raw.getBaseType();
+    boolean maybeUsers =
+        switch (raw.getBaseType()) {
+          case Types.VARCHAR, Types.OTHER, Types.STRUCT, Types.DISTINCT -> true;
+          default -> false;
+        };
+    if (maybeUsers && connection.session.arrayTypes.add(raw.getBaseTypeName())) {
+      raw.getArray();
+    }
     return new ForwardingArrayHandle(connection, raw);
   }
 

@@ -17,12 +17,20 @@ abstract class CallableHandle extends PreparedHandle implements CallableStatemen
 
   @Override
   public final <T> @Nullable T getObject(int index, Class<T> type) throws SQLException {
-    return wrapValue(openCallable().getObject(index, type), type);
+    try {
+      return wrapValue(openCallable().getObject(index, type), type);
+    } catch (SQLException e) {
+      throw failed(e);
+    }
   }
 
   @Override
   public final <T> @Nullable T getObject(String name, Class<T> type) throws SQLException {
-    return wrapValue(openCallable().getObject(name, type), type);
+    try {
+      return wrapValue(openCallable().getObject(name, type), type);
+    } catch (SQLException e) {
+      throw failed(e);
+    }
   }
 
   @Forwarding.To

@@ -76,7 +76,7 @@ abstract class ConnectionHandle extends LeasedHandle implements Connection {
   @Override
   public final void setAutoCommit(boolean autoCommit) throws SQLException {
     if (shared == null || autoCommit) {
-      perform(() -> controlling().setAutoCommit(autoCommit));
+      perform(() -> (autoCommit ? committing() : controlling()).setAutoCommit(autoCommit));
     } else {
       open();
     }
@@ -84,18 +84,20 @@ abstract class ConnectionHandle extends LeasedHandle implements Connection {
 
   @Override
   public final void commit() throws SQLException {
-    perform(
-        () -> {
-          Connection raw = controlling();
-          if (!raw.getAutoCommit() && session.isTransactionAborted()) {
-            rollback();
-            throw new SQLTransactionRollbackException(
-                "The transaction was rolled back and nothing was stored, because one of its statements had failed",
-                "25P02");
-          }
-          raw.commit();
-        });
+    perform(() -> committing().commit());
     session.transactionEnded();
+  }
+
+  /** For a call that commits. PostgreSQL's driver would roll back instead, and report success. */
+  private Connection committing() throws SQLException {
+    Connection raw = controlling();
+    if (!raw.getAutoCommit() && session.isTransactionAborted()) {
+      rollback();
+      throw new SQLTransactionRollbackException(
+          "The transaction was rolled back and nothing was stored, because one of its statements had failed",
+          "25P02");
+    }
+    return raw;
   }
 
   @Override

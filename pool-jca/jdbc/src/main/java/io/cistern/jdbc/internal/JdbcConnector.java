@@ -16,9 +16,15 @@ final class JdbcConnector implements Connector<JdbcKey, Session> {
   private final SessionRules rules;
   private final Endpoints endpoints;
   private final ConnectionSource source;
+  private final Runnable onPoolClosed;
 
   JdbcConnector(
-      JdbcSettings settings, Endpoints endpoints, ConnectionSource source, Executor workers) {
+      JdbcSettings settings,
+      Endpoints endpoints,
+      ConnectionSource source,
+      Executor workers,
+      Runnable onPoolClosed) {
+    this.onPoolClosed = onPoolClosed;
     rules = new SessionRules(settings, endpoints.secrets(), workers);
     this.endpoints = endpoints;
     this.source = source;
@@ -58,7 +64,7 @@ final class JdbcConnector implements Connector<JdbcKey, Session> {
 
   @Override
   public void poolClosed() {
-    source.close();
+    onPoolClosed.run();
   }
 
   @Override

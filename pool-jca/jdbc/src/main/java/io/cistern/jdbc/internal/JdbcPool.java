@@ -5,11 +5,13 @@ import io.cistern.internal.connect.Endpoints;
 import io.cistern.internal.connect.Secrets;
 import io.cistern.internal.engine.BorrowException;
 import io.cistern.internal.engine.KeyedPool;
+import io.cistern.internal.engine.PoolListener;
 import io.cistern.internal.engine.PoolRuntime;
 import io.cistern.internal.engine.Slot;
 import io.cistern.internal.engine.SubPool;
 import io.cistern.internal.management.ManagedPool;
 import io.cistern.internal.settings.Configuration;
+import io.cistern.internal.settings.PoolSettings;
 import io.cistern.internal.settings.Texts;
 import io.cistern.jdbc.internal.driver.ConnectionSource;
 import java.sql.Connection;
@@ -20,6 +22,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -33,6 +36,9 @@ public final class JdbcPool implements AutoCloseable {
   private final ConnectionSource source;
   private final ManagedPool<JdbcKey, Session> managed;
   private final KeyedPool<JdbcKey, Session> engine;
+
+  /** One place beyond the cap, for recovery. Null without XA. */
+  private final @Nullable KeyedPool<JdbcKey, Session> spare;
 
   /** Null if every borrow needs a tenant. */
   private final @Nullable SubPool<JdbcKey, Session> main;
@@ -60,14 +66,36 @@ public final class JdbcPool implements AutoCloseable {
               "JDBC",
               configuration,
               endpoints.secrets(),
-              new JdbcConnector(settings, endpoints, source, runtime::execute),
+              new JdbcConnector(settings, endpoints, source, runtime::execute, source::close),
               runtime);
     } catch (RuntimeException e) {
       source.close();
       throw e;
     }
     engine = managed.engine();
+    spare = source.isXa() ? startSpare(runtime) : null;
     main = endpoints.needsKey() ? null : engine.pin(JdbcKey.DEFAULT);
+  }
+
+  private KeyedPool<JdbcKey, Session> startSpare(PoolRuntime runtime) {
+    String patience = Long.toString(settings.connectTimeoutMillis());
+    Map<String, String> one =
+        Map.of(
+            "url",
+            "unused",
+            "poolName",
+            settings.poolName(),
+            "maxTotal",
+            "1",
+            "maxWaitMillis",
+            patience,
+            "connectTimeoutMillis",
+            patience);
+    return KeyedPool.start(
+        Configuration.read(PoolSettings.class, one).values(),
+        new JdbcConnector(settings, endpoints, source, runtime::execute, () -> {}),
+        new PoolListener() {},
+        runtime);
   }
 
   public ManagedPool<JdbcKey, ?> managed() {
@@ -116,6 +144,28 @@ public final class JdbcPool implements AutoCloseable {
   public SharedLease lease(JdbcKey key) throws SQLException {
     long askedAt = System.nanoTime();
     return new SharedLease(take(key), askedAt);
+  }
+
+  /**
+   * The same for recovery. Every borrower may be waiting for the locks of a branch that is in
+   * doubt, so when the pool stays full this opens one connection more, and closes it after its use.
+   */
+  public SharedLease leaseForRecovery(JdbcKey key) throws SQLException {
+    try {
+      return lease(key);
+    } catch (SQLTransientConnectionException none) {
+      boolean cannotConnect = none.getCause() != null;
+      if (spare == null || cannotConnect || engine.view().status().health().equals("SUSPENDED")) {
+        throw none;
+      }
+      try {
+        SharedLease lease = new SharedLease(spare.borrow(key), System.nanoTime());
+        lease.retire();
+        return lease;
+      } catch (BorrowException e) {
+        throw translate(e);
+      }
+    }
   }
 
   /**
@@ -188,6 +238,9 @@ public final class JdbcPool implements AutoCloseable {
 
   @Override
   public void close() {
+    if (spare != null) {
+      spare.close();
+    }
     managed.close();
   }
 

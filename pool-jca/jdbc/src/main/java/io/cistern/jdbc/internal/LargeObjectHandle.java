@@ -18,12 +18,37 @@ abstract class LargeObjectHandle<R> extends DependentHandle<R> {
     return raw;
   }
 
-  private void requireLease() throws IOException {
+  private interface Reading {
+    int read() throws IOException;
+  }
+
+  private interface Writing {
+    void write() throws IOException;
+  }
+
+  /** A stream's failure dooms the transaction as a statement's does, so the session must see it. */
+  private int reading(Reading step) throws IOException {
     try {
       working();
+      return step.read();
     } catch (SQLException e) {
       throw new IOException(e.getMessage(), e);
+    } catch (IOException e) {
+      throw noted(e);
     }
+  }
+
+  private void writing(Writing step) throws IOException {
+    reading(
+        () -> {
+          step.write();
+          return 0;
+        });
+  }
+
+  private IOException noted(IOException failure) {
+    failed(failure.getCause() instanceof SQLException cause ? cause : new SQLException(failure));
+    return failure;
   }
 
   @Forwarding.Result
@@ -31,14 +56,12 @@ abstract class LargeObjectHandle<R> extends DependentHandle<R> {
     return new InputStream() {
       @Override
       public int read() throws IOException {
-        requireLease();
-        return stream.read();
+        return reading(stream::read);
       }
 
       @Override
       public int read(byte[] buffer, int offset, int length) throws IOException {
-        requireLease();
-        return stream.read(buffer, offset, length);
+        return reading(() -> stream.read(buffer, offset, length));
       }
 
       @Override
@@ -53,8 +76,7 @@ abstract class LargeObjectHandle<R> extends DependentHandle<R> {
     return new Reader() {
       @Override
       public int read(char[] buffer, int offset, int length) throws IOException {
-        requireLease();
-        return reader.read(buffer, offset, length);
+        return reading(() -> reader.read(buffer, offset, length));
       }
 
       @Override
@@ -69,20 +91,17 @@ abstract class LargeObjectHandle<R> extends DependentHandle<R> {
     return new OutputStream() {
       @Override
       public void write(int value) throws IOException {
-        requireLease();
-        stream.write(value);
+        writing(() -> stream.write(value));
       }
 
       @Override
       public void write(byte[] buffer, int offset, int length) throws IOException {
-        requireLease();
-        stream.write(buffer, offset, length);
+        writing(() -> stream.write(buffer, offset, length));
       }
 
       @Override
       public void flush() throws IOException {
-        requireLease();
-        stream.flush();
+        writing(stream::flush);
       }
 
       @Override
@@ -95,7 +114,11 @@ abstract class LargeObjectHandle<R> extends DependentHandle<R> {
   /** After the lease the transaction is over, and the object's descriptor may be another's. */
   private void closeDuringLease(java.io.Closeable stream) throws IOException {
     if (connection.isOpen()) {
-      stream.close();
+      try {
+        stream.close();
+      } catch (IOException e) {
+        throw noted(e);
+      }
     }
   }
 }

@@ -10,7 +10,9 @@ import java.lang.System.Logger.Level;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
@@ -41,7 +43,10 @@ final class Session {
   /** Whether the driver does anything in {@code beginRequest}. Most inherit JDBC's empty one. */
   final boolean hasRequests;
 
-  private final int timeLimitMillis;
+  /** The driver's names of the array types that it has looked up. */
+  final Set<String> arrayTypes = new HashSet<>();
+
+  final int timeLimitMillis;
   private final @Nullable String validationQuery;
 
   /**

@@ -76,11 +76,28 @@ public final class SharedLease {
       session.set(SessionProperty.READ_ONLY, false);
     }
     session.state.limitWaits(millisLeft());
+    if (session.dialect.keepsAutoCommitInBranches()) {
+      session.raw.setAutoCommit(false);
+    }
     resource.start(xid, XAResource.TMNOFLAGS);
     if (readOnlyBySql) {
       Dialect.execute(session.raw, "SET TRANSACTION READ ONLY");
     }
     session.state.liftLimit();
+  }
+
+  /**
+   * Returns the driver's resource, ready to finish others' branches: in autocommit mode, which
+   * MariaDB requires, and with a time limit, since a server has one thread for all its recovery.
+   */
+  public XAResource resourceForRecovery() throws SQLException {
+    session.note(SessionProperty.NETWORK_TIMEOUT.bit);
+    perform(
+        () -> {
+          session.state.limitWaits(session.timeLimitMillis);
+          session.raw.setAutoCommit(true);
+        });
+    return requireNonNull(xaResource());
   }
 
   /** Begins a local transaction. */

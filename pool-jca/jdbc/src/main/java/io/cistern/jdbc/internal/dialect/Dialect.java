@@ -110,6 +110,13 @@ public class Dialect {
     return false;
   }
 
+  /**
+   * Whether the driver stays in autocommit mode inside a branch, and refuses large objects then.
+   */
+  public boolean keepsAutoCommitInBranches() {
+    return false;
+  }
+
   /** Whether a read-only connection's branch votes read-only and yet stays prepared. */
   public boolean leavesReadOnlyBranchesPrepared() {
     return false;

@@ -89,6 +89,11 @@ final class PostgresDialect extends Dialect {
   }
 
   @Override
+  public boolean keepsAutoCommitInBranches() {
+    return true;
+  }
+
+  @Override
   public boolean leavesReadOnlyBranchesPrepared() {
     return true;
   }
