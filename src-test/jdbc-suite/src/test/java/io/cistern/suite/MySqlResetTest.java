@@ -2,8 +2,10 @@ package io.cistern.suite;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.cistern.test.Relay;
 import java.sql.Connection;
-import java.util.concurrent.TimeUnit;
+import java.time.Duration;
+import java.util.concurrent.Future;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -69,21 +71,26 @@ class MySqlResetTest extends PoolFixture {
   void theTimeLimitHoldsToTheEndOfAReset() throws Exception {
     start(
         "maxTotal=1",
-        "validationQueryTimeout=1",
+        "validationQueryTimeout=2",
         "connectionInitSqls=do get_lock('gate', 100); do release_lock('gate')");
     Connection connection = pool.getConnection();
     execute(connection, "set @x = 1");
     try (Connection blocker = database.connect()) {
       assertThat(query(blocker, "select get_lock('gate', 0)")).isEqualTo("1");
-      threads
-          .submit(
+      Future<?> closing =
+          threads.submit(
               () -> {
                 connection.close();
                 return null;
-              })
-          .get(30, TimeUnit.SECONDS);
+              });
+      String waiting =
+          "select count(*) from information_schema.processlist where state = 'User lock'";
+      eventually(
+          () -> assertThat(closing.isDone() || query(blocker, waiting).equals("1")).isTrue());
+      relay.existing(Relay.Fault.STALL, Relay.Direction.BOTH);
+      relay.next(Relay.ALL, Relay.Fault.STALL, Relay.Direction.BOTH);
+      assertThat(closing).succeedsWithin(Duration.ofSeconds(20));
     }
-    assertThat(connection.isClosed()).isTrue();
   }
 
   @Test
