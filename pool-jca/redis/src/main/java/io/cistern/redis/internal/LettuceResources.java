@@ -5,10 +5,15 @@ import io.lettuce.core.resource.ClientResources;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.netty.util.concurrent.FastThreadLocal;
 import io.netty.util.concurrent.FastThreadLocalThread;
+import java.security.AccessController;
+import java.security.PrivilegedAction;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import reactor.core.scheduler.Schedulers;
 
@@ -38,11 +43,13 @@ public final class LettuceResources implements AutoCloseable {
     if (started == null) {
       try (Visit unused = visit()) {
         started =
-            ClientResources.builder()
-                .threadFactoryProvider(this::threads)
-                .commandLatencyRecorder(CommandLatencyRecorder.disabled())
-                .nettyCustomizer(new SocketSetup())
-                .build();
+            onBlankThread(
+                () ->
+                    ClientResources.builder()
+                        .threadFactoryProvider(this::threads)
+                        .commandLatencyRecorder(CommandLatencyRecorder.disabled())
+                        .nettyCustomizer(new SocketSetup())
+                        .build());
       }
     }
     return started;
@@ -112,12 +119,28 @@ public final class LettuceResources implements AutoCloseable {
     return new DefaultThreadFactory("cistern-" + name, true) {
       @Override
       protected Thread newThread(Runnable task, String threadName) {
-        Thread thread = new OwnThread(task, threadName);
+        Thread thread = onBlankThread(() -> new OwnThread(task, threadName));
         thread.setContextClassLoader(LettuceResources.class.getClassLoader());
         threads.add(thread);
         return thread;
       }
     };
+  }
+
+  /**
+   * A new thread keeps its maker's inheritable thread locals and, before Java 24, the class loaders
+   * on its maker's stack. Lettuce's resources keep such loaders too. So both are made on a thread
+   * that has neither.
+   */
+  @SuppressWarnings("removal")
+  private static <T> T onBlankThread(Supplier<T> maker) {
+    Executor blank =
+        task ->
+            AccessController.doPrivileged(
+                    (PrivilegedAction<Thread>)
+                        () -> new Thread(null, task, "cistern-maker", 0, false))
+                .start();
+    return CompletableFuture.supplyAsync(maker, blank).join();
   }
 
   /** Refuses a wait that would keep the awaited reply, and all others, from being read. */

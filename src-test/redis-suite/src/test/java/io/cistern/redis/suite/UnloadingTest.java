@@ -20,7 +20,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -37,14 +36,7 @@ class UnloadingTest extends OneServer {
     @SuppressWarnings({"unchecked", "deprecation"})
     public void accept(String url, Executor workers) {
       try (LettuceResources resources = new LettuceResources(true);
-          RedisPool pool =
-              new RedisPool(
-                  Configuration.read(
-                      RedisSettings.class, Map.of("url", url, "poolName", "unloaded")),
-                  getClass().getClassLoader(),
-                  new PoolRuntime(workers, workers, Ticker.SYSTEM),
-                  resources,
-                  Transactions.NONE)) {
+          RedisPool pool = start(url, workers, resources)) {
         RedisConnectionFactory factory = pool.factory();
         Consumer<StatefulRedisConnection<String, String>> use =
             connection -> {
@@ -72,11 +64,53 @@ class UnloadingTest extends OneServer {
     }
   }
 
+  private static RedisPool start(String url, Executor workers, LettuceResources resources) {
+    return new RedisPool(
+        Configuration.read(RedisSettings.class, Map.of("url", url, "poolName", "unloaded")),
+        UnloadingTest.class.getClassLoader(),
+        new PoolRuntime(workers, workers, Ticker.SYSTEM),
+        resources,
+        Transactions.NONE);
+  }
+
+  private Executor serversWorkers() {
+    ThreadPoolExecutor lasting = (ThreadPoolExecutor) Executors.newFixedThreadPool(200);
+    closing(lasting::shutdownNow);
+    lasting.prestartAllCoreThreads();
+    return lasting;
+  }
+
   @Test
   void theClassLoaderIsFreedAfterShutdown() throws Exception {
-    ExecutorService lasting = Executors.newFixedThreadPool(200);
-    closing(lasting::shutdownNow);
-    WeakReference<ClassLoader> loader = deployAndUndeploy(lasting);
+    untilFreed(runInOwnLoader(Deployed.class, server.url(), serversWorkers()));
+  }
+
+  /** Is the first to use a pool that outlives it. */
+  public static final class Application implements BiConsumer<String, Runnable> {
+    private static final ThreadLocal<Object> CONTEXT = new InheritableThreadLocal<>();
+
+    @Override
+    public void accept(String unused, Runnable use) {
+      CONTEXT.set(this);
+      use.run();
+      CONTEXT.remove();
+    }
+  }
+
+  @Test
+  void thePoolsThreadsKeepNoApplicationThatMadeThemStart() throws Exception {
+    RedisConnectionFactory pool =
+        closing(start(server.url(), serversWorkers(), closing(new LettuceResources(true))))
+            .factory();
+    Runnable use =
+        () -> {
+          pool.getRedisClient().connect().close();
+          pool.template().hasKey("k");
+        };
+    untilFreed(runInOwnLoader(Application.class, "", use));
+  }
+
+  private static void untilFreed(WeakReference<ClassLoader> loader) {
     until(
         () -> {
           System.gc();
@@ -86,8 +120,8 @@ class UnloadingTest extends OneServer {
   }
 
   @SuppressWarnings("unchecked")
-  private WeakReference<ClassLoader> deployAndUndeploy(ExecutorService lasting) throws Exception {
-    ((ThreadPoolExecutor) lasting).prestartAllCoreThreads();
+  private static <T> WeakReference<ClassLoader> runInOwnLoader(
+      Class<? extends BiConsumer<String, T>> code, String url, T argument) throws Exception {
     List<URL> path = new ArrayList<>();
     for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
       if (!entry.isEmpty()) {
@@ -96,9 +130,8 @@ class UnloadingTest extends OneServer {
     }
     try (URLClassLoader loader =
         new URLClassLoader(path.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
-      ((BiConsumer<String, Executor>)
-              loader.loadClass(Deployed.class.getName()).getConstructor().newInstance())
-          .accept(server.url(), lasting);
+      ((BiConsumer<String, T>) loader.loadClass(code.getName()).getConstructor().newInstance())
+          .accept(url, argument);
       return new WeakReference<>(loader);
     }
   }
