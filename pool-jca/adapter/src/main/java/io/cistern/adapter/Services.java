@@ -30,7 +30,7 @@ final class Services extends AbstractBinder {
   }
 
   static void stop(ServiceLocator locator) {
-    locator.getService(Workers.class).takeNoMore();
+    locator.getService(Workers.class).beginStop();
     // The pools go first: they use services that were started after their registry.
     locator.getService(PoolRegistry.class).close();
     locator.shutdown();
@@ -67,7 +67,9 @@ final class Services extends AbstractBinder {
 
     @Override
     public PoolRuntime provide() {
-      return new PoolRuntime(workers, workers, Ticker.SYSTEM);
+      // WildFly starts an adapter for each pool, and has only 50 workers for them all.
+      return new PoolRuntime(
+          workers, loop -> PoolRuntime.newThread("housekeeper", loop).start(), Ticker.SYSTEM);
     }
 
     @Override

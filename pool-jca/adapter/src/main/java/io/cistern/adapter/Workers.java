@@ -1,5 +1,6 @@
 package io.cistern.adapter;
 
+import io.cistern.internal.engine.PoolRuntime;
 import jakarta.inject.Inject;
 import jakarta.resource.spi.work.HintsContext;
 import jakarta.resource.spi.work.Work;
@@ -10,11 +11,12 @@ import jakarta.resource.spi.work.WorkManager;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
-import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
 import org.glassfish.hk2.api.PreDestroy;
 import org.jspecify.annotations.Nullable;
 
@@ -22,82 +24,115 @@ import org.jspecify.annotations.Nullable;
  * Runs tasks on the server's WorkManager. All work is marked as long-running, since Liberty would
  * otherwise queue a connect behind the very requests that wait for it. A worker therefore stays for
  * a moment after its task, to take the next.
+ *
+ * <p>Each task that is accepted runs once. A server whose threads are all taken queues work without
+ * saying so, and a task that it has not started in time gets a thread of its own.
  */
 final class Workers implements Executor, PreDestroy {
   private static final long LINGER_MILLIS = 1000;
+  private static final long START_MILLIS = 250;
 
   private final WorkManager manager;
   private final SynchronousQueue<Runnable> handOff = new SynchronousQueue<>();
-  private final CountDownLatch stopped = new CountDownLatch(1);
-
+  private final ScheduledThreadPoolExecutor timer =
+      new ScheduledThreadPoolExecutor(
+          1, task -> PoolRuntime.newThread("timer", task), new ThreadPoolExecutor.DiscardPolicy());
   private volatile boolean stopping;
 
   @Inject
   Workers(WorkManager manager) {
     this.manager = manager;
+    timer.setKeepAliveTime(LINGER_MILLIS, TimeUnit.MILLISECONDS);
+    timer.allowCoreThreadTimeOut(true);
   }
 
   @Override
   public void execute(Runnable task) {
-    if (stopping) {
-      // The pools then close their connections on threads of their own.
-      throw new RejectedExecutionException(
-          "A server may accept work from an adapter that stops, and never run it");
+    if (handOff.offer(task)) {
+      return;
     }
-    if (!handOff.offer(task)) {
-      // The server's threads remember the class loader of whoever gave them work, or made them.
-      Thread thread = Thread.currentThread();
-      ClassLoader callers = thread.getContextClassLoader();
-      thread.setContextClassLoader(manager.getClass().getClassLoader());
-      try {
-        manager.scheduleWork(new Worker(task));
-      } catch (WorkException e) {
-        throw new RejectedExecutionException(e);
-      } finally {
-        thread.setContextClassLoader(callers);
+    Worker worker = new Worker(task);
+    try {
+      // A server may accept work from an adapter that stops, and never run it.
+      if (!stopping && schedule(worker)) {
+        after(START_MILLIS, worker::startUnlessStarted);
+      } else {
+        worker.startUnlessStarted();
+      }
+    } catch (RuntimeException | Error noThread) {
+      if (worker.claim() != null) {
+        throw noThread;
       }
     }
   }
 
-  void takeNoMore() {
+  /** Tells whether the server accepted the work. */
+  private boolean schedule(Work work) {
+    // The server's threads remember the class loader of whoever gave them work, or made them.
+    Thread thread = Thread.currentThread();
+    ClassLoader callers = thread.getContextClassLoader();
+    thread.setContextClassLoader(manager.getClass().getClassLoader());
+    try {
+      manager.scheduleWork(work);
+      return true;
+    } catch (WorkException | RuntimeException e) {
+      PoolHost.LOG.log(Level.DEBUG, "The server takes no more work", e);
+      return false;
+    } finally {
+      thread.setContextClassLoader(callers);
+    }
+  }
+
+  /** From now on, gives the server no more work. */
+  void beginStop() {
     stopping = true;
   }
 
   /** Runs the task after a delay, unless the adapter stops first. */
   void later(Duration delay, Runnable task) {
-    Runnable delayed =
+    after(
+        delay.toMillis(),
         () -> {
-          try {
-            if (!stopped.await(delay.toMillis(), TimeUnit.MILLISECONDS)) {
-              task.run();
-            }
-          } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
+          if (!stopping) {
+            execute(task);
           }
-        };
-    try {
-      execute(delayed);
-    } catch (RejectedExecutionException e) {
-      PoolHost.LOG.log(Level.DEBUG, "The server takes no more work", e);
-    }
+        });
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // It fails only if no thread can be had.
+  private void after(long millis, Runnable step) {
+    timer.schedule(step, millis, TimeUnit.MILLISECONDS);
   }
 
   @Override
   public void preDestroy() {
-    stopped.countDown();
+    stopping = true;
+    timer.shutdownNow();
     while (handOff.offer(() -> {})) {
       // Each offer wakes one idle worker, which then sees the stop.
     }
   }
 
+  /** A server's thread may keep its first work for good, so this lets go of its task. */
   private final class Worker implements Work, WorkContextProvider {
     private static final long serialVersionUID = 1;
 
-    private transient @Nullable Runnable task;
+    private final AtomicReference<@Nullable Runnable> first;
     private volatile boolean released;
 
     Worker(Runnable task) {
-      this.task = task;
+      first = new AtomicReference<>(task);
+    }
+
+    /** Returns the task to the first caller alone. */
+    @Nullable Runnable claim() {
+      return first.getAndSet(null);
+    }
+
+    void startUnlessStarted() {
+      if (first.get() != null) {
+        PoolRuntime.newThread("worker", this).start();
+      }
     }
 
     @Override
@@ -106,10 +141,10 @@ final class Workers implements Executor, PreDestroy {
       ClassLoader servers = thread.getContextClassLoader();
       thread.setContextClassLoader(Workers.class.getClassLoader());
       try {
+        Runnable task = claim();
         while (task != null) {
           task.run();
-          boolean ending = released || stopped.getCount() == 0;
-          task = ending ? null : handOff.poll(LINGER_MILLIS, TimeUnit.MILLISECONDS);
+          task = released || stopping ? null : handOff.poll(LINGER_MILLIS, TimeUnit.MILLISECONDS);
         }
       } catch (InterruptedException e) {
         thread.interrupt();

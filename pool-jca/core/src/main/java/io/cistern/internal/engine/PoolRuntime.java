@@ -1,6 +1,7 @@
 package io.cistern.internal.engine;
 
 import java.lang.System.Logger.Level;
+import java.security.PrivilegedAction;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -167,10 +168,11 @@ public final class PoolRuntime implements AutoCloseable {
   }
 
   /** Makes a thread that keeps nothing of the application thread that happened to need it. */
-  private static Thread newThread(String role, Runnable task) {
-    Thread thread =
-        new Thread(
-            null, task, "cistern-" + role + "-" + THREAD_NUMBERS.incrementAndGet(), 0, false);
+  @SuppressWarnings("removal") // Until Java 24 a thread keeps the loaders of its maker's stack.
+  public static Thread newThread(String role, Runnable task) {
+    String name = "cistern-" + role + "-" + THREAD_NUMBERS.incrementAndGet();
+    PrivilegedAction<Thread> make = () -> new Thread(null, task, name, 0, false);
+    Thread thread = java.security.AccessController.doPrivileged(make);
     thread.setDaemon(true);
     thread.setContextClassLoader(PoolRuntime.class.getClassLoader());
     return thread;
