@@ -23,6 +23,13 @@
     <dependency>
       <groupId>io.cistern</groupId>
       <artifactId>cistern-adapter</artifactId>
+      <exclusions>
+        <!-- GlassFish would load it in place of an application's own, and silence its log. -->
+        <exclusion>
+          <groupId>org.slf4j</groupId>
+          <artifactId>slf4j-api</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
   </dependencies>
 

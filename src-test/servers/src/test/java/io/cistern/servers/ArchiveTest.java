@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Test;
 /** What cistern.rar holds. */
 class ArchiveTest {
   @Test
-  void everyLibraryHasItsLicenceAndNoneIsADriver() throws IOException {
+  void everyLibraryHasItsLicenceAndNoneWouldReplaceADriverOrALogger() throws IOException {
     try (ZipFile rar = new ZipFile(Archives.built("cistern-rar.rar").toFile())) {
       List<String> names = rar.stream().map(ZipEntry::getName).toList();
       String notices =
@@ -28,7 +28,7 @@ class ArchiveTest {
       assertThat(names)
           .filteredOn(name -> name.endsWith(".jar") && !name.startsWith("cistern-"))
           .isNotEmpty()
-          .noneMatch(jar -> jar.matches("(h2|postgresql|mariadb|hk2).*"))
+          .noneMatch(jar -> jar.matches("(h2|postgresql|mariadb|hk2|slf4j).*"))
           .allSatisfy(
               jar -> assertThat(notices).contains(jar.replaceFirst("(?<=^netty-).*|-\\d.*", "")));
     }
