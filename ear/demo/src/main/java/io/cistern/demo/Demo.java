@@ -1,6 +1,8 @@
 package io.cistern.demo;
 
 import java.io.IOException;
+import java.io.OutputStream;
+import java.io.PrintStream;
 import java.lang.System.Logger.Level;
 import java.net.BindException;
 import java.net.InetAddress;
@@ -23,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 /** Runs the guestbook on Cistern in embedded GlassFish, with some traffic, until Ctrl-C. */
 public final class Demo {
   static final String HOST = "127.0.0.1";
+  private static final PrintStream OUT = System.out;
 
   private final Deque<AutoCloseable> started = new ConcurrentLinkedDeque<>();
   private final Path archives;
@@ -35,6 +38,8 @@ public final class Demo {
   /** Takes the folder that holds the archives. */
   public static void main(String[] arguments) throws Exception {
     Logger.getLogger("").getHandlers()[0].setFilter(Demo::isWorthShowing);
+    // GlassFish prints debugging lines there.
+    System.setOut(new PrintStream(OutputStream.nullOutputStream()));
     Demo demo = new Demo(Path.of(arguments[0]).toAbsolutePath());
     Runtime.getRuntime().addShutdownHook(new Thread(demo::stop));
     try {
@@ -55,7 +60,7 @@ public final class Demo {
   }
 
   private void start() throws Exception {
-    System.out.println("Starting GlassFish...");
+    OUT.println("Starting GlassFish...");
     started.push(this::deleteFolder);
     String redis = findRedis();
     int port = freePort(8080);
@@ -81,7 +86,7 @@ public final class Demo {
 
     String root = "http://" + HOST + ":" + port;
     started.push(new Visitors(URI.create(root + "/guestbook/")));
-    System.out.printf(
+    OUT.printf(
         """
 
         Guestbook  %s/guestbook/
@@ -97,7 +102,7 @@ public final class Demo {
   private @Nullable String findRedis() throws IOException {
     String given = System.getenv("REDIS_URL");
     if (given != null && !given.isBlank()) {
-      System.out.println("Caching in the Redis that REDIS_URL names.");
+      OUT.println("Caching in the Redis that REDIS_URL names.");
       return given;
     }
     String port = String.valueOf(freePort(0));
@@ -109,7 +114,7 @@ public final class Demo {
               .redirectOutput(ProcessBuilder.Redirect.DISCARD)
               .start();
     } catch (IOException e) {
-      System.out.println("No redis-server on the PATH and no REDIS_URL: running on H2 alone.");
+      OUT.println("No redis-server on the PATH and no REDIS_URL: running on H2 alone.");
       return null;
     }
     started.push(
@@ -117,7 +122,7 @@ public final class Demo {
           redis.destroy();
           redis.waitFor(5, TimeUnit.SECONDS);
         });
-    System.out.println("Caching in a redis-server of the demo's own.");
+    OUT.println("Caching in a redis-server of the demo's own.");
     return "redis://" + HOST + ":" + port;
   }
 
@@ -145,6 +150,6 @@ public final class Demo {
         System.err.println("While stopping: " + e);
       }
     }
-    System.out.println("\nStopped.");
+    OUT.println("\nStopped.");
   }
 }

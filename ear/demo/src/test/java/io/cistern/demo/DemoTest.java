@@ -65,7 +65,8 @@ class DemoTest {
       assertThat(demo.waitFor(1, TimeUnit.MINUTES)).isTrue();
       assertThat(Files.readString(output))
           .contains("Stopped.")
-          .doesNotContain("While stopping", "The guestbook");
+          .doesNotContain(
+              "While stopping", "The guestbook", "SLF4J", "Exception", "JdbcRuntimeExtension");
       assertThat(children).isNotEmpty().noneMatch(ProcessHandle::isAlive);
       assertThat(temporary).isEmptyDirectory();
     } finally {
