@@ -6,7 +6,7 @@ import java.util.List;
 /**
  * The classes that are first needed when the adapter stops. Liberty may have deleted an EAR's files
  * by then, and GlassFish closed the class loader, and a stop that fails on a missing class leaves
- * connections, threads and MBeans behind. {@code -verbose:class} shows what belongs here.
+ * connections, threads and MBeans behind. {@code ClosedLoaderTest} names any that is missing.
  */
 final class StopClasses {
   private static final List<String> NAMES =
