@@ -7,7 +7,6 @@ import io.cistern.redis.RedisConnectionFactory;
 import io.cistern.redis.internal.LettuceResources;
 import io.cistern.redis.internal.RedisPool;
 import io.cistern.redis.internal.RedisSettings;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.glassfish.hk2.api.ServiceLocator;
@@ -15,23 +14,20 @@ import org.jspecify.annotations.Nullable;
 
 /** A Redis pool that runs in a server, and one more for each login that the server supplies. */
 final class HostedRedis implements HostedPool {
-  private final Map<String, String> given;
+  private final Configuration<RedisSettings> configuration;
   private final ServiceLocator services;
-  private final RedisSettings settings;
   private final RedisPool own;
   private final Map<Credentials, RedisPool> byLogin = new ConcurrentHashMap<>();
 
-  HostedRedis(Map<String, String> given, ServiceLocator services) {
-    this.given = given;
+  HostedRedis(Configuration<RedisSettings> configuration, ServiceLocator services) {
+    this.configuration = configuration;
     this.services = services;
-    Configuration<RedisSettings> configuration = Configuration.read(RedisSettings.class, given);
-    settings = configuration.values();
     own = start(configuration);
   }
 
   @Override
   public RedisSettings settings() {
-    return settings;
+    return configuration.values();
   }
 
   RedisConnectionFactory factory(@Nullable Credentials supplied) {
@@ -45,16 +41,12 @@ final class HostedRedis implements HostedPool {
   }
 
   private RedisPool startAs(Credentials login) {
-    Map<String, String> changed = new HashMap<>(given);
-    changed.put("poolName", settings.poolName() + "/" + login.username());
-    changed.put("username", login.username());
-    changed.put("password", login.password());
-    return start(Configuration.read(RedisSettings.class, changed));
+    return start(configuration.withLogin(settings().poolName() + "/" + login.username(), login));
   }
 
-  private RedisPool start(Configuration<RedisSettings> configuration) {
+  private RedisPool start(Configuration<RedisSettings> chosen) {
     return new RedisPool(
-        configuration,
+        chosen,
         HostedRedis.class.getClassLoader(),
         services.getService(PoolRuntime.class),
         services.getService(LettuceResources.class),

@@ -15,7 +15,7 @@ public final class RedisManagedConnectionFactory extends RedisProperties impleme
   private static final long serialVersionUID = 1;
 
   private final transient PoolHost<HostedRedis> host =
-      new PoolHost<>(this, services -> new HostedRedis(givenSettings(), services));
+      new PoolHost<>(this, services -> new HostedRedis(readConfiguration(), services));
 
   @Override
   public PoolHost<?> host() {

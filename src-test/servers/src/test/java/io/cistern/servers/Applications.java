@@ -32,11 +32,14 @@ public final class Applications {
 
   /** One that sees the types of the standalone RAR, in the way that each server's page gives. */
   public static WebArchive war(String name) {
-    return bare(name)
+    return dependOnRar(bare(name))
         .addClass(Injected.class)
-        .setManifest(
-            new StringAsset("Manifest-Version: 1.0\nDependencies: deployment.cistern.rar\n"))
         .addAsWebInfResource(new File("../../ear/example/src/main/webapp/WEB-INF/jboss-web.xml"));
+  }
+
+  static WebArchive dependOnRar(WebArchive war) {
+    return war.setManifest(
+        new StringAsset("Manifest-Version: 1.0\nDependencies: deployment.cistern.rar\n"));
   }
 
   /** One whose tests run inside the server. */

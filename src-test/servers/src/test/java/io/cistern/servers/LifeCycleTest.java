@@ -11,11 +11,8 @@ import io.cistern.servers.harness.Archives;
 import io.cistern.servers.harness.Backends;
 import io.cistern.test.Relay;
 import java.time.Duration;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import org.jboss.shrinkwrap.api.asset.StringAsset;
-import org.jboss.shrinkwrap.api.spec.WebArchive;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -109,46 +106,6 @@ class LifeCycleTest {
 
     server.writeSettings("broken", Backends.h2("mended"));
     assertThat(jdbc("run", "broken", "select 1")).isEqualTo("1");
-  }
-
-  @Test
-  void aLoginThatTheServerSuppliesIsUsed() throws Exception {
-    Backends.createDatabase("supplied", "create user clerk password 'clerk-Secret'");
-    server.bindJdbc("supplied", Backends.postgres("supplied"), "clerk", "clerk-Secret");
-    String reference = "<resource-ref><res-ref-name>jdbc/supplied</res-ref-name>%s</resource-ref>";
-    WebArchive war =
-        Deployments.describe(
-                Applications.bare("supplied"),
-                reference.formatted(
-                    "<res-type>javax.sql.DataSource</res-type><res-auth>Container</res-auth>"))
-            .addAsWebInfResource(
-                new StringAsset(
-                    "<jboss-web>"
-                        + reference.formatted("<jndi-name>java:/jdbc/supplied</jndi-name>")
-                        + "</jboss-web>"),
-                "jboss-web.xml")
-            .addAsWebInfResource(
-                new StringAsset(
-                    "<glassfish-web-app>"
-                        + reference.formatted(
-                            "<jndi-name>jdbc/supplied</jndi-name><default-resource-principal><name>clerk</name><password>clerk-Secret</password></default-resource-principal>")
-                        + "</glassfish-web-app>"),
-                "glassfish-web.xml");
-    server.deploy(Archives.export(war));
-    try {
-      for (String action : List.of("runOnKept", "runOnKept", "run", "runInTransaction")) {
-        assertThat(
-                Applications.call(
-                    "supplied",
-                    Jdbc.class,
-                    action,
-                    "java:comp/env/jdbc/supplied",
-                    "select current_user"))
-            .isEqualTo("clerk");
-      }
-    } finally {
-      server.undeploy("supplied.war");
-    }
   }
 
   private static boolean isGone(String backend) {

@@ -1,5 +1,6 @@
 package io.cistern.internal.settings;
 
+import io.cistern.Credentials;
 import io.cistern.SettingsException;
 import java.lang.invoke.MethodHandles;
 import java.lang.reflect.Method;
@@ -8,7 +9,9 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Properties;
+import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -101,6 +104,16 @@ public final class Configuration<S extends PoolSettings> {
     } catch (IllegalArgumentException e) {
       throw refusal(values.poolName(), e);
     }
+  }
+
+  /** Returns these settings for another pool, which logs in as given and in no other way. */
+  public Configuration<S> withLogin(String poolName, Credentials login) {
+    Map<String, String> changed = new TreeMap<>(texts);
+    changed.keySet().removeAll(Set.of("usernameFile", "passwordFile", "credentialsProvider"));
+    changed.put("poolName", poolName);
+    changed.put("username", Objects.toString(login.username(), ""));
+    changed.put("password", Objects.toString(login.password(), ""));
+    return new Configuration<>(type, vocabulary, changed);
   }
 
   /** Returns each setting that has a value, with those that are secret as a whole masked. */

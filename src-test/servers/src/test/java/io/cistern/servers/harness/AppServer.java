@@ -190,7 +190,18 @@ public abstract class AppServer {
   /** Binds redis/NAME, as the set-up file's own block does. */
   public final void bindRedis(String pool, Map<String, String> settings) throws Exception {
     writeSettings(pool, settings);
-    bind(pool, SetUpFile.block(setUpFile(), "Redis").replaceAll("\\bcache\\b", pool));
+    bind(pool, redisBlock(pool));
+  }
+
+  /** The same, for a pool whose login the server supplies. */
+  public final void bindRedis(
+      String pool, Map<String, String> settings, String user, String password) throws Exception {
+    writeSettings(pool, settings);
+    bind(pool, withLogin(redisBlock(pool), user, password));
+  }
+
+  private String redisBlock(String pool) throws IOException {
+    return SetUpFile.block(setUpFile(), "Redis").replaceAll("\\bcache\\b", pool);
   }
 
   /** Writes the configFile that a block names, and returns it. */

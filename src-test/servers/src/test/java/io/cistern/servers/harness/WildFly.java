@@ -136,8 +136,8 @@ final class WildFly extends AppServer {
         /subsystem=elytron/authentication-context=%1$s:add(match-rules=[{authentication-configuration=%1$s}])
         """
             .formatted(user, password)
-        + block.replace(
-            ", recovery-username=pool, recovery-password=pool",
+        + block.replaceFirst(
+            "(?<=idle-timeout-minutes=0)[^)]*",
             ", elytron-enabled=true, authentication-context=" + user);
   }
 
