@@ -41,6 +41,13 @@
     </dependency>
     <dependency>
       <groupId>io.cistern</groupId>
+      <artifactId>cistern-adapter</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.cistern</groupId>
       <artifactId>cistern-rar</artifactId>
       <version>${project.version}</version>
       <type>rar</type>

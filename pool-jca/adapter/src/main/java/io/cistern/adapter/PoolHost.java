@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Starting and retiring exclude each other, so at most one pool runs at a time.
  */
-public final class PoolHost<P extends HostedPool> {
+final class PoolHost<P extends HostedPool> {
   static final System.Logger LOG = System.getLogger("io.cistern");
 
   final HostingFactory factory;

@@ -1,13 +1,8 @@
 package io.cistern.adapter;
 
 import io.cistern.redis.RedisConnectionFactory;
-import io.cistern.redis.RedisSerializer;
-import io.cistern.redis.RedisTemplate;
-import io.lettuce.core.RedisClient;
+import io.cistern.redis.internal.DelegatingFactory;
 import io.lettuce.core.RedisConnectionException;
-import io.lettuce.core.api.StatefulConnection;
-import io.lettuce.core.api.StatefulRedisConnection;
-import io.lettuce.core.codec.RedisCodec;
 import jakarta.resource.Referenceable;
 import jakarta.resource.ResourceException;
 import java.io.Serializable;
@@ -16,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What an application finds in JNDI for Redis. */
 public final class ServerRedisFactory
-    implements RedisConnectionFactory, Referenceable, Serializable {
+    implements RedisConnectionFactory, DelegatingFactory, Referenceable, Serializable {
   private static final long serialVersionUID = 1;
 
   private final ServerLink<HostedRedis> link;
@@ -27,37 +22,7 @@ public final class ServerRedisFactory
   }
 
   @Override
-  public <K, V> StatefulRedisConnection<K, V> getConnection(RedisCodec<K, V> codec) {
-    return factory().getConnection(codec);
-  }
-
-  @Override
-  public <T extends StatefulConnection<?, ?>> T getConnection(
-      Class<T> type, RedisCodec<?, ?> codec) {
-    return factory().getConnection(type, codec);
-  }
-
-  @Override
-  public RedisClient getRedisClient() {
-    return factory().getRedisClient();
-  }
-
-  @Override
-  public RedisTemplate<String, String> template() {
-    return factory().template();
-  }
-
-  @Override
-  public <K, V> RedisTemplate<K, V> template(RedisSerializer<K> keys, RedisSerializer<V> values) {
-    return factory().template(keys, values);
-  }
-
-  @Override
-  public RedisConnectionFactory forKey(String key) {
-    return factory().forKey(key);
-  }
-
-  private RedisConnectionFactory factory() {
+  public RedisConnectionFactory delegate() {
     HostedRedis direct = link.direct();
     if (direct != null) {
       return direct.factory(null);

@@ -4,23 +4,17 @@ import static io.cistern.servers.Pools.soon;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.cistern.adapter.FakeServer;
 import io.cistern.servers.app.Sql;
 import io.cistern.servers.harness.Archives;
 import io.cistern.servers.harness.Backends;
 import io.cistern.test.Redis;
-import jakarta.resource.spi.BootstrapContext;
-import jakarta.resource.spi.ConnectionManager;
 import jakarta.resource.spi.ManagedConnectionFactory;
 import jakarta.resource.spi.ResourceAdapter;
 import jakarta.resource.spi.ResourceAdapterAssociation;
-import jakarta.resource.spi.work.WorkManager;
-import jakarta.transaction.Status;
-import jakarta.transaction.TransactionSynchronizationRegistry;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
-import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
-import java.lang.reflect.Proxy;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.DirectoryStream;
@@ -44,6 +38,7 @@ import org.junit.jupiter.api.io.TempDir;
  * the packaged RAR, and a failure names what belongs in {@code StopClasses}.
  */
 class ClosedLoaderTest {
+  private final FakeServer server = new FakeServer();
   private final Set<String> askedTooLate = new ConcurrentSkipListSet<>();
 
   @Test
@@ -52,7 +47,7 @@ class ClosedLoaderTest {
     try (Redis redis = Redis.start();
         RarLoader rar = new RarLoader(unpack(folder))) {
       ResourceAdapter adapter = (ResourceAdapter) rar.make("CisternResourceAdapter");
-      adapter.start(context());
+      adapter.start(server.context());
       DataSource jdbc = (DataSource) bind(rar, adapter, "Jdbc", Backends.postgres("unloaded"));
       Sql.run(jdbc, "select 1");
       Object cache = bind(rar, adapter, "Redis", Map.of("url", redis.url()));
@@ -84,7 +79,7 @@ class ClosedLoaderTest {
   }
 
   /** Returns the connection factory of a new pool. */
-  private static Object bind(
+  private Object bind(
       RarLoader rar, ResourceAdapter adapter, String kind, Map<String, String> settings)
       throws Exception {
     ManagedConnectionFactory factory =
@@ -96,37 +91,7 @@ class ClosedLoaderTest {
       String setter = "set" + Character.toUpperCase(name.charAt(0)) + name.substring(1);
       factory.getClass().getMethod(setter, String.class).invoke(factory, setting.getValue());
     }
-    ConnectionManager manager =
-        (asked, request) ->
-            asked.createManagedConnection(null, request).getConnection(null, request);
-    return factory.createConnectionFactory(manager);
-  }
-
-  private static BootstrapContext context() {
-    WorkManager work =
-        fake(
-            WorkManager.class,
-            (proxy, method, arguments) -> {
-              new Thread((Runnable) arguments[0]).start();
-              return null;
-            });
-    TransactionSynchronizationRegistry transactions =
-        fake(
-            TransactionSynchronizationRegistry.class,
-            (proxy, method, arguments) -> Status.STATUS_NO_TRANSACTION);
-    return fake(
-        BootstrapContext.class,
-        (proxy, method, arguments) ->
-            method.getName().equals("getWorkManager") ? work : transactions);
-  }
-
-  private static <T> T fake(Class<T> type, InvocationHandler answer) {
-    InvocationHandler handler =
-        (proxy, method, arguments) ->
-            method.getDeclaringClass() == Object.class
-                ? method.invoke(answer, arguments)
-                : answer.invoke(proxy, method, arguments);
-    return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, handler));
+    return factory.createConnectionFactory(server);
   }
 
   private static List<Thread> threadsOf(ClassLoader rar) {
