@@ -161,7 +161,7 @@ final class Workers implements Executor, PreDestroy {
     @Override
     public List<WorkContext> getWorkContexts() {
       HintsContext hints = new HintsContext();
-      hints.setHint(HintsContext.NAME_HINT, "cistern-worker");
+      // No name: GlassFish would log the start and the end of each work that has one.
       hints.setHint(HintsContext.LONGRUNNING_HINT, true);
       return List.of(hints);
     }
