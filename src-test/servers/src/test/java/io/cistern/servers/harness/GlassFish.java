@@ -72,6 +72,8 @@ final class GlassFish extends AppServer {
   @Override
   boolean isReady() throws Exception {
     admin("uptime");
+    // The JMX connector starts on a thread of its own.
+    jmx().close();
     return true;
   }
 

@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import javax.management.MBeanServerConnection;
 import javax.management.ObjectName;
 import javax.management.remote.JMXConnector;
@@ -96,7 +97,11 @@ final class Liberty extends AppServer {
 
   @Override
   boolean isReady() throws IOException {
-    return log().contains("CWWKF0011I");
+    // It calls itself ready before HTTPS, JMX and the ORB are.
+    String log = log();
+    return Stream.of(
+            "CWWKF0011I", "defaultHttpEndpoint-ssl has been started", "CWWKX0103I", "CWWKI0001I")
+        .allMatch(log::contains);
   }
 
   @Override
