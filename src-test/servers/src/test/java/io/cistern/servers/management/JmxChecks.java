@@ -6,7 +6,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.cistern.mbeans.Notifications;
 import io.cistern.mbeans.PoolMXBean;
 import io.cistern.mbeans.SubPoolMXBean;
+import io.cistern.servers.Applications;
+import io.cistern.servers.app.Cache;
 import io.cistern.servers.harness.AppServer;
+import io.cistern.servers.harness.Archives;
+import io.cistern.servers.harness.Backends;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -38,14 +42,12 @@ abstract class JmxChecks {
 
   @Test
   void aClientWithoutCisternsClassesCanUseEverything(@TempDir Path folder) throws Exception {
-    startClient(folder);
+    startClient(folder, Stage.POOL);
     try {
       awaitLine("listening");
       loseAndRegainTheDatabase();
       leakAndExhaust();
-      client.getOutputStream().close();
-      assertThat(client.waitFor(Stage.PATIENCE.toSeconds(), TimeUnit.SECONDS)).isTrue();
-      assertThat(client.exitValue()).as(Files.readString(output)).isZero();
+      letClientFinish();
     } finally {
       client.destroyForcibly();
     }
@@ -69,6 +71,34 @@ abstract class JmxChecks {
         .until(
             stage.server::log,
             log -> log.contains("maxKeys is now 77") && log.contains("maxTotal is 0"));
+  }
+
+  @Test
+  void itCanUseEverythingOfARedisPoolToo(@TempDir Path folder) throws Exception {
+    Backends.redis().cli("acl", "setuser", "steered", "on", ">steered-Secret", "+@all");
+    stage.server.bindRedis(
+        "steered",
+        Map.of("url", Backends.redis().url().replace("//", "//steered:steered-Secret@")));
+    stage.server.deploy(Archives.export(Applications.war("steered")));
+    Applications.call("steered", Cache.class, "hold", "redis/steered");
+    startClient(folder, "steered");
+    try {
+      letClientFinish();
+      Applications.call("steered", Cache.class, "release");
+    } finally {
+      client.destroyForcibly();
+      stage.server.undeploy("steered.war");
+    }
+
+    Map<String, String> seen = Stage.outcomes(Files.readString(output));
+    assertThat(seen)
+        .containsKeys(members("Pool.", PoolMXBean.class))
+        .containsKeys(members("SubPool.", SubPoolMXBean.class))
+        .containsEntry("Pool.Kind", "Redis")
+        .containsEntry("Pool.NumActive", "1")
+        .containsEntry("Pool.Health", "UP");
+    assertThat(seen.get("Pool.closeConnection[id]")).contains("closed connection");
+    assertThat(Files.readString(output)).doesNotContain("steered-Secret");
   }
 
   @Test
@@ -132,13 +162,19 @@ abstract class JmxChecks {
             () -> !stage.borrow().isEmpty() && line(Notifications.EXHAUSTED).contains("forgetful"));
   }
 
-  private void startClient(Path folder) throws Exception {
+  private void letClientFinish() throws Exception {
+    client.getOutputStream().close();
+    assertThat(client.waitFor(Stage.PATIENCE.toSeconds(), TimeUnit.SECONDS)).isTrue();
+    assertThat(client.exitValue()).as(Files.readString(output)).isZero();
+  }
+
+  private void startClient(Path folder, String pool) throws Exception {
     AppServer.JmxAccess access = stage.server.jmxAccess();
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.add("-XX:TieredStopAtLevel=1");
     command.addAll(access.jvmOptions());
-    command.addAll(List.of(Path.of(CLIENT).toAbsolutePath().toString(), access.url(), Stage.POOL));
+    command.addAll(List.of(Path.of(CLIENT).toAbsolutePath().toString(), access.url(), pool));
     command.addAll(access.credentials());
     output = folder.resolve("output");
     client =
