@@ -24,7 +24,8 @@ final class GlassFishCache {
         clean.invoke(field.get(locator), type);
       }
     } catch (ReflectiveOperationException | RuntimeException anotherServer) {
-      PoolHost.LOG.log(Level.TRACE, "There is no GlassFish cache to clean", anotherServer);
+      System.getLogger("io.cistern")
+          .log(Level.TRACE, "There is no GlassFish cache to clean", anotherServer);
     }
   }
 }

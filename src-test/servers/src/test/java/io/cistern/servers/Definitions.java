@@ -46,6 +46,15 @@ final class Definitions {
       properties = {"poolName=own", "configFile=cistern/second.properties"})
   public static class Second extends HttpServlet {}
 
+  @WebServlet("/unused")
+  @ConnectionFactoryDefinition(
+      name = JDBC + "bystander",
+      resourceAdapter = "cistern",
+      interfaceName = "javax.sql.DataSource",
+      transactionSupport = XATransaction,
+      properties = {"poolName=bystander", "configFile=cistern/bystander.properties"})
+  public static class Bystander extends HttpServlet {}
+
   /** It has the annotation's default, which is no transaction support. */
   @WebServlet("/unused")
   @ConnectionFactoryDefinition(

@@ -4,7 +4,9 @@ import static io.cistern.servers.Pools.soon;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cistern.adapter.CisternResourceAdapter;
+import io.cistern.adapter.ControlAdapter;
 import io.cistern.internal.engine.KeyedPool;
+import io.cistern.mbeans.ObjectNames;
 import io.cistern.servers.app.Cache;
 import io.cistern.servers.app.Jdbc;
 import io.cistern.servers.harness.AppServer;
@@ -12,27 +14,34 @@ import io.cistern.servers.harness.Archives;
 import io.cistern.servers.harness.Backends;
 import io.cistern.test.Redis;
 import java.io.IOException;
-import java.lang.management.ManagementFactory;
-import java.lang.management.ThreadInfo;
-import java.lang.management.ThreadMXBean;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
-import javax.management.ObjectName;
+import org.awaitility.core.ConditionTimeoutException;
 import org.jboss.shrinkwrap.api.ShrinkWrap;
 import org.jboss.shrinkwrap.api.asset.FileAsset;
+import org.jboss.shrinkwrap.api.asset.StringAsset;
 import org.jboss.shrinkwrap.api.spec.EnterpriseArchive;
+import org.jboss.shrinkwrap.api.spec.JavaArchive;
+import org.jboss.shrinkwrap.api.spec.ResourceAdapterArchive;
 import org.jboss.shrinkwrap.api.spec.WebArchive;
 import org.junit.jupiter.api.Test;
 
-/** An EAR that brings its own RAR, deployed again and again. */
+/**
+ * An EAR that brings its own RAR, deployed again and again.
+ *
+ * <p>Servers keep some class loaders whatever an adapter does: that of the deployment for which
+ * they made a thread, and that of the latest adapter or pool. So a {@link ControlAdapter}, and a
+ * pool of the standalone RAR, go before and after, and take those places. No copy of Cistern may
+ * then be left, unless the server has kept every copy of the control as well.
+ */
 class RedeploymentTest {
   private static final int ROUNDS = 20;
+  private static final int CONTROLS_BEFORE = 3;
+  private static final int CONTROLS_AFTER = 2;
+
   private static final String LIBERTY_FACTORIES =
       """
       <connectionFactory jndiName="jdbc/inner">
@@ -41,6 +50,14 @@ class RedeploymentTest {
       <connectionFactory jndiName="redis/inner">
         <properties.whole.inner.RedisConnectionFactory poolName="inner" configFile="cistern/innerRedis.properties"/>
       </connectionFactory>
+      """;
+  private static final String CONTROL_DESCRIPTOR =
+      """
+      <connector xmlns="https://jakarta.ee/xml/ns/jakartaee" version="2.1" metadata-complete="true"
+        xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+        xsi:schemaLocation="https://jakarta.ee/xml/ns/jakartaee https://jakarta.ee/xml/ns/jakartaee/connector_2_1.xsd">
+        <resourceadapter><resourceadapter-class>%s</resourceadapter-class></resourceadapter>
+      </connector>
       """;
 
   private final AppServer server = AppServer.current();
@@ -52,41 +69,80 @@ class RedeploymentTest {
         Pools pools = new Pools()) {
       server.writeSettings("inner", Backends.postgresXa("redeployed"));
       server.writeSettings("innerRedis", Map.of("url", redis.url()));
-      Set<Long> threadsBefore = threads(pools).keySet();
-      long copiesBefore = copiesOfCistern(pools);
-      long poolsBefore = poolsOnTheHeap(pools);
+      Heap heap = new Heap(pools.beans);
+      // Not PostgreSQL: Liberty's loggers keep the copy of a driver that first asked for them.
+      server.writeSettings(
+          "bystander",
+          Backends.h2("bystander", "dataSourceClassName", "org.h2.jdbcx.JdbcDataSource"));
+      Path control = controlEar();
+      deployBystander();
+      server.undeploy("bystander.war");
+      redeploy(control, CONTROLS_BEFORE);
+      Set<Long> threads = heap.threads().keySet();
+      Held before = Held.by(heap);
 
-      redeploy(pools);
+      redeployCistern(pools);
 
       soon().until(() -> Backends.sessions("redeployed") == 0);
       soon().until(() -> redis.cli("client", "list").lines().count() == 1);
       soon()
           .untilAsserted(
-              () -> {
-                Map<Long, String> threads = threads(pools);
-                threads.keySet().removeAll(threadsBefore);
-                assertThat(threads.values())
-                    .noneMatch(
-                        name ->
-                            name.matches(
-                                "(?i).*(lettuce|netty|parallel-|globalEventExecutor|postgres).*"));
-              });
-      // A leak would keep one for each round. A server's idle threads keep their last few tasks.
-      soon()
-          .pollInterval(Duration.ofSeconds(1))
-          .until(() -> poolsOnTheHeap(pools), left -> left - poolsBefore < ROUNDS / 2);
-      // GlassFish keeps every undeployed RAR's class loader among its own event listeners.
-      if (!server.name().equals("glassfish")) {
+              () ->
+                  assertThat(heap.threads())
+                      .noneSatisfy(
+                          (id, name) -> {
+                            assertThat(id).isNotIn(threads);
+                            assertThat(name)
+                                .matches(
+                                    "(?i).*(cistern|lettuce|netty|parallel-|globalEventExecutor|postgres).*");
+                          }));
+      redeploy(control, CONTROLS_AFTER);
+      deployBystander();
+      try {
         soon()
             .pollInterval(Duration.ofSeconds(1))
-            .until(() -> copiesOfCistern(pools), left -> left - copiesBefore < ROUNDS / 2);
+            .untilAsserted(() -> assertNoMore(Held.by(heap), before));
+      } catch (ConditionTimeoutException e) {
+        Path dump = Path.of("target", server.name(), "redeployment.hprof");
+        heap.dump(dump);
+        throw new AssertionError("The server's heap is in " + dump, e);
+      } finally {
+        server.undeploy("bystander.war");
       }
-      System.out.println(
-          "Copies of Cistern: " + copiesBefore + " before, " + copiesOfCistern(pools) + " after");
     }
   }
 
-  private void redeploy(Pools pools) throws Exception {
+  /** The copies of each adapter's classes, the closed pools, and Netty's chunks of 4 MB. */
+  private record Held(long cisterns, long controls, long closedPools, long chunks) {
+    static Held by(Heap heap) throws Exception {
+      heap.collect();
+      int running = heap.beans().queryNames(ObjectNames.ALL_POOLS, null).size();
+      Map<String, Long> objects = heap.histogram();
+      return new Held(
+          heap.copiesOf(CisternResourceAdapter.class),
+          heap.copiesOf(ControlAdapter.class),
+          objects.getOrDefault(KeyedPool.class.getName(), 0L) - running,
+          objects.getOrDefault("io.netty.buffer.PoolChunk", 0L));
+    }
+  }
+
+  private static void assertNoMore(Held now, Held before) {
+    long cisterns = now.cisterns() - before.cisterns();
+    int controls = CONTROLS_BEFORE + CONTROLS_AFTER;
+    String kept =
+        "The server keeps %d of %d copies of Cistern, and %d of %d of the control"
+            .formatted(cisterns, ROUNDS, now.controls(), controls);
+    System.out.println(kept);
+    if (now.controls() < controls) {
+      assertThat(cisterns).as(kept).isZero();
+    }
+    assertThat(now.closedPools())
+        .as("closed pools")
+        .isLessThanOrEqualTo(Math.max(0, before.closedPools()));
+    assertThat(now.chunks()).as("chunks").isLessThanOrEqualTo(before.chunks());
+  }
+
+  private void redeployCistern(Pools pools) throws Exception {
     WebArchive war = Applications.bare("whole");
     String jdbc = Definitions.JDBC + "inner";
     String cache = Definitions.REDIS;
@@ -98,11 +154,7 @@ class RedeploymentTest {
     } else {
       Definitions.add(war, Definitions.Inner.class);
     }
-    Path ear =
-        Archives.export(
-            ShrinkWrap.create(EnterpriseArchive.class, "whole.ear")
-                .addAsModule(new FileAsset(Archives.built("cistern-rar.rar").toFile()), "inner.rar")
-                .addAsModule(war));
+    Path ear = ear("whole", Archives.built("cistern-rar.rar"), war);
     for (int round = 1; round <= ROUNDS; round++) {
       server.deploy(ear);
       for (String action : List.of("run", "runInTransaction")) {
@@ -115,36 +167,40 @@ class RedeploymentTest {
     }
   }
 
-  private static Map<Long, String> threads(Pools pools) throws IOException {
-    ThreadMXBean threads = ManagementFactory.getPlatformMXBean(pools.beans, ThreadMXBean.class);
-    return Stream.of(threads.getThreadInfo(threads.getAllThreadIds()))
-        .filter(Objects::nonNull)
-        .collect(Collectors.toMap(ThreadInfo::getThreadId, ThreadInfo::getThreadName));
+  private void redeploy(Path control, int rounds) throws Exception {
+    for (int round = 0; round < rounds; round++) {
+      server.deploy(control);
+      assertThat(Applications.call("control", Jdbc.class, "run", "main", "select 1"))
+          .isEqualTo("1");
+      server.undeploy("control.ear");
+    }
   }
 
-  /** How many class loaders still have the adapter's class, after a full collection. */
-  private static long copiesOfCistern(Pools pools) throws Exception {
-    pools.beans.invoke(new ObjectName("java.lang:type=Memory"), "gc", null, null);
-    String name = CisternResourceAdapter.class.getName();
-    return diagnose(pools, "vmClassHierarchy", name).filter(line -> line.contains(name)).count();
+  /** The first XA transaction also has GlassFish and Payara start threads. */
+  private void deployBystander() throws Exception {
+    server.deploy(
+        Archives.export(
+            Definitions.add(Applications.war("bystander"), Definitions.Bystander.class)));
+    String pool = Definitions.JDBC + "bystander";
+    assertThat(Applications.call("bystander", Jdbc.class, "runInTransaction", pool, "select 1"))
+        .isEqualTo("1");
   }
 
-  private static long poolsOnTheHeap(Pools pools) throws Exception {
-    return diagnose(pools, "gcClassHistogram")
-        .map(line -> line.strip().split(" +", -1))
-        .filter(columns -> columns.length > 3 && columns[3].equals(KeyedPool.class.getName()))
-        .mapToLong(columns -> Long.parseLong(columns[1]))
-        .sum();
+  private static Path controlEar() throws Exception {
+    ResourceAdapterArchive rar =
+        ShrinkWrap.create(ResourceAdapterArchive.class, "control.rar")
+            .setResourceAdapterXML(
+                new StringAsset(CONTROL_DESCRIPTOR.formatted(ControlAdapter.class.getName())))
+            .addAsLibrary(
+                ShrinkWrap.create(JavaArchive.class, "control.jar")
+                    .addClasses(ControlAdapter.classes()));
+    return ear("control", Archives.export(rar), Applications.bare("control"));
   }
 
-  private static Stream<String> diagnose(Pools pools, String command, String... arguments)
-      throws Exception {
-    ObjectName commands = new ObjectName("com.sun.management:type=DiagnosticCommand");
-    return pools
-        .beans
-        .invoke(
-            commands, command, new Object[] {arguments}, new String[] {String[].class.getName()})
-        .toString()
-        .lines();
+  private static Path ear(String name, Path rar, WebArchive war) throws IOException {
+    return Archives.export(
+        ShrinkWrap.create(EnterpriseArchive.class, name + ".ear")
+            .addAsModule(new FileAsset(rar.toFile()), "inner.rar")
+            .addAsModule(war));
   }
 }

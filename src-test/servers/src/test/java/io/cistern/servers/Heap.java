@@ -1,0 +1,65 @@
+package io.cistern.servers;
+
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadInfo;
+import java.lang.management.ThreadMXBean;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import javax.management.MBeanServerConnection;
+import javax.management.ObjectName;
+
+/** What the server's JVM holds, as its own diagnostic commands tell. */
+record Heap(MBeanServerConnection beans) {
+  /** The name of each live thread, by its id. */
+  Map<Long, String> threads() throws IOException {
+    ThreadMXBean threads = ManagementFactory.getPlatformMXBean(beans, ThreadMXBean.class);
+    return Stream.of(threads.getThreadInfo(threads.getAllThreadIds()))
+        .filter(Objects::nonNull)
+        .collect(Collectors.toMap(ThreadInfo::getThreadId, ThreadInfo::getThreadName));
+  }
+
+  void collect() throws Exception {
+    beans.invoke(new ObjectName("java.lang:type=Memory"), "gc", null, null);
+  }
+
+  /** How many class loaders have a class of this name. */
+  long copiesOf(Class<?> type) throws Exception {
+    return diagnose("vmClassHierarchy", type.getName())
+        .filter(line -> line.contains(type.getName() + "/"))
+        .count();
+  }
+
+  /** The number of live objects by the name of their class, in all class loaders. */
+  Map<String, Long> histogram() throws Exception {
+    return diagnose("gcClassHistogram")
+        .map(line -> line.strip().split(" +", -1))
+        .filter(columns -> columns.length > 3 && columns[0].endsWith(":"))
+        .collect(
+            Collectors.toMap(
+                columns -> columns[3], columns -> Long.valueOf(columns[1]), Long::sum));
+  }
+
+  /** Writes a dump of the live objects. */
+  void dump(Path file) throws Exception {
+    Files.deleteIfExists(file);
+    beans.invoke(
+        new ObjectName("com.sun.management:type=HotSpotDiagnostic"),
+        "dumpHeap",
+        new Object[] {file.toAbsolutePath().toString(), true},
+        new String[] {String.class.getName(), "boolean"});
+  }
+
+  private Stream<String> diagnose(String command, String... arguments) throws Exception {
+    ObjectName commands = new ObjectName("com.sun.management:type=DiagnosticCommand");
+    return beans
+        .invoke(
+            commands, command, new Object[] {arguments}, new String[] {String[].class.getName()})
+        .toString()
+        .lines();
+  }
+}
