@@ -99,7 +99,9 @@ class RedeploymentTest {
       redeploy(control, CONTROLS_AFTER);
       deployBystander();
       try {
+        // Long enough for the server's idle threads to end.
         soon()
+            .atMost(Duration.ofMinutes(3))
             .pollInterval(Duration.ofSeconds(1))
             .untilAsserted(() -> assertNoMore(Held.by(heap), before));
       } catch (ConditionTimeoutException e) {
