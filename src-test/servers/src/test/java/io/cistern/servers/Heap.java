@@ -6,6 +6,7 @@ import java.lang.management.ThreadInfo;
 import java.lang.management.ThreadMXBean;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Collectors;
@@ -34,14 +35,13 @@ record Heap(MBeanServerConnection beans) {
         .count();
   }
 
-  /** The number of live objects by the name of their class, in all class loaders. */
-  Map<String, Long> histogram() throws Exception {
+  /** The name of each class that has live objects, once for each class loader's copy. */
+  List<String> classesInUse() throws Exception {
     return diagnose("gcClassHistogram")
         .map(line -> line.strip().split(" +", -1))
-        .filter(columns -> columns.length > 3 && columns[0].endsWith(":"))
-        .collect(
-            Collectors.toMap(
-                columns -> columns[3], columns -> Long.valueOf(columns[1]), Long::sum));
+        .filter(columns -> columns.length > 3)
+        .map(columns -> columns[3])
+        .toList();
   }
 
   /** Writes a dump of the live objects. */

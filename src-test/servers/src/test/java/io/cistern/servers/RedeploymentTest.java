@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.cistern.adapter.CisternResourceAdapter;
 import io.cistern.adapter.ControlAdapter;
 import io.cistern.internal.engine.KeyedPool;
-import io.cistern.mbeans.ObjectNames;
 import io.cistern.servers.app.Cache;
 import io.cistern.servers.app.Jdbc;
 import io.cistern.servers.harness.AppServer;
@@ -16,6 +15,7 @@ import io.cistern.test.Redis;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -114,17 +114,16 @@ class RedeploymentTest {
     }
   }
 
-  /** The copies of each adapter's classes, the closed pools, and Netty's chunks of 4 MB. */
-  private record Held(long cisterns, long controls, long closedPools, long chunks) {
+  /** The copies of each adapter, and those that have a pool or one of Netty's chunks of 4 MB. */
+  private record Held(long cisterns, long controls, int withPools, int withChunks) {
     static Held by(Heap heap) throws Exception {
       heap.collect();
-      int running = heap.beans().queryNames(ObjectNames.ALL_POOLS, null).size();
-      Map<String, Long> objects = heap.histogram();
+      List<String> inUse = heap.classesInUse();
       return new Held(
           heap.copiesOf(CisternResourceAdapter.class),
           heap.copiesOf(ControlAdapter.class),
-          objects.getOrDefault(KeyedPool.class.getName(), 0L) - running,
-          objects.getOrDefault("io.netty.buffer.PoolChunk", 0L));
+          Collections.frequency(inUse, KeyedPool.class.getName()),
+          Collections.frequency(inUse, "io.netty.buffer.PoolChunk"));
     }
   }
 
@@ -138,10 +137,9 @@ class RedeploymentTest {
     if (now.controls() < controls) {
       assertThat(cisterns).as(kept).isZero();
     }
-    assertThat(now.closedPools())
-        .as("closed pools")
-        .isLessThanOrEqualTo(Math.max(0, before.closedPools()));
-    assertThat(now.chunks()).as("chunks").isLessThanOrEqualTo(before.chunks());
+    // The standalone RAR has pools, which shows that the count works.
+    assertThat(now.withPools()).as("copies with pools").isBetween(1, before.withPools());
+    assertThat(now.withChunks()).as("copies with chunks").isLessThanOrEqualTo(before.withChunks());
   }
 
   private void redeployCistern(Pools pools) throws Exception {
