@@ -36,8 +36,7 @@ public abstract class SettingsBean<S extends PoolSettings> {
     given.putAll(Configuration.translate(type, properties));
   }
 
-  /** Returns what has been set, by name. */
-  protected final Map<String, String> givenSettings() {
+  private Map<String, String> givenSettings() {
     synchronized (given) {
       return Map.copyOf(given);
     }
