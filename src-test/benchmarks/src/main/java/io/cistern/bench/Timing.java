@@ -1,5 +1,6 @@
 package io.cistern.bench;
 
+import java.util.concurrent.TimeUnit;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.concurrent.Callable;
@@ -30,12 +31,19 @@ final class Timing {
         Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
   }
 
-  /** Runs a task on so many threads at once, waits for them all, and ends the executor. */
+  /**
+   * Runs a task on so many threads at once, waits for them all, and ends the executor. Agroal can
+   * leave its last waiter waiting for ever, so what has not ended in a minute is interrupted.
+   */
   static void inParallel(ExecutorService threads, int count, Callable<?> task) throws Exception {
     try {
       for (Future<?> done :
-          threads.invokeAll(Collections.<Callable<Object>>nCopies(count, task::call))) {
-        done.get();
+          threads.invokeAll(Collections.<Callable<Object>>nCopies(count, task::call), 1, TimeUnit.MINUTES)) {
+        if (done.isCancelled()) {
+          System.out.println("A thread never got its connection, which spoils this round.");
+        } else {
+          done.get();
+        }
       }
     } finally {
       threads.shutdown();

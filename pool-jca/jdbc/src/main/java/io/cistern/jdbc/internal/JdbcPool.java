@@ -80,17 +80,12 @@ public final class JdbcPool implements AutoCloseable {
   private KeyedPool<JdbcKey, Session> startSpare(PoolRuntime runtime) {
     String patience = Long.toString(settings.connectTimeoutMillis());
     Map<String, String> one =
-        Map.of(
-            "url",
-            "unused",
-            "poolName",
-            settings.poolName(),
-            "maxTotal",
-            "1",
-            "maxWaitMillis",
-            patience,
-            "connectTimeoutMillis",
-            patience);
+        Map.ofEntries(
+            Map.entry("url", "unused"),
+            Map.entry("poolName", settings.poolName()),
+            Map.entry("maxTotal", "1"),
+            Map.entry("maxWaitMillis", patience),
+            Map.entry("connectTimeoutMillis", patience));
     return KeyedPool.start(
         Configuration.read(PoolSettings.class, one).values(),
         new JdbcConnector(settings, endpoints, source, runtime::execute, () -> {}),
