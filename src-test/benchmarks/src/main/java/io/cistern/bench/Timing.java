@@ -1,12 +1,12 @@
 package io.cistern.bench;
 
-import java.util.concurrent.TimeUnit;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 
 /**
@@ -38,7 +38,8 @@ final class Timing {
   static void inParallel(ExecutorService threads, int count, Callable<?> task) throws Exception {
     try {
       for (Future<?> done :
-          threads.invokeAll(Collections.<Callable<Object>>nCopies(count, task::call), 1, TimeUnit.MINUTES)) {
+          threads.invokeAll(
+              Collections.<Callable<Object>>nCopies(count, task::call), 1, TimeUnit.MINUTES)) {
         if (done.isCancelled()) {
           System.out.println("A thread never got its connection, which spoils this round.");
         } else {
