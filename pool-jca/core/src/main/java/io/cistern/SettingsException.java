@@ -1,5 +1,6 @@
 package io.cistern;
 
+import io.cistern.internal.text.Texts;
 import org.jspecify.annotations.Nullable;
 
 /** A pool's settings cannot be used. The message names the pool and the setting. */
@@ -11,6 +12,6 @@ public final class SettingsException extends IllegalArgumentException {
   }
 
   public SettingsException(String poolName, String problem, @Nullable Throwable cause) {
-    super("Pool \"" + poolName + "\": " + problem, cause);
+    super(Texts.nameOf(poolName) + ": " + problem, cause);
   }
 }

@@ -1,7 +1,9 @@
 package io.cistern.adapter;
 
+import static io.cistern.internal.text.Log.LOG;
 import static java.util.Objects.requireNonNull;
 
+import io.cistern.internal.text.Texts;
 import io.cistern.jdbc.internal.JdbcKey;
 import io.cistern.jdbc.internal.SharedLease;
 import java.lang.System.Logger.Level;
@@ -87,7 +89,7 @@ final class Branch {
     } catch (XAException | SQLException | RuntimeException e) {
       lose(lease, e);
       throw new SQLException(
-          "Pool \"" + hosted.pool.name() + "\" could not begin the transaction: " + e, "08006", e);
+          Texts.nameOf(hosted.pool.name()) + " could not begin the transaction: " + e, "08006", e);
     }
     synchronized (this) {
       if (state == State.VACANT) {
@@ -333,22 +335,21 @@ final class Branch {
   private XAException rolledBack(Work undone, String why, @Nullable Exception cause) {
     failed = true;
     String message =
-        "Pool \"" + undone.hosted().pool.name() + "\" rolled the transaction back: " + why;
+        Texts.nameOf(undone.hosted().pool.name()) + " rolled the transaction back: " + why;
     return failure(XAException.XA_RBROLLBACK, message, cause);
   }
 
   private static XAException unknown(Work failed, Exception cause) {
     String message =
-        "Pool \""
-            + failed.hosted().pool.name()
-            + "\" does not know the transaction's outcome: "
+        Texts.nameOf(failed.hosted().pool.name())
+            + " does not know the transaction's outcome: "
             + cause;
     return failure(XAException.XAER_RMFAIL, message, cause);
   }
 
   /** Servers tend to drop an XAException's message. */
   private static XAException logged(XAException e) {
-    PoolHost.LOG.log(Level.ERROR, e.getMessage());
+    LOG.log(Level.ERROR, e.getMessage());
     return e;
   }
 

@@ -1,7 +1,8 @@
 package io.cistern.adapter;
 
-import static io.cistern.adapter.PoolHost.LOG;
+import static io.cistern.internal.text.Log.LOG;
 
+import io.cistern.internal.text.Texts;
 import io.cistern.jdbc.internal.JdbcKey;
 import io.cistern.jdbc.internal.SharedLease;
 import io.cistern.jdbc.internal.WorkGuard;
@@ -120,9 +121,8 @@ final class Enlistments implements Synchronization {
       if (!member.canCommit()) {
         LOG.log(
             Level.WARNING,
-            "Pool \""
-                + hosted.pool.name()
-                + "\" rolls a transaction back, because a statement in it had failed or its connection was lost");
+            Texts.nameOf(hosted.pool.name())
+                + " rolls a transaction back, because a statement in it had failed or its connection was lost");
         transactions.setRollbackOnly();
         return;
       }

@@ -1,5 +1,7 @@
 package io.cistern.adapter;
 
+import static io.cistern.internal.text.Log.LOG;
+
 import java.lang.System.Logger.Level;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
@@ -24,8 +26,7 @@ final class GlassFishCache {
         clean.invoke(field.get(locator), type);
       }
     } catch (ReflectiveOperationException | RuntimeException anotherServer) {
-      System.getLogger("io.cistern")
-          .log(Level.TRACE, "There is no GlassFish cache to clean", anotherServer);
+      LOG.log(Level.TRACE, "There is no GlassFish cache to clean", anotherServer);
     }
   }
 }

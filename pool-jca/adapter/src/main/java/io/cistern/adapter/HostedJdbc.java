@@ -3,9 +3,10 @@ package io.cistern.adapter;
 import static java.util.Objects.requireNonNull;
 
 import io.cistern.Credentials;
-import io.cistern.internal.engine.CloseReason;
-import io.cistern.internal.engine.PoolRuntime;
+import io.cistern.internal.runtime.PoolRuntime;
 import io.cistern.internal.settings.Configuration;
+import io.cistern.internal.stats.CloseReason;
+import io.cistern.internal.text.Texts;
 import io.cistern.jdbc.internal.JdbcKey;
 import io.cistern.jdbc.internal.JdbcPool;
 import io.cistern.jdbc.internal.JdbcSettings;
@@ -79,11 +80,11 @@ final class HostedJdbc implements HostedPool {
   }
 
   static SQLException unavailable(JdbcPool pool, Exception cause) {
-    return new SQLException("Pool \"" + pool.name() + "\": " + cause.getMessage(), "08001", cause);
+    return new SQLException(Texts.nameOf(pool.name()) + ": " + cause.getMessage(), "08001", cause);
   }
 
   SQLException refusal(String why) {
-    return new SQLException("Pool \"" + pool.name() + "\": " + why, "25000");
+    return new SQLException(Texts.nameOf(pool.name()) + ": " + why, "25000");
   }
 
   /** Applies the server's login, unless the application gave one or it is the pool's own. */

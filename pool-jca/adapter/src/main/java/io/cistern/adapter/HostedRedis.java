@@ -1,7 +1,7 @@
 package io.cistern.adapter;
 
 import io.cistern.Credentials;
-import io.cistern.internal.engine.PoolRuntime;
+import io.cistern.internal.runtime.PoolRuntime;
 import io.cistern.internal.settings.Configuration;
 import io.cistern.redis.RedisConnectionFactory;
 import io.cistern.redis.internal.LettuceResources;

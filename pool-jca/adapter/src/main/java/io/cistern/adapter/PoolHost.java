@@ -1,5 +1,6 @@
 package io.cistern.adapter;
 
+import static io.cistern.internal.text.Log.LOG;
 import static java.util.Objects.requireNonNull;
 
 import io.cistern.Credentials;
@@ -21,7 +22,6 @@ import org.jspecify.annotations.Nullable;
  * <p>Starting and retiring exclude each other, so at most one pool runs at a time.
  */
 final class PoolHost<P extends HostedPool> {
-  static final System.Logger LOG = System.getLogger("io.cistern");
 
   final HostingFactory factory;
   final ServerWatch watch = new ServerWatch(this);

@@ -1,6 +1,6 @@
 package io.cistern.adapter;
 
-import io.cistern.internal.engine.PoolRuntime;
+import io.cistern.internal.runtime.PoolRuntime;
 import jakarta.inject.Inject;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;

@@ -1,5 +1,7 @@
 package io.cistern.adapter;
 
+import static io.cistern.internal.text.Log.LOG;
+
 import io.cistern.Credentials;
 import io.cistern.jdbc.internal.JdbcKey;
 import io.cistern.jdbc.internal.SharedLease;
@@ -144,7 +146,7 @@ final class Recovery {
 
   private static XAException unreachable(Exception cause) {
     String message = "Transaction recovery could not reach a database: " + cause.getMessage();
-    PoolHost.LOG.log(Level.WARNING, message);
+    LOG.log(Level.WARNING, message);
     return Branch.failure(XAException.XAER_RMFAIL, message, cause);
   }
 }

@@ -1,5 +1,6 @@
 package io.cistern.adapter;
 
+import static io.cistern.internal.text.Log.LOG;
 import static java.util.Objects.requireNonNull;
 
 import jakarta.resource.ResourceException;
@@ -124,7 +125,7 @@ final class ServerWatch {
       link.host().startOrLog();
       return true;
     } catch (ResourceException | RuntimeException e) {
-      PoolHost.LOG.log(Level.DEBUG, "The server does not serve a pool's factory", e);
+      LOG.log(Level.DEBUG, "The server does not serve a pool's factory", e);
       return false;
     }
   }

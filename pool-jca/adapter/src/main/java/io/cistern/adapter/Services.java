@@ -1,7 +1,7 @@
 package io.cistern.adapter;
 
-import io.cistern.internal.engine.PoolRuntime;
-import io.cistern.internal.engine.Ticker;
+import io.cistern.internal.runtime.PoolRuntime;
+import io.cistern.internal.runtime.Ticker;
 import io.cistern.redis.internal.LettuceResources;
 import jakarta.inject.Inject;
 import jakarta.inject.Singleton;

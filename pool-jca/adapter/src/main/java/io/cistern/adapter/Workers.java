@@ -1,6 +1,8 @@
 package io.cistern.adapter;
 
-import io.cistern.internal.engine.PoolRuntime;
+import static io.cistern.internal.text.Log.LOG;
+
+import io.cistern.internal.runtime.PoolRuntime;
 import jakarta.inject.Inject;
 import jakarta.resource.spi.work.HintsContext;
 import jakarta.resource.spi.work.Work;
@@ -76,7 +78,7 @@ final class Workers implements Executor, PreDestroy {
       manager.scheduleWork(work);
       return true;
     } catch (WorkException | RuntimeException e) {
-      PoolHost.LOG.log(Level.DEBUG, "The server takes no more work", e);
+      LOG.log(Level.DEBUG, "The server takes no more work", e);
       return false;
     } finally {
       thread.setContextClassLoader(callers);

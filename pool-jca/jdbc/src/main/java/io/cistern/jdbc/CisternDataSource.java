@@ -2,7 +2,9 @@ package io.cistern.jdbc;
 
 import io.cistern.SettingsException;
 import io.cistern.codegen.GenerateBean;
-import io.cistern.internal.engine.PoolRuntime;
+import io.cistern.internal.runtime.LazyStart;
+import io.cistern.internal.runtime.PoolRuntime;
+import io.cistern.internal.text.Texts;
 import io.cistern.jdbc.internal.AbstractKeyedDataSource;
 import io.cistern.jdbc.internal.JdbcKey;
 import io.cistern.jdbc.internal.JdbcPool;
@@ -12,7 +14,6 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Objects;
 import java.util.Properties;
-import java.util.concurrent.locks.ReentrantLock;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
@@ -27,16 +28,14 @@ public final class CisternDataSource extends DataSourceSettings
   private final ClassLoader loader =
       Objects.requireNonNullElse(
           Thread.currentThread().getContextClassLoader(), CisternDataSource.class.getClassLoader());
-  private final ReentrantLock lifeCycle = new ReentrantLock();
-  private volatile @Nullable JdbcPool pool;
-  private boolean closed;
-
+  private final LazyStart<JdbcPool> pool =
+      new LazyStart<>(
+          this::start, () -> new IllegalStateException(Texts.nameOf(getPoolName()) + " is closed"));
   private final AbstractKeyedDataSource keyed =
       new AbstractKeyedDataSource() {
         @Override
         protected JdbcPool pool() {
-          JdbcPool running = pool;
-          return running != null ? running : start();
+          return pool.get();
         }
 
         @Override
@@ -56,7 +55,7 @@ public final class CisternDataSource extends DataSourceSettings
    */
   public CisternDataSource(Properties settings) {
     load(settings);
-    start();
+    pool.get();
   }
 
   @Override
@@ -79,13 +78,7 @@ public final class CisternDataSource extends DataSourceSettings
   /** Waits up to {@code shutdownWaitMillis} for the borrowed connections, and closes everything. */
   @Override
   public void close() {
-    lifeCycle.lock();
-    try {
-      closed = true;
-    } finally {
-      lifeCycle.unlock();
-    }
-    JdbcPool running = pool;
+    JdbcPool running = pool.close();
     if (running != null) {
       running.close();
     }
@@ -98,25 +91,13 @@ public final class CisternDataSource extends DataSourceSettings
 
   @Override
   protected @Nullable Live live() {
-    JdbcPool running = pool;
+    JdbcPool running = pool.ifStarted();
     return running == null ? null : running.managed();
   }
 
   private JdbcPool start() {
-    lifeCycle.lock();
-    try {
-      JdbcPool running = pool;
-      if (running == null) {
-        if (closed) {
-          throw new IllegalStateException("Pool \"" + getPoolName() + "\" is closed");
-        }
-        running = new JdbcPool(readConfiguration(), PoolRuntime.standalone(), loader, false);
-        running.requireConnectionIfAsked();
-        pool = running;
-      }
-      return running;
-    } finally {
-      lifeCycle.unlock();
-    }
+    JdbcPool started = new JdbcPool(readConfiguration(), PoolRuntime.standalone(), loader, false);
+    started.requireConnectionIfAsked();
+    return started;
   }
 }

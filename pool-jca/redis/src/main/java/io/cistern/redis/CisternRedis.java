@@ -1,7 +1,8 @@
 package io.cistern.redis;
 
 import io.cistern.codegen.GenerateBean;
-import io.cistern.internal.engine.PoolRuntime;
+import io.cistern.internal.runtime.PoolRuntime;
+import io.cistern.internal.text.Texts;
 import io.cistern.redis.internal.DelegatingFactory;
 import io.cistern.redis.internal.LettuceResources;
 import io.cistern.redis.internal.RedisPool;
@@ -75,7 +76,7 @@ public final class CisternRedis extends RedisProperties
       RedisPool running = pool;
       if (running == null) {
         if (closed) {
-          throw new RedisConnectionException("Pool \"" + getPoolName() + "\" is closed");
+          throw new RedisConnectionException(Texts.nameOf(getPoolName()) + " is closed");
         }
         ClassLoader context = Thread.currentThread().getContextClassLoader();
         running =

@@ -2,7 +2,7 @@ package io.cistern.suite;
 
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.cistern.internal.engine.PoolRuntime;
+import io.cistern.internal.runtime.PoolRuntime;
 import io.cistern.internal.settings.Configuration;
 import io.cistern.jdbc.internal.JdbcKey;
 import io.cistern.jdbc.internal.JdbcPool;

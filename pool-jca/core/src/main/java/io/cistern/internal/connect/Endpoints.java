@@ -10,7 +10,7 @@ import io.cistern.KeyResolver;
 import io.cistern.KeyScope;
 import io.cistern.SettingsException;
 import io.cistern.internal.settings.PoolSettings;
-import io.cistern.internal.settings.Texts;
+import io.cistern.internal.text.Texts;
 import java.net.URLClassLoader;
 import java.util.Collection;
 import java.util.List;
@@ -89,7 +89,7 @@ public final class Endpoints {
     String key = KeyScope.currentKey();
     if (key == null) {
       throw new IllegalStateException(
-          "Pool \"" + settings.poolName() + "\" needs a key: call forKey(key), or open a KeyScope");
+          Texts.nameOf(settings.poolName()) + " needs a key: call forKey(key), or open a KeyScope");
     }
     return key;
   }
@@ -169,6 +169,6 @@ public final class Endpoints {
 
   private IllegalArgumentException refuse(String key, String rule) {
     return new IllegalArgumentException(
-        "Pool \"" + settings.poolName() + "\" refuses key " + Texts.quote(key) + ": " + rule);
+        Texts.nameOf(settings.poolName()) + " refuses key " + Texts.quote(key) + ": " + rule);
   }
 }

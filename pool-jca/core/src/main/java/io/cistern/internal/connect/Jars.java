@@ -1,7 +1,7 @@
 package io.cistern.internal.connect;
 
 import io.cistern.SettingsException;
-import io.cistern.internal.settings.Texts;
+import io.cistern.internal.text.Texts;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;

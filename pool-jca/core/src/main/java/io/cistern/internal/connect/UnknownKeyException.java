@@ -1,6 +1,6 @@
 package io.cistern.internal.connect;
 
-import io.cistern.internal.settings.Texts;
+import io.cistern.internal.text.Texts;
 
 /** The pool's resolver does not know a key. */
 public final class UnknownKeyException extends Exception {

@@ -1,7 +1,7 @@
 package io.cistern.internal.connect;
 
 import io.cistern.SettingsException;
-import io.cistern.internal.settings.Texts;
+import io.cistern.internal.text.Texts;
 
 /** Makes objects of the classes that settings name. */
 public record UserClasses(String poolName, ClassLoader loader) {

@@ -1,5 +1,7 @@
 package io.cistern.internal.engine;
 
+import io.cistern.internal.runtime.PoolRuntime;
+import io.cistern.internal.stats.CloseReason;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Set;

@@ -1,5 +1,6 @@
 package io.cistern.internal.engine;
 
+import io.cistern.internal.stats.CloseReason;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;

@@ -1,5 +1,7 @@
 package io.cistern.internal.engine;
 
+import io.cistern.internal.settings.PoolSettings;
+
 /**
  * Opens, validates and closes one kind of connection. Those three run on workers, under no lock,
  * and may block: the engine keeps the time limits.
@@ -31,6 +33,14 @@ public interface Connector<K, C> {
   default boolean isRefusal(Throwable failure) {
     return false;
   }
+
+  /** Whether a failed {@link #open} says that the server has no room for another connection. */
+  default boolean isServerFull(Throwable failure) {
+    return false;
+  }
+
+  /** Takes the settings that an operator has changed in the running pool. It does no I/O. */
+  default void reconfigure(PoolSettings settings) {}
 
   /** Frees what the connections shared, once they are closed. It may be called twice. */
   default void poolClosed() {}

@@ -1,5 +1,7 @@
 package io.cistern.internal.engine;
 
+import io.cistern.internal.runtime.PoolRuntime;
+import io.cistern.internal.stats.CloseReason;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;

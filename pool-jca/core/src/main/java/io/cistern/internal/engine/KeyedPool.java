@@ -1,6 +1,14 @@
 package io.cistern.internal.engine;
 
+import io.cistern.internal.runtime.Deadline;
+import io.cistern.internal.runtime.PoolRuntime;
+import io.cistern.internal.runtime.RunningPool;
+import io.cistern.internal.runtime.SerialQueue;
+import io.cistern.internal.runtime.Ticker;
 import io.cistern.internal.settings.PoolSettings;
+import io.cistern.internal.stats.CloseReason;
+import io.cistern.internal.stats.Counters;
+import io.cistern.internal.stats.Statistics;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -22,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  *   <li>Whatever frees a connection or a place under the cap then calls the {@link Dispatcher}.
  * </ul>
  */
-public final class KeyedPool<K, C> implements AutoCloseable {
+public final class KeyedPool<K, C> implements RunningPool {
   final Connector<K, C> connector;
   final PoolListener listener;
   final PoolRuntime runtime;
@@ -50,7 +58,7 @@ public final class KeyedPool<K, C> implements AutoCloseable {
 
   // Guarded by the lock.
   final List<Slot<C>> slots = new ArrayList<>();
-  final Tally tally = new Tally();
+  final Counters tally = new Counters();
   int total;
   boolean suspended;
   boolean closed;
@@ -81,12 +89,21 @@ public final class KeyedPool<K, C> implements AutoCloseable {
     return pool;
   }
 
+  @Override
   public String name() {
     return name;
   }
 
   public Statistics statistics() {
     return statistics;
+  }
+
+  /**
+   * Returns the deadline of a borrow that began at the given {@link System#nanoTime}. With {@code
+   * maxWaitMillis=0} a borrow does not wait for a full pool, but still has the time of one connect.
+   */
+  public Deadline borrowDeadline(long startNanos) {
+    return Deadline.after(startNanos, limits.maxWait);
   }
 
   public PoolView view() {
@@ -169,6 +186,7 @@ public final class KeyedPool<K, C> implements AutoCloseable {
   /** Applies changed settings. Borrowers that already wait keep their deadlines. */
   public void reconfigure(PoolSettings settings) {
     Limits changed = new Limits(settings);
+    connector.reconfigure(settings);
     lock.run(
         () -> {
           limits = changed;
@@ -186,11 +204,13 @@ public final class KeyedPool<K, C> implements AutoCloseable {
     shutdown.finish();
   }
 
-  void beginClose() {
+  @Override
+  public void beginClose() {
     shutdown.begin();
   }
 
-  void tick() {
+  @Override
+  public void tick() {
     lock.run(housekeeper::tick);
   }
 
@@ -324,7 +344,7 @@ public final class KeyedPool<K, C> implements AutoCloseable {
   void remove(Slot<C> slot, CloseReason reason) {
     slots.remove(slot);
     slot.key.remove(slot);
-    for (Tally counts : List.of(tally, slot.key.tally)) {
+    for (Counters counts : List.of(tally, slot.key.tally)) {
       counts.borrowed += slot.borrows();
       counts.destroyed++;
       counts.sawActive(slot.key.tally.peakActive);

@@ -1,5 +1,6 @@
 package io.cistern.internal.engine;
 
+import io.cistern.internal.stats.CloseReason;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;

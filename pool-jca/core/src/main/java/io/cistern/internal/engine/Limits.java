@@ -1,5 +1,6 @@
 package io.cistern.internal.engine;
 
+import io.cistern.internal.runtime.PoolRuntime;
 import io.cistern.internal.settings.PoolSettings;
 import io.cistern.internal.settings.WhenExhausted;
 import java.util.concurrent.TimeUnit;

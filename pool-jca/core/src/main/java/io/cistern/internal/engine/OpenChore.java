@@ -1,8 +1,10 @@
 package io.cistern.internal.engine;
 
+import static io.cistern.internal.text.Log.LOG;
 import static java.util.Objects.requireNonNull;
 
 import io.cistern.internal.settings.WhenExhausted;
+import io.cistern.internal.stats.CloseReason;
 import java.lang.System.Logger.Level;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
@@ -11,7 +13,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One attempt to connect, and what its outcome means for the key: backoff, outage and recovery. */
 final class OpenChore<K, C> extends Chore {
-  private static final System.Logger LOG = System.getLogger("io.cistern");
   private static final long FIRST_BACKOFF = TimeUnit.MILLISECONDS.toNanos(25);
   private static final long LONGEST_BACKOFF = TimeUnit.SECONDS.toNanos(1);
 

@@ -1,5 +1,7 @@
 package io.cistern.internal.engine;
 
+import io.cistern.internal.stats.CloseReason;
+
 /** Hears what a pool does. It is never called under the pool's lock. */
 public interface PoolListener {
   /**

@@ -1,5 +1,7 @@
 package io.cistern.internal.engine;
 
+import static io.cistern.internal.text.Log.LOG;
+
 import java.lang.System.Logger.Level;
 import java.util.ArrayList;
 import java.util.List;
@@ -12,7 +14,6 @@ import java.util.function.Supplier;
  * action's failure reaches neither it nor the other actions, among which are wake-ups.
  */
 final class PoolLock {
-  private static final System.Logger LOG = System.getLogger("io.cistern");
 
   private final ReentrantLock lock = new ReentrantLock();
   private final List<Runnable> deferred = new ArrayList<>();

@@ -1,6 +1,9 @@
 package io.cistern.internal.engine;
 
-import io.cistern.internal.settings.Texts;
+import io.cistern.internal.stats.CloseReason;
+import io.cistern.internal.stats.Counters;
+import io.cistern.internal.stats.Health;
+import io.cistern.internal.text.Texts;
 import io.cistern.mbeans.ConnectionInfo;
 import io.cistern.mbeans.KeyStatus;
 import io.cistern.mbeans.Percentiles;
@@ -31,15 +34,19 @@ public final class PoolView {
     this.pool = pool;
   }
 
+  public Health health() {
+    return pool.lock.get(this::poolHealth);
+  }
+
   public PoolStatus status() {
     return pool.lock.get(
         () -> {
-          Tally tally = pool.tally;
+          Counters tally = pool.tally;
           int active = active(pool.slots);
           tally.sawActive(active);
           int maxTotal = pool.limits.maxTotal;
           return new PoolStatus(
-              health(),
+              poolHealth().name(),
               active,
               pool.slots.size() - active,
               pool.dispatcher.waiters(),
@@ -59,12 +66,12 @@ public final class PoolView {
   public KeyStatus status(SubPool<?, ?> key) {
     return pool.lock.get(
         () -> {
-          Tally tally = key.tally;
+          Counters tally = key.tally;
           int active = key.active();
           tally.sawActive(active);
           return new KeyStatus(
               key.label(),
-              health(key.inOutage, key.slots.length),
+              health(key.inOutage, key.slots.length).name(),
               active,
               key.slots.length - active,
               key.waiters.size(),
@@ -259,17 +266,17 @@ public final class PoolView {
     return pool.tally.peakActive;
   }
 
-  private String health() {
+  private Health poolHealth() {
     return health(
         pool.keys.inOutage() > 0,
         pool.slots.size() + (pool.keys.live().size() - pool.keys.inOutage()));
   }
 
-  private String health(boolean failing, int whatStillWorks) {
+  private Health health(boolean failing, int whatStillWorks) {
     if (pool.closed || pool.suspended) {
-      return pool.closed ? "CLOSED" : "SUSPENDED";
+      return pool.closed ? Health.CLOSED : Health.SUSPENDED;
     }
-    return !failing ? "UP" : whatStillWorks > 0 ? "DEGRADED" : "DOWN";
+    return !failing ? Health.UP : whatStillWorks > 0 ? Health.DEGRADED : Health.DOWN;
   }
 
   private static int active(Collection<? extends Slot<?>> slots) {

@@ -1,5 +1,6 @@
 package io.cistern.internal.engine;
 
+import io.cistern.internal.stats.CloseReason;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;

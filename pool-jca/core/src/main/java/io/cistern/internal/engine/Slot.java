@@ -1,5 +1,6 @@
 package io.cistern.internal.engine;
 
+import io.cistern.internal.stats.CloseReason;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 import org.jspecify.annotations.Nullable;

@@ -1,5 +1,8 @@
 package io.cistern.internal.engine;
 
+import io.cistern.internal.stats.CloseReason;
+import io.cistern.internal.stats.Counters;
+import io.cistern.internal.stats.Statistics;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -51,7 +54,7 @@ public final class SubPool<K, C> {
   /** The chores under way that may end with a connection for this key. */
   final List<Chore> supply = new ArrayList<>(0);
 
-  final Tally tally = new Tally();
+  final Counters tally = new Counters();
   @Nullable Waiter<C> watcher;
   long lastGiver;
   long lastGivenAt;

@@ -1,6 +1,6 @@
 package io.cistern.internal.management;
 
-import io.cistern.internal.settings.Texts;
+import io.cistern.internal.text.Texts;
 import io.cistern.mbeans.ConnectionInfo;
 import io.cistern.mbeans.Counts;
 import io.cistern.mbeans.PoolStatus;

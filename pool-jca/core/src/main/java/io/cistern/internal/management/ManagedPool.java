@@ -1,25 +1,33 @@
 package io.cistern.internal.management;
 
+import static io.cistern.internal.text.Log.LOG;
+
 import io.cistern.internal.connect.Secrets;
 import io.cistern.internal.engine.Connector;
 import io.cistern.internal.engine.KeyedPool;
-import io.cistern.internal.engine.PoolRuntime;
+import io.cistern.internal.runtime.PoolRuntime;
 import io.cistern.internal.settings.Configuration;
 import io.cistern.internal.settings.SettingsBean;
+import io.cistern.internal.text.Texts;
 import java.lang.System.Logger.Level;
 import java.util.Map;
 
 /** An engine with its MBeans, its reports and the settings that it runs on. */
 public final class ManagedPool<K, C> implements SettingsBean.Live, AutoCloseable {
-  static final System.Logger LOG = System.getLogger("io.cistern");
 
   private final String kind;
   private final Secrets secrets;
+  private final ConnectorCounts connectorCounts;
   private final KeyedPool<K, C> engine;
   private volatile Configuration<?> configuration;
 
   private ManagedPool(
-      String kind, Configuration<?> configuration, Secrets secrets, KeyedPool<K, C> engine) {
+      String kind,
+      Configuration<?> configuration,
+      Secrets secrets,
+      ConnectorCounts connectorCounts,
+      KeyedPool<K, C> engine) {
+    this.connectorCounts = connectorCounts;
     this.kind = kind;
     this.configuration = configuration;
     this.secrets = secrets;
@@ -36,15 +44,15 @@ public final class ManagedPool<K, C> implements SettingsBean.Live, AutoCloseable
       Configuration<?> configuration,
       Secrets secrets,
       Connector<K, C> connector,
+      ConnectorCounts connectorCounts,
       PoolRuntime runtime) {
     String name = configuration.values().poolName();
     if (!configuration.ignoredNames().isEmpty()) {
       LOG.log(
           Level.INFO,
           () ->
-              "Pool \""
-                  + name
-                  + "\" has no use for these settings, which tune another pool's workings: "
+              Texts.nameOf(name)
+                  + " has no use for these settings, which tune another pool's workings: "
                   + String.join(", ", configuration.ignoredNames()));
     }
     Publisher publisher = new Publisher(name);
@@ -54,6 +62,7 @@ public final class ManagedPool<K, C> implements SettingsBean.Live, AutoCloseable
             kind,
             configuration,
             secrets,
+            connectorCounts,
             KeyedPool.start(configuration.values(), connector, reporter, runtime));
     try {
       publisher.publish(pool);
@@ -82,6 +91,10 @@ public final class ManagedPool<K, C> implements SettingsBean.Live, AutoCloseable
   @Override
   public void close() {
     engine.close();
+  }
+
+  ConnectorCounts connectorCounts() {
+    return connectorCounts;
   }
 
   String kind() {

@@ -1,11 +1,14 @@
 package io.cistern.internal.management;
 
+import static io.cistern.internal.text.Log.LOG;
+
 import io.cistern.internal.engine.BorrowException;
 import io.cistern.internal.engine.Cleared;
-import io.cistern.internal.engine.CloseReason;
 import io.cistern.internal.engine.KeyedPool;
 import io.cistern.internal.engine.SubPool;
-import io.cistern.internal.settings.Texts;
+import io.cistern.internal.stats.CloseReason;
+import io.cistern.internal.stats.Health;
+import io.cistern.internal.text.Texts;
 import io.cistern.mbeans.PoolStatus;
 import java.lang.System.Logger.Level;
 import java.util.Locale;
@@ -39,7 +42,7 @@ final class Operations {
   static String test(KeyedPool<?, ?> pool, SubPool<?, ?> key) {
     // Queuing would hang the operator's tool for maxWaitMillis, and say nothing of the server.
     PoolStatus status = pool.view().status();
-    if (status.health().equals("SUSPENDED")) {
+    if (pool.view().health() == Health.SUSPENDED) {
       return done(pool, key, "not tested, because the pool is suspended");
     }
     if (Explanation.isFull(status)) {
@@ -57,12 +60,12 @@ final class Operations {
 
   static String done(KeyedPool<?, ?> pool, @Nullable SubPool<?, ?> key, String what) {
     String text = subject(pool, key) + ": " + what;
-    ManagedPool.LOG.log(Level.INFO, () -> text);
+    LOG.log(Level.INFO, () -> text);
     return text;
   }
 
   static String subject(KeyedPool<?, ?> pool, @Nullable SubPool<?, ?> key) {
-    return key == null ? "Pool \"" + pool.name() + "\"" : Texts.nameOf(pool.name(), key.label());
+    return key == null ? Texts.nameOf(pool.name()) : Texts.nameOf(pool.name(), key.label());
   }
 
   private static String count(int number, String noun) {

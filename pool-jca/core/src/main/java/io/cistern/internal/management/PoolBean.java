@@ -1,9 +1,11 @@
 package io.cistern.internal.management;
 
+import static io.cistern.internal.text.Log.LOG;
+
 import io.cistern.SettingsException;
 import io.cistern.internal.engine.SubPool;
 import io.cistern.internal.settings.PoolSettings;
-import io.cistern.internal.settings.Texts;
+import io.cistern.internal.text.Texts;
 import io.cistern.mbeans.KeyStatus;
 import io.cistern.mbeans.Percentiles;
 import io.cistern.mbeans.PoolMXBean;
@@ -77,22 +79,22 @@ final class PoolBean extends CommonBean implements PoolMXBean {
 
   @Override
   public long getSessionResetCount() {
-    return pool.statistics().sessionResets.sum();
+    return managed.connectorCounts().sessionResets();
   }
 
   @Override
   public long getStatementCacheHits() {
-    return pool.statistics().statementCacheHits.sum();
+    return managed.connectorCounts().statementCacheHits();
   }
 
   @Override
   public long getStatementCacheMisses() {
-    return pool.statistics().statementCacheMisses.sum();
+    return managed.connectorCounts().statementCacheMisses();
   }
 
   @Override
   public long getFailedAfterCommitCount() {
-    return pool.statistics().failedAfterCommit.sum();
+    return managed.connectorCounts().failedAfterCommit();
   }
 
   @Override
@@ -176,7 +178,7 @@ final class PoolBean extends CommonBean implements PoolMXBean {
   @Override
   public String closeConnection(long id) {
     if (!pool.closeConnection(id)) {
-      throw refusal("Pool \"" + pool.name() + "\" has no connection " + id);
+      throw refusal(Texts.nameOf(pool.name()) + " has no connection " + id);
     }
     return done("closed connection " + id);
   }
@@ -197,6 +199,7 @@ final class PoolBean extends CommonBean implements PoolMXBean {
   @Override
   public String resetStatistics() {
     pool.view().resetStatistics();
+    managed.connectorCounts().reset();
     return done("the statistics were reset");
   }
 
@@ -340,14 +343,14 @@ final class PoolBean extends CommonBean implements PoolMXBean {
     String text = Objects.toString(label, "");
     SubPool<?, ?> key = pool.labelled(text);
     if (key == null) {
-      throw refusal("Pool \"" + pool.name() + "\" has no live key " + Texts.quote(text));
+      throw refusal(Texts.nameOf(pool.name()) + " has no live key " + Texts.quote(text));
     }
     return key;
   }
 
   /** Logged, because GlassFish's JMX connector hides an exception's message from jconsole. */
   private static IllegalArgumentException refusal(String reason) {
-    ManagedPool.LOG.log(Level.INFO, () -> "Refused: " + reason);
+    LOG.log(Level.INFO, () -> "Refused: " + reason);
     return new IllegalArgumentException(reason);
   }
 

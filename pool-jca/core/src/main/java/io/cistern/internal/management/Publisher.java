@@ -1,5 +1,7 @@
 package io.cistern.internal.management;
 
+import static io.cistern.internal.text.Log.LOG;
+
 import io.cistern.internal.engine.SubPool;
 import io.cistern.mbeans.ObjectNames;
 import io.cistern.mbeans.PoolMXBean;
@@ -95,9 +97,9 @@ final class Publisher {
     try {
       server.unregisterMBean(name);
     } catch (InstanceNotFoundException e) {
-      ManagedPool.LOG.log(Level.DEBUG, () -> name + " was already unregistered");
+      LOG.log(Level.DEBUG, () -> name + " was already unregistered");
     } catch (JMException e) {
-      ManagedPool.LOG.log(Level.WARNING, "Cannot unregister " + name, e);
+      LOG.log(Level.WARNING, "Cannot unregister " + name, e);
     }
   }
 }

@@ -1,6 +1,6 @@
 package io.cistern.internal.management;
 
-import io.cistern.internal.engine.Ticker;
+import io.cistern.internal.runtime.Ticker;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 

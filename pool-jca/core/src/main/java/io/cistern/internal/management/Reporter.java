@@ -1,10 +1,12 @@
 package io.cistern.internal.management;
 
-import io.cistern.internal.engine.CloseReason;
+import static io.cistern.internal.text.Log.LOG;
+
 import io.cistern.internal.engine.PoolListener;
 import io.cistern.internal.engine.SubPool;
-import io.cistern.internal.engine.Ticker;
-import io.cistern.internal.settings.Texts;
+import io.cistern.internal.runtime.Ticker;
+import io.cistern.internal.stats.CloseReason;
+import io.cistern.internal.text.Texts;
 import io.cistern.mbeans.Notifications;
 import java.lang.System.Logger.Level;
 import org.jspecify.annotations.Nullable;
@@ -90,12 +92,11 @@ final class Reporter implements PoolListener {
 
   @Override
   public void neverReturned(String holders) {
-    ManagedPool.LOG.log(
+    LOG.log(
         Level.WARNING,
         () ->
-            "Pool \""
-                + poolName
-                + "\" closes connections that were not returned. They are held by "
+            Texts.nameOf(poolName)
+                + " closes connections that were not returned. They are held by "
                 + holders);
   }
 
@@ -103,7 +104,7 @@ final class Reporter implements PoolListener {
       RateLimit limit, String type, Level level, String message, @Nullable Throwable detail) {
     String passed = limit.pass(message);
     if (passed != null) {
-      ManagedPool.LOG.log(level, () -> passed, detail);
+      LOG.log(level, () -> passed, detail);
       publisher.send(type, passed);
     }
   }

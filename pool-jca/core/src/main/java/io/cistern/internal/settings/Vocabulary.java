@@ -1,5 +1,6 @@
 package io.cistern.internal.settings;
 
+import io.cistern.internal.text.Texts;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;

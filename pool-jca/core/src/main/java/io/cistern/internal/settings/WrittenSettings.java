@@ -1,5 +1,6 @@
 package io.cistern.internal.settings;
 
+import io.cistern.internal.text.Texts;
 import java.io.IOException;
 import java.io.StringReader;
 import java.io.UncheckedIOException;

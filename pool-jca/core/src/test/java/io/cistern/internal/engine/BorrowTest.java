@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cistern.internal.engine.BorrowException.Kind;
 import io.cistern.internal.engine.StubConnector.Stub;
+import io.cistern.internal.runtime.PoolRuntime;
+import io.cistern.internal.stats.CloseReason;
 import io.cistern.mbeans.PoolStatus;
 import java.util.ArrayList;
 import java.util.List;

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cistern.internal.engine.BorrowException.Kind;
 import io.cistern.internal.engine.StubConnector.Stub;
+import io.cistern.internal.stats.CloseReason;
 import java.util.List;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;

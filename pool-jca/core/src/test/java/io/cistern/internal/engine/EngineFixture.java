@@ -3,8 +3,10 @@ package io.cistern.internal.engine;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cistern.internal.engine.StubConnector.Stub;
+import io.cistern.internal.runtime.PoolRuntime;
 import io.cistern.internal.settings.Configuration;
 import io.cistern.internal.settings.PoolSettings;
+import io.cistern.internal.stats.CloseReason;
 import io.cistern.mbeans.PoolStatus;
 import java.time.Duration;
 import java.util.HashMap;

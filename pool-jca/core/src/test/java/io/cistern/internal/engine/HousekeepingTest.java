@@ -3,6 +3,7 @@ package io.cistern.internal.engine;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cistern.internal.engine.StubConnector.Stub;
+import io.cistern.internal.stats.CloseReason;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;

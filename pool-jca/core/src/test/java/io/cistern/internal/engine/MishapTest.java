@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.cistern.internal.engine.StubConnector.Stub;
+import io.cistern.internal.runtime.PoolRuntime;
+import io.cistern.internal.runtime.Ticker;
+import io.cistern.internal.stats.CloseReason;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;

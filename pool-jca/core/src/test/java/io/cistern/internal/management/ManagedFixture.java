@@ -25,7 +25,7 @@ abstract class ManagedFixture extends EngineFixture {
     Configuration<PoolSettings> configuration = configuration(settings);
     Endpoints endpoints = new Endpoints(configuration.values(), getClass().getClassLoader());
     ManagedPool<String, Stub> managed =
-        ManagedPool.start("Stub", configuration, endpoints.secrets(), connector, runtime);
+        ManagedPool.start("Stub", configuration, endpoints.secrets(), connector, () -> {}, runtime);
     pool = managed.engine();
     return managed;
   }

@@ -2,8 +2,7 @@ package io.cistern.jdbc.internal;
 
 import io.cistern.codegen.Forwarding;
 import io.cistern.internal.engine.Slot;
-import io.cistern.internal.engine.Statistics;
-import io.cistern.internal.settings.Texts;
+import io.cistern.internal.text.Texts;
 import io.cistern.jdbc.internal.sql.Effect;
 import java.sql.Array;
 import java.sql.CallableStatement;
@@ -301,8 +300,8 @@ abstract class ConnectionHandle extends LeasedHandle implements Connection {
         return adopt(new ForwardingPreparedHandle(this, preparer.prepare(raw), effects, null));
       }
       StatementCache.Entry entry = cache.take(key);
-      Statistics statistics = slot.subPool().statistics();
-      (entry != null ? statistics.statementCacheHits : statistics.statementCacheMisses).increment();
+      JdbcCounts counts = session.rules.counts;
+      (entry != null ? counts.statementCacheHits : counts.statementCacheMisses).increment();
       StatementCache.Entry used =
           entry != null ? entry : cache.newEntry(key, preparer.prepare(raw));
       PreparedHandle handle = new ForwardingPreparedHandle(this, used.statement(), effects, used);

@@ -13,7 +13,7 @@ import java.util.concurrent.Executor;
 
 /** Opens, validates and closes sessions for the engine. */
 final class JdbcConnector implements Connector<JdbcKey, Session> {
-  private final SessionRules rules;
+  final SessionRules rules;
   private final Endpoints endpoints;
   private final ConnectionSource source;
   private final Runnable onPoolClosed;

@@ -6,13 +6,14 @@ import io.cistern.internal.connect.Secrets;
 import io.cistern.internal.engine.BorrowException;
 import io.cistern.internal.engine.KeyedPool;
 import io.cistern.internal.engine.PoolListener;
-import io.cistern.internal.engine.PoolRuntime;
 import io.cistern.internal.engine.Slot;
 import io.cistern.internal.engine.SubPool;
 import io.cistern.internal.management.ManagedPool;
+import io.cistern.internal.runtime.PoolRuntime;
 import io.cistern.internal.settings.Configuration;
 import io.cistern.internal.settings.PoolSettings;
-import io.cistern.internal.settings.Texts;
+import io.cistern.internal.stats.Health;
+import io.cistern.internal.text.Texts;
 import io.cistern.jdbc.internal.driver.ConnectionSource;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -61,12 +62,15 @@ public final class JdbcPool implements AutoCloseable {
     declaredKeys = readKnownKeys(settings, endpoints);
     source = new ConnectionSource(settings, loader, preferXa, endpoints.secrets());
     try {
+      JdbcConnector connector =
+          new JdbcConnector(settings, endpoints, source, runtime::execute, source::close);
       managed =
           ManagedPool.start(
               "JDBC",
               configuration,
               endpoints.secrets(),
-              new JdbcConnector(settings, endpoints, source, runtime::execute, source::close),
+              connector,
+              connector.rules.counts,
               runtime);
     } catch (RuntimeException e) {
       source.close();
@@ -124,7 +128,7 @@ public final class JdbcPool implements AutoCloseable {
     try (Connection connection = new ForwardingConnectionHandle(slot, slot.lease(), null, null)) {
       if (!connection.isValid(Math.max(1, settings.validationQueryTimeout()))) {
         throw new SQLTransientConnectionException(
-            "Pool \"" + name() + "\": the database does not answer", "08006");
+            Texts.nameOf(name()) + ": the database does not answer", "08006");
       }
     }
   }
@@ -150,7 +154,7 @@ public final class JdbcPool implements AutoCloseable {
       return lease(key);
     } catch (SQLTransientConnectionException none) {
       boolean cannotConnect = none.getCause() != null;
-      if (spare == null || cannotConnect || engine.view().status().health().equals("SUSPENDED")) {
+      if (spare == null || cannotConnect || engine.view().health() == Health.SUSPENDED) {
         throw none;
       }
       try {
@@ -200,9 +204,8 @@ public final class JdbcPool implements AutoCloseable {
         || username.length() > maxKeyLength
         || (!engine.isLive(key) && !Texts.isPrintable(username))) {
       throw new IllegalArgumentException(
-          "Pool \""
-              + name()
-              + "\" refuses the user name: it must have 1 to "
+          Texts.nameOf(name())
+              + " refuses the user name: it must have 1 to "
               + maxKeyLength
               + " characters (maxKeyLength), and no control characters");
     }

@@ -1,8 +1,8 @@
 package io.cistern.jdbc.internal;
 
 import io.cistern.codegen.Forwarding;
-import io.cistern.internal.engine.CloseReason;
 import io.cistern.internal.engine.Slot;
+import io.cistern.internal.stats.CloseReason;
 import io.cistern.jdbc.internal.sql.Effect;
 import java.sql.Connection;
 import java.sql.SQLException;

@@ -1,7 +1,9 @@
 package io.cistern.jdbc.internal;
 
-import io.cistern.internal.engine.CloseReason;
+import static io.cistern.internal.text.Log.LOG;
+
 import io.cistern.internal.engine.Slot;
+import io.cistern.internal.stats.CloseReason;
 import io.cistern.jdbc.internal.dialect.Dialect;
 import io.cistern.jdbc.internal.driver.Physical;
 import io.cistern.jdbc.internal.sql.Effect;
@@ -28,7 +30,6 @@ import org.jspecify.annotations.Nullable;
  * and after which the session is never used again.
  */
 final class Session {
-  private static final System.Logger LOG = System.getLogger("io.cistern");
   private static final int NAMESPACE = SessionProperty.CATALOG.bit | SessionProperty.SCHEMA.bit;
   private static final int UNKNOWN_MEANING = Effect.SESSION | Effect.LASTING | Change.EXPOSED;
 
@@ -297,7 +298,7 @@ final class Session {
             };
     boolean replace = fully && (!state.canReset() || (changes & Effect.LASTING) != 0);
     if (fully) {
-      slot.subPool().statistics().sessionResets.increment();
+      rules.counts.sessionResets.increment();
     }
     if (cache != null && (fully || rules.clearCacheOnReturn)) {
       cache.clear();

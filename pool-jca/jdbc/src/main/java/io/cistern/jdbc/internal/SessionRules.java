@@ -17,6 +17,7 @@ final class SessionRules {
   final JdbcSettings settings;
   final Secrets secrets;
   final Executor workers;
+  final JdbcCounts counts = new JdbcCounts();
   final SqlErrors errors;
   final SessionReset reset;
   final @Nullable Integer queryTimeout;

@@ -2,8 +2,8 @@ package io.cistern.jdbc.internal;
 
 import static java.util.Objects.requireNonNull;
 
-import io.cistern.internal.engine.CloseReason;
 import io.cistern.internal.engine.Slot;
+import io.cistern.internal.stats.CloseReason;
 import io.cistern.jdbc.internal.dialect.Dialect;
 import java.sql.Connection;
 import java.sql.SQLException;

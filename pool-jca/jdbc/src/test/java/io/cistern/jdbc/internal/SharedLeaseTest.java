@@ -3,7 +3,7 @@ package io.cistern.jdbc.internal;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.cistern.internal.engine.PoolRuntime;
+import io.cistern.internal.runtime.PoolRuntime;
 import io.cistern.internal.settings.Configuration;
 import java.sql.Connection;
 import java.sql.SQLException;

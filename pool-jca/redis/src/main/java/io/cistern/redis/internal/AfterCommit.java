@@ -1,5 +1,8 @@
 package io.cistern.redis.internal;
 
+import static io.cistern.internal.text.Log.LOG;
+
+import io.cistern.internal.text.Texts;
 import io.cistern.redis.internal.Batch.Entry;
 import io.lettuce.core.codec.ByteArrayCodec;
 import java.lang.System.Logger.Level;
@@ -51,12 +54,11 @@ final class AfterCommit implements Transactions.Completion {
     byTenant.forEach(
         (tenant, commands) -> attempt(commands, failures, () -> apply(tenant, commands, failures)));
     if (!failures.isEmpty()) {
-      pool.engine.statistics().failedAfterCommit.increment();
-      RedisPool.LOG.log(
+      pool.counts.failedAfterCommit.increment();
+      LOG.log(
           Level.ERROR,
-          "Pool \""
-              + pool.name
-              + "\": a transaction committed, but its Redis writes failed, in whole or in part",
+          Texts.nameOf(pool.name)
+              + ": a transaction committed, but its Redis writes failed, in whole or in part",
           pool.connector.mask(failures.get(0)));
     }
     if (interrupted) {

@@ -1,6 +1,8 @@
 package io.cistern.redis.internal;
 
-import io.cistern.internal.engine.CloseReason;
+import static io.cistern.internal.text.Log.LOG;
+
+import io.cistern.internal.stats.CloseReason;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.internal.HostAndPort;
 import java.lang.System.Logger.Level;
@@ -79,7 +81,7 @@ final class Deployment {
             try {
               update(connector.resolve(id.tenant()));
             } catch (Exception e) {
-              RedisPool.LOG.log(Level.DEBUG, "The login could not be read", connector.mask(e));
+              LOG.log(Level.DEBUG, "The login could not be read", connector.mask(e));
             } finally {
               rereading.set(false);
             }
@@ -154,7 +156,7 @@ final class Deployment {
   }
 
   void countReset() {
-    connector.pool.engine.statistics().sessionResets.increment();
+    connector.pool.counts.sessionResets.increment();
   }
 
   CompletableFuture<Void> close() {

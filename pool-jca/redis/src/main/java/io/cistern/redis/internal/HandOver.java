@@ -1,7 +1,9 @@
 package io.cistern.redis.internal;
 
-import io.cistern.internal.engine.CloseReason;
+import static io.cistern.internal.text.Log.LOG;
+
 import io.cistern.internal.engine.Slot;
+import io.cistern.internal.stats.CloseReason;
 import io.lettuce.core.api.StatefulRedisConnection;
 import java.lang.System.Logger.Level;
 
@@ -36,7 +38,7 @@ final class HandOver implements Runnable {
         link.whenQuiet(this);
       }
     } catch (RuntimeException e) {
-      RedisPool.LOG.log(Level.DEBUG, "A Redis connection could not be cleaned", e);
+      LOG.log(Level.DEBUG, "A Redis connection could not be cleaned", e);
       discard();
     }
   }

@@ -1,9 +1,10 @@
 package io.cistern.redis.internal;
 
+import static io.cistern.internal.text.Log.LOG;
 import static java.util.Objects.requireNonNull;
 
-import io.cistern.internal.engine.CloseReason;
 import io.cistern.internal.engine.Slot;
+import io.cistern.internal.stats.CloseReason;
 import io.lettuce.core.api.StatefulConnection;
 import io.netty.util.concurrent.FastThreadLocalThread;
 import java.io.IOException;
@@ -231,7 +232,7 @@ final class Link {
       } catch (InterruptedException e) {
         interrupted = true;
       } catch (ExecutionException | TimeoutException e) {
-        RedisPool.LOG.log(Level.DEBUG, "A Redis connection did not close in time", e);
+        LOG.log(Level.DEBUG, "A Redis connection did not close in time", e);
       }
       if (interrupted) {
         Thread.currentThread().interrupt();

@@ -1,6 +1,9 @@
 package io.cistern.redis.internal;
 
+import static io.cistern.internal.text.Log.LOG;
+
 import io.cistern.KeyScope;
+import io.cistern.internal.text.Texts;
 import io.cistern.redis.Subscription;
 import java.lang.System.Logger.Level;
 import java.util.Queue;
@@ -60,7 +63,7 @@ final class Mailbox implements Subscription {
   synchronized void offer(byte[] channel, byte[] body) {
     if (backlog.get() >= MOST_BYTES) {
       if (Long.bitCount(dropped.incrementAndGet()) == 1) {
-        RedisPool.LOG.log(
+        LOG.log(
             Level.WARNING,
             "Pool \"{0}\": a listener is 32 MB behind, and has missed {1} messages",
             pool.name,
@@ -97,7 +100,7 @@ final class Mailbox implements Subscription {
         listener.accept(message.channel, message.body);
       }
     } catch (RuntimeException | Error e) {
-      RedisPool.LOG.log(Level.WARNING, "Pool \"" + pool.name + "\": a listener failed", e);
+      LOG.log(Level.WARNING, Texts.nameOf(pool.name) + ": a listener failed", e);
     }
   }
 

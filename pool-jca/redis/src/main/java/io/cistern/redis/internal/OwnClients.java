@@ -1,5 +1,6 @@
 package io.cistern.redis.internal;
 
+import io.cistern.internal.text.Texts;
 import io.lettuce.core.CredentialsProvider;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisException;
@@ -30,7 +31,7 @@ final class OwnClients {
       throw e;
     } catch (Exception e) {
       throw new RedisException(
-          "Pool \"" + pool.name + "\" cannot make a client", pool.connector.mask(e));
+          Texts.nameOf(pool.name) + " cannot make a client", pool.connector.mask(e));
     } finally {
       pool.resources.leaveThread();
     }
@@ -42,7 +43,7 @@ final class OwnClients {
     Client client = clients.get(id);
     if (client == null) {
       if (clients.size() >= pool.liveSettings().maxKeys()) {
-        throw new RedisException("Pool \"" + pool.name + "\" has made maxKeys clients already");
+        throw new RedisException(Texts.nameOf(pool.name) + " has made maxKeys clients already");
       }
       try (LettuceResources.Visit unused = pool.resources.visit()) {
         client = new Client(id, address.forOwnClient());

@@ -1,11 +1,12 @@
 package io.cistern.redis.internal;
 
+import static io.cistern.internal.text.Log.LOG;
 import static java.util.Objects.requireNonNull;
 
 import io.cistern.internal.connect.Endpoints;
 import io.cistern.internal.connect.UnknownKeyException;
 import io.cistern.internal.engine.Connector;
-import io.cistern.internal.engine.PoolRuntime;
+import io.cistern.internal.runtime.PoolRuntime;
 import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.RedisConnectionException;
 import io.lettuce.core.RedisException;
@@ -335,7 +336,7 @@ final class RedisConnector implements Connector<RedisKey, Link> {
             CompletableFuture.allOf(closing.toArray(CompletableFuture[]::new)),
             TimeUnit.SECONDS.toNanos(1));
       } catch (RedisException stuckNode) {
-        RedisPool.LOG.log(Level.DEBUG, "A watch over Redis did not end in time", mask(stuckNode));
+        LOG.log(Level.DEBUG, "A watch over Redis did not end in time", mask(stuckNode));
       }
       used.shutdown(0, 2, TimeUnit.SECONDS);
     }

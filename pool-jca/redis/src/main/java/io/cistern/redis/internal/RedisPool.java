@@ -5,14 +5,15 @@ import static java.util.Objects.requireNonNull;
 import io.cistern.KeyScope;
 import io.cistern.internal.connect.Endpoints;
 import io.cistern.internal.engine.BorrowException;
-import io.cistern.internal.engine.CloseReason;
 import io.cistern.internal.engine.KeyedPool;
-import io.cistern.internal.engine.PoolRuntime;
 import io.cistern.internal.engine.Slot;
 import io.cistern.internal.management.ManagedPool;
+import io.cistern.internal.runtime.PoolRuntime;
 import io.cistern.internal.settings.Configuration;
 import io.cistern.internal.settings.PoolSettings;
 import io.cistern.internal.settings.SettingsBean;
+import io.cistern.internal.stats.CloseReason;
+import io.cistern.internal.text.Texts;
 import io.cistern.redis.RedisConnectionFactory;
 import io.lettuce.core.RedisCommandInterruptedException;
 import io.lettuce.core.RedisConnectionException;
@@ -25,7 +26,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A running Redis pool: the engine, and what the templates of all its tenants share. */
 public final class RedisPool implements AutoCloseable {
-  static final System.Logger LOG = System.getLogger("io.cistern");
 
   private static final int MOST_DEAD_IN_A_ROW = 1000;
 
@@ -36,6 +36,7 @@ public final class RedisPool implements AutoCloseable {
   final LettuceResources resources;
   final Transactions transactions;
   final KeyedPool<RedisKey, Link> engine;
+  final RedisCounts counts = new RedisCounts();
   final SharedLines sharedLines;
   final Subscribers subscribers;
   final OwnClients ownClients = new OwnClients(this);
@@ -69,7 +70,8 @@ public final class RedisPool implements AutoCloseable {
     sharedLines = new SharedLines(this);
     subscribers = new Subscribers(this);
     factory = new TenantFactory(this, null);
-    managed = ManagedPool.start("Redis", configuration, endpoints.secrets(), connector, runtime);
+    managed =
+        ManagedPool.start("Redis", configuration, endpoints.secrets(), connector, counts, runtime);
     engine = managed.engine();
     running = true;
     // Loading the default codec marks the thread, which had better not be a borrower's.
@@ -161,7 +163,7 @@ public final class RedisPool implements AutoCloseable {
           : new RedisConnectionException(e.getMessage(), e.getCause());
     }
     throw new RedisConnectionException(
-        "Pool \"" + name + "\": the server closes each connection as soon as it is open");
+        Texts.nameOf(name) + ": the server closes each connection as soon as it is open");
   }
 
   private Slot<Link> await(RedisKey key, long since) throws BorrowException {
@@ -181,7 +183,7 @@ public final class RedisPool implements AutoCloseable {
 
   void requireRunning() {
     if (!running) {
-      throw new RedisConnectionException("Pool \"" + name + "\" is closed");
+      throw new RedisConnectionException(Texts.nameOf(name) + " is closed");
     }
   }
 

@@ -1,5 +1,6 @@
 package io.cistern.redis.internal;
 
+import static io.cistern.internal.text.Log.LOG;
 import static java.util.Objects.requireNonNull;
 
 import io.lettuce.core.RedisClient;
@@ -77,7 +78,7 @@ final class SentinelWatch {
     }
     firstAnswer.complete(null);
     if (switched) {
-      RedisPool.LOG.log(Level.INFO, "Redis master \"{0}\" is now {1}", masterName, named);
+      LOG.log(Level.INFO, "Redis master \"{0}\" is now {1}", masterName, named);
       onSwitch.run();
     }
   }

@@ -1,9 +1,10 @@
 package io.cistern.redis.internal;
 
+import static io.cistern.internal.text.Log.LOG;
 import static java.util.Objects.requireNonNull;
 
-import io.cistern.internal.engine.CloseReason;
 import io.cistern.internal.engine.Slot;
+import io.cistern.internal.stats.CloseReason;
 import io.lettuce.core.AbstractRedisAsyncCommands;
 import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.RedisCommandInterruptedException;
@@ -244,7 +245,7 @@ final class SharedLine {
     } else if (silentMillis < silenceMillis) {
       silentMillis += TICK_MILLIS;
     } else if (!link.isClosed()) {
-      RedisPool.LOG.log(
+      LOG.log(
           Level.WARNING,
           () ->
               "Pool \"%s\" replaces connection %s, which has been silent for %d ms"

@@ -1,5 +1,6 @@
 package io.cistern.redis.internal;
 
+import io.cistern.internal.text.Texts;
 import io.lettuce.core.RedisCommandInterruptedException;
 import io.lettuce.core.RedisConnectionException;
 import java.util.List;
@@ -70,7 +71,7 @@ final class SharedLines {
         throw earlier != null
             ? asOwn(earlier)
             : new RedisConnectionException(
-                "Pool \"" + pool.name + "\" got no shared connection within maxWaitMillis");
+                Texts.nameOf(pool.name) + " got no shared connection within maxWaitMillis");
       }
       SharedLine line = current.line;
       Throwable failure = current.failure;

@@ -1,5 +1,8 @@
 package io.cistern.redis.internal;
 
+import static io.cistern.internal.text.Log.LOG;
+
+import io.cistern.internal.text.Texts;
 import io.lettuce.core.RedisChannelHandler;
 import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.RedisCommandInterruptedException;
@@ -132,7 +135,7 @@ final class Subscriber extends RedisPubSubAdapter<Object, Object> {
     try {
       if (!connecting.tryLock(millis, TimeUnit.MILLISECONDS)) {
         throw new RedisConnectionException(
-            "Pool \"" + pool.name + "\" is still reconnecting its subscriptions");
+            Texts.nameOf(pool.name) + " is still reconnecting its subscriptions");
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
@@ -155,7 +158,7 @@ final class Subscriber extends RedisPubSubAdapter<Object, Object> {
       synchronized (this) {
         connection = borrowed;
         if (closed) {
-          throw new RedisConnectionException("Pool \"" + pool.name + "\" is closed");
+          throw new RedisConnectionException(Texts.nameOf(pool.name) + " is closed");
         }
         renew(borrowed, topics.keySet());
       }
@@ -211,9 +214,9 @@ final class Subscriber extends RedisPubSubAdapter<Object, Object> {
       renew(current, refused);
       RedisConnector.awaitPong(current.async().ping(), 0);
     } catch (RedisCommandExecutionException busyButThere) {
-      RedisPool.LOG.log(Level.DEBUG, "A subscriber's PING was refused", busyButThere);
+      LOG.log(Level.DEBUG, "A subscriber's PING was refused", busyButThere);
     } catch (RuntimeException e) {
-      RedisPool.LOG.log(Level.DEBUG, "Subscriptions are to be renewed", pool.connector.mask(e));
+      LOG.log(Level.DEBUG, "Subscriptions are to be renewed", pool.connector.mask(e));
       drop(current);
     } finally {
       checking.set(false);

@@ -1,5 +1,6 @@
 package io.cistern.redis.internal;
 
+import static io.cistern.internal.text.Log.LOG;
 import static java.util.Objects.requireNonNull;
 
 import io.lettuce.core.ClientOptions;
@@ -89,7 +90,7 @@ final class Wire extends DefaultEndpoint {
         to.bytes().send();
       }
     } catch (RuntimeException | Error outOfMemory) {
-      RedisPool.LOG.log(Level.WARNING, "Redis commands could not be written", outOfMemory);
+      LOG.log(Level.WARNING, "Redis commands could not be written", outOfMemory);
       Futures.forget(to.channel().close());
       command = commands.get(); // This one fails with the others that are unanswered.
     }

@@ -1,7 +1,7 @@
 package io.cistern.redis.suite;
 
-import io.cistern.internal.engine.PoolRuntime;
-import io.cistern.internal.engine.Ticker;
+import io.cistern.internal.runtime.PoolRuntime;
+import io.cistern.internal.runtime.Ticker;
 import io.cistern.internal.settings.Configuration;
 import io.cistern.redis.RedisConnectionFactory;
 import io.cistern.redis.internal.LettuceResources;

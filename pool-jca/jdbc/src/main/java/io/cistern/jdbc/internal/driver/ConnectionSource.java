@@ -5,7 +5,7 @@ import io.cistern.SettingsException;
 import io.cistern.internal.connect.Secrets;
 import io.cistern.internal.connect.UserClasses;
 import io.cistern.internal.settings.PoolSettings;
-import io.cistern.internal.settings.Texts;
+import io.cistern.internal.text.Texts;
 import io.cistern.jdbc.internal.JdbcSettings;
 import java.sql.Connection;
 import java.sql.Driver;

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.cistern.SettingsException;
 import io.cistern.internal.connect.UserClasses;
-import io.cistern.internal.settings.Texts;
 import io.cistern.internal.settings.Values;
+import io.cistern.internal.text.Texts;
 import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.Comparator;

@@ -1,5 +1,6 @@
 package io.cistern.jdbc.internal.driver;
 
+import static io.cistern.internal.text.Log.LOG;
 import static java.util.Objects.requireNonNull;
 
 import io.cistern.internal.connect.Jars;
@@ -62,7 +63,7 @@ final class DriverPath extends URLClassLoader {
       unloader.getMethod("deregisterOwnDrivers").invoke(null);
       close();
     } catch (IOException | ReflectiveOperationException e) {
-      System.getLogger("io.cistern").log(Level.WARNING, "Cannot unload the drivers of " + jars, e);
+      LOG.log(Level.WARNING, "Cannot unload the drivers of " + jars, e);
     }
   }
 }

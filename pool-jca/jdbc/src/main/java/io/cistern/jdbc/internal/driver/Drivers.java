@@ -3,7 +3,7 @@ package io.cistern.jdbc.internal.driver;
 import io.cistern.SettingsException;
 import io.cistern.internal.connect.Secrets;
 import io.cistern.internal.connect.UserClasses;
-import io.cistern.internal.settings.Texts;
+import io.cistern.internal.text.Texts;
 import java.sql.Driver;
 import java.sql.DriverManager;
 import java.sql.SQLException;

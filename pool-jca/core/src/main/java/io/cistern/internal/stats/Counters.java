@@ -1,39 +1,39 @@
-package io.cistern.internal.engine;
+package io.cistern.internal.stats;
 
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import org.jspecify.annotations.Nullable;
 
 /** The totals that a pool and each of its keys keep. Guarded by the pool's lock. */
-final class Tally {
+public final class Counters {
   /** The borrows of connections that are gone, less those from before the last reset. */
-  long borrowed;
+  public long borrowed;
 
-  long created;
-  long destroyed;
-  long timeouts;
-  @Nullable Throwable lastFailure;
-  @Nullable Instant lastFailureTime;
+  public long created;
+  public long destroyed;
+  public long timeouts;
+  public @Nullable Throwable lastFailure;
+  public @Nullable Instant lastFailureTime;
 
   /** Written without the lock too: a lost update only lowers a figure that is seen, not exact. */
-  int peakActive;
+  public int peakActive;
 
-  void sawActive(int active) {
+  public void sawActive(int active) {
     if (active > peakActive) {
       peakActive = active;
     }
   }
 
-  void failed(Throwable failure) {
+  public void failed(Throwable failure) {
     lastFailure = failure;
     lastFailureTime = Instant.now().truncatedTo(ChronoUnit.SECONDS);
   }
 
-  String describeFailure() {
+  public String describeFailure() {
     return lastFailure == null ? "" : lastFailureTime + " " + lastFailure;
   }
 
-  void reset(long borrowsOfOpenConnections) {
+  public void reset(long borrowsOfOpenConnections) {
     borrowed = -borrowsOfOpenConnections;
     created = 0;
     destroyed = 0;

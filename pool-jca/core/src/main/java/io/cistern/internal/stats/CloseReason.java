@@ -1,4 +1,4 @@
-package io.cistern.internal.engine;
+package io.cistern.internal.stats;
 
 /** Why a connection was closed. */
 public enum CloseReason {

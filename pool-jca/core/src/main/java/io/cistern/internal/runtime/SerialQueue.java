@@ -1,4 +1,6 @@
-package io.cistern.internal.engine;
+package io.cistern.internal.runtime;
+
+import static io.cistern.internal.text.Log.LOG;
 
 import java.lang.System.Logger.Level;
 import java.util.Queue;
@@ -10,15 +12,14 @@ import java.util.concurrent.atomic.AtomicInteger;
  * started for the task that raised the count from zero. Past a limit, tasks are dropped rather than
  * hoarded.
  */
-final class SerialQueue {
-  private static final System.Logger LOG = System.getLogger("io.cistern");
+public final class SerialQueue {
   private static final int MOST_QUEUED = 10_000;
 
   private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
   private final AtomicInteger unfinished = new AtomicInteger();
 
   /** Tells whether the caller must now have {@link #drain} run. */
-  boolean add(Runnable task) {
+  public boolean add(Runnable task) {
     if (unfinished.get() >= MOST_QUEUED) {
       return false;
     }
@@ -26,7 +27,7 @@ final class SerialQueue {
     return unfinished.getAndIncrement() == 0;
   }
 
-  void drain() {
+  public void drain() {
     do {
       try {
         tasks.remove().run();

@@ -1,4 +1,4 @@
-package io.cistern.internal.settings;
+package io.cistern.internal.text;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -18,9 +18,14 @@ public final class Texts {
     return '"' + UNPRINTABLE.matcher(shown).replaceAll("?") + '"';
   }
 
+  /** How messages name a pool. */
+  public static String nameOf(String poolName) {
+    return "Pool \"" + poolName + '"';
+  }
+
   /** How messages name a key of a pool. */
   public static String nameOf(String poolName, String key) {
-    return "Pool \"" + poolName + "\", key " + quote(key);
+    return nameOf(poolName) + ", key " + quote(key);
   }
 
   public static boolean isPrintable(String text) {

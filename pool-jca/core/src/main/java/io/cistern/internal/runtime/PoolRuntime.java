@@ -1,5 +1,8 @@
-package io.cistern.internal.engine;
+package io.cistern.internal.runtime;
 
+import static io.cistern.internal.text.Log.LOG;
+
+import io.cistern.internal.text.Texts;
 import java.lang.System.Logger.Level;
 import java.security.PrivilegedAction;
 import java.util.List;
@@ -23,13 +26,12 @@ public final class PoolRuntime implements AutoCloseable {
   /** The housekeeper's period, and so the precision of idle and holding times. */
   public static final long TICK = TimeUnit.MILLISECONDS.toNanos(100);
 
-  private static final System.Logger LOG = System.getLogger("io.cistern");
   private static final AtomicInteger THREAD_NUMBERS = new AtomicInteger();
 
   private final Executor workers;
   private final Executor longRunning;
   private final Ticker ticker;
-  private final List<KeyedPool<?, ?>> pools = new CopyOnWriteArrayList<>();
+  private final List<RunningPool> pools = new CopyOnWriteArrayList<>();
   private final Queue<Runnable> postponed = new ConcurrentLinkedQueue<>();
   private @Nullable CountDownLatch stopLoop;
   private boolean closed;
@@ -81,7 +83,7 @@ public final class PoolRuntime implements AutoCloseable {
   /** Does one round of every pool's housekeeping. */
   public void tick() {
     startPostponed();
-    for (KeyedPool<?, ?> pool : pools) {
+    for (RunningPool pool : pools) {
       try {
         pool.tick();
       } catch (RuntimeException | Error e) {
@@ -96,17 +98,17 @@ public final class PoolRuntime implements AutoCloseable {
     synchronized (this) {
       closed = true;
     }
-    List<KeyedPool<?, ?>> open = List.copyOf(pools);
-    open.forEach(KeyedPool::beginClose);
-    open.forEach(KeyedPool::close);
+    List<RunningPool> open = List.copyOf(pools);
+    open.forEach(RunningPool::beginClose);
+    open.forEach(RunningPool::close);
   }
 
-  void add(KeyedPool<?, ?> pool) {
+  public void add(RunningPool pool) {
     CountDownLatch stop;
     synchronized (this) {
       if (closed) {
         throw new IllegalStateException(
-            "Pool \"" + pool.name() + "\" cannot start: Cistern has been stopped");
+            Texts.nameOf(pool.name()) + " cannot start: Cistern has been stopped");
       }
       pools.add(pool);
       if (stopLoop != null) {
@@ -138,7 +140,7 @@ public final class PoolRuntime implements AutoCloseable {
     }
   }
 
-  synchronized void remove(KeyedPool<?, ?> pool) {
+  public synchronized void remove(RunningPool pool) {
     pools.remove(pool);
     if (pools.isEmpty() && stopLoop != null) {
       stopLoop.countDown();

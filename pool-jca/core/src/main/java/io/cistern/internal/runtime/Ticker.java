@@ -1,4 +1,4 @@
-package io.cistern.internal.engine;
+package io.cistern.internal.runtime;
 
 /** A monotonic clock, which tests can replace. */
 @FunctionalInterface

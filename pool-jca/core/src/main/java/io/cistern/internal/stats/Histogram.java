@@ -1,4 +1,4 @@
-package io.cistern.internal.engine;
+package io.cistern.internal.stats;
 
 import io.cistern.mbeans.Percentiles;
 import java.util.Arrays;
@@ -6,19 +6,19 @@ import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.stream.IntStream;
 
 /** Counts durations in buckets that are a sixteenth of a power of two wide. Thread-safe. */
-final class Histogram {
+public final class Histogram {
   private static final int PRECISION_BITS = 4;
   private static final int STEPS = 1 << PRECISION_BITS;
 
   private final AtomicLongArray counts = new AtomicLongArray((Long.SIZE - PRECISION_BITS) * STEPS);
 
-  void record(long nanos, long weight) {
+  public void record(long nanos, long weight) {
     long value = Math.max(nanos, 0);
     int shift = Math.max(0, Long.SIZE - Long.numberOfLeadingZeros(value) - PRECISION_BITS - 1);
     counts.addAndGet(shift * STEPS + (int) (value >>> shift), weight);
   }
 
-  void reset() {
+  public void reset() {
     for (int bucket = 0; bucket < counts.length(); bucket++) {
       counts.set(bucket, 0);
     }
@@ -27,7 +27,7 @@ final class Histogram {
   /**
    * Reads the percentiles, counting as zero as many as the recorded times fall short of a total.
    */
-  Percentiles percentiles(long total) {
+  public Percentiles percentiles(long total) {
     long[] seen = IntStream.range(0, counts.length()).mapToLong(counts::get).toArray();
     long recorded = Arrays.stream(seen).sum();
     long count = Math.max(total, recorded);

@@ -1,0 +1,23 @@
+package io.cistern.internal.management;
+
+/** The MBean attributes that a pool's kind of connection counts, and the engine does not. */
+public interface ConnectorCounts {
+
+  void reset();
+
+  default long sessionResets() {
+    return 0;
+  }
+
+  default long statementCacheHits() {
+    return 0;
+  }
+
+  default long statementCacheMisses() {
+    return 0;
+  }
+
+  default long failedAfterCommit() {
+    return 0;
+  }
+}

@@ -1,0 +1,16 @@
+package io.cistern.internal.runtime;
+
+/** What a {@link PoolRuntime} needs of the pools that run on it. */
+public interface RunningPool extends AutoCloseable {
+  String name();
+
+  /** Does one round of housekeeping, without I/O. */
+  void tick();
+
+  /** Refuses further borrows, and returns at once. */
+  void beginClose();
+
+  /** Waits a bounded time for the borrowed connections, and closes everything. */
+  @Override
+  void close();
+}
