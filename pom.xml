@@ -4,7 +4,7 @@
 
   <groupId>io.cistern</groupId>
   <artifactId>cistern-parent</artifactId>
-  <version>0.1.0-SNAPSHOT</version>
+  <version>0.2.0-SNAPSHOT</version>
   <packaging>pom</packaging>
   <description>Keyed JDBC and Redis pools for any Jakarta EE server, in one resource adapter.</description>
 

@@ -4,7 +4,7 @@
   <parent>
     <groupId>io.cistern</groupId>
     <artifactId>cistern-parent</artifactId>
-    <version>0.1.0-SNAPSHOT</version>
+    <version>0.2.0-SNAPSHOT</version>
     <relativePath>../../pom.xml</relativePath>
   </parent>
 
