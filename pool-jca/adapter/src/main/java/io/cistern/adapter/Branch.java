@@ -4,8 +4,8 @@ import static io.cistern.internal.text.Log.LOG;
 import static java.util.Objects.requireNonNull;
 
 import io.cistern.internal.text.Texts;
-import io.cistern.jdbc.internal.JdbcKey;
-import io.cistern.jdbc.internal.SharedLease;
+import io.cistern.jdbc.internal.config.JdbcKey;
+import io.cistern.jdbc.internal.handle.TransactionLease;
 import java.lang.System.Logger.Level;
 import java.sql.SQLException;
 import java.sql.SQLTimeoutException;
@@ -37,7 +37,8 @@ final class Branch {
   }
 
   /** The connection, and the driver's resource unless the work is a local transaction. */
-  private record Work(HostedJdbc hosted, JdbcKey key, SharedLease lease, @Nullable XAResource xa) {}
+  private record Work(
+      HostedJdbc hosted, JdbcKey key, TransactionLease lease, @Nullable XAResource xa) {}
 
   /** Null in a local transaction. */
   private final @Nullable Xid xid;
@@ -78,7 +79,7 @@ final class Branch {
   }
 
   /** Begins the work on a connection. If that fails the branch stays vacant. */
-  void attach(HostedJdbc hosted, JdbcKey key, SharedLease lease) throws SQLException {
+  void attach(HostedJdbc hosted, JdbcKey key, TransactionLease lease) throws SQLException {
     XAResource xa = xid == null ? null : lease.xaResource();
     try {
       if (xa == null) {
@@ -298,7 +299,7 @@ final class Branch {
   }
 
   /** Revokes a connection, and lets the pool see whether it was dead. */
-  static void lose(SharedLease lease, @Nullable Exception cause) {
+  static void lose(TransactionLease lease, @Nullable Exception cause) {
     SQLException failure = sqlFailureIn(cause);
     if (failure != null) {
       lease.failed(failure);

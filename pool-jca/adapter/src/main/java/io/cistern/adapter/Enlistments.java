@@ -3,9 +3,9 @@ package io.cistern.adapter;
 import static io.cistern.internal.text.Log.LOG;
 
 import io.cistern.internal.text.Texts;
-import io.cistern.jdbc.internal.JdbcKey;
-import io.cistern.jdbc.internal.SharedLease;
-import io.cistern.jdbc.internal.WorkGuard;
+import io.cistern.jdbc.internal.config.JdbcKey;
+import io.cistern.jdbc.internal.handle.TransactionLease;
+import io.cistern.jdbc.internal.handle.WorkGuard;
 import jakarta.resource.ResourceException;
 import jakarta.transaction.RollbackException;
 import jakarta.transaction.Status;
@@ -83,7 +83,7 @@ final class Enlistments implements Synchronization {
     }
     requireRoomForBranch();
     // The connection first, so that a thread that waits for one occupies nothing of the server's.
-    SharedLease lease = hosted.pool.lease(key);
+    TransactionLease lease = hosted.pool.lease(key);
     Member member = new Member(key, lease, link);
     if (asked == null && hosted.mayEnlistLate()) {
       lease.deferBeginning();
@@ -197,13 +197,13 @@ final class Enlistments implements Synchronization {
   private final class Member implements WorkGuard {
     final JdbcKey key;
     @Nullable AtomicReference<@Nullable String> onePhase;
-    private final SharedLease lease;
+    private final TransactionLease lease;
     private final ServerLink<HostedJdbc> link;
     private final Thread borrower = Thread.currentThread();
     private final AtomicBoolean claimed = new AtomicBoolean();
     private @Nullable Branch branch;
 
-    Member(JdbcKey key, SharedLease lease, ServerLink<HostedJdbc> link) {
+    Member(JdbcKey key, TransactionLease lease, ServerLink<HostedJdbc> link) {
       this.key = key;
       this.lease = lease;
       this.link = link;

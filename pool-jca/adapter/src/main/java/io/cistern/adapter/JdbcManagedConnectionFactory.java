@@ -4,7 +4,7 @@ import io.cistern.Credentials;
 import io.cistern.SettingsException;
 import io.cistern.codegen.GenerateBean;
 import io.cistern.jdbc.internal.JdbcPool;
-import io.cistern.jdbc.internal.JdbcSettings;
+import io.cistern.jdbc.internal.config.JdbcSettings;
 import jakarta.resource.ResourceException;
 import jakarta.resource.spi.ConnectionManager;
 import jakarta.resource.spi.ConnectionRequestInfo;

@@ -3,8 +3,8 @@ package io.cistern.adapter;
 import static io.cistern.internal.text.Log.LOG;
 
 import io.cistern.Credentials;
-import io.cistern.jdbc.internal.JdbcKey;
-import io.cistern.jdbc.internal.SharedLease;
+import io.cistern.jdbc.internal.config.JdbcKey;
+import io.cistern.jdbc.internal.handle.TransactionLease;
 import java.lang.System.Logger.Level;
 import java.sql.SQLException;
 import java.util.HashMap;
@@ -97,7 +97,7 @@ final class Recovery {
   private static List<Xid> visit(
       HostedJdbc hosted, JdbcKey key, @Nullable Xid wanted, Verdict verdict)
       throws SQLException, XAException {
-    SharedLease lease = hosted.pool.leaseForRecovery(key);
+    TransactionLease lease = hosted.pool.leaseForRecovery(key);
     // Taken out first, so that a branch that fails during the visit puts it back for good.
     boolean wasUnfinished = hosted.unfinished.remove(key);
     boolean empty = false;

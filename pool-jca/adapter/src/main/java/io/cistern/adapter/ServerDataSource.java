@@ -1,8 +1,8 @@
 package io.cistern.adapter;
 
 import io.cistern.jdbc.internal.AbstractKeyedDataSource;
-import io.cistern.jdbc.internal.JdbcKey;
 import io.cistern.jdbc.internal.JdbcPool;
+import io.cistern.jdbc.internal.config.JdbcKey;
 import jakarta.resource.Referenceable;
 import jakarta.resource.ResourceException;
 import java.io.Serializable;

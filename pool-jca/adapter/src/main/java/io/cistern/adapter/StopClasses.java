@@ -19,7 +19,7 @@ final class StopClasses {
           "io.cistern.internal.engine.Cleared",
           "io.cistern.internal.stats.CloseReason",
           "io.cistern.internal.text.Texts",
-          "io.cistern.jdbc.internal.SessionState$Bounded",
+          "io.cistern.jdbc.internal.session.SessionState$Bounded",
           "io.cistern.redis.internal.Subscriber",
           "io.lettuce.core.event.connection.ConnectionDeactivatedEvent",
           "io.lettuce.core.event.connection.DisconnectedEvent",

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.cistern.internal.settings.Definition;
 import io.cistern.internal.settings.PoolSettings;
-import io.cistern.jdbc.internal.JdbcSettings;
+import io.cistern.jdbc.internal.config.JdbcSettings;
 import io.cistern.redis.internal.RedisSettings;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.cistern.internal.runtime.PoolRuntime;
 import io.cistern.internal.settings.Configuration;
-import io.cistern.jdbc.internal.JdbcKey;
 import io.cistern.jdbc.internal.JdbcPool;
-import io.cistern.jdbc.internal.JdbcSettings;
-import io.cistern.jdbc.internal.SharedLease;
+import io.cistern.jdbc.internal.config.JdbcKey;
+import io.cistern.jdbc.internal.config.JdbcSettings;
+import io.cistern.jdbc.internal.handle.TransactionLease;
 import io.cistern.test.Postgres;
 import io.cistern.test.Relay;
 import java.net.SocketTimeoutException;
@@ -36,7 +36,7 @@ class BranchStartTest {
               runtime,
               getClass().getClassLoader(),
               true);
-      SharedLease lease = pool.lease(JdbcKey.DEFAULT);
+      TransactionLease lease = pool.lease(JdbcKey.DEFAULT);
       pool.managed().change("maxWaitMillis", "500");
       relay.existing(Relay.Fault.STALL, Relay.Direction.BOTH);
 

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.cistern.internal.settings.Definition;
 import io.cistern.internal.settings.PoolSettings;
 import io.cistern.internal.settings.Setting;
-import io.cistern.jdbc.internal.JdbcSettings;
+import io.cistern.jdbc.internal.config.JdbcSettings;
 import io.cistern.redis.internal.RedisSettings;
 import java.io.IOException;
 import java.lang.reflect.Method;

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.cistern.SettingsException;
 import io.cistern.jdbc.KeyedDataSource;
+import io.cistern.jdbc.internal.config.JdbcKey;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLNonTransientConnectionException;

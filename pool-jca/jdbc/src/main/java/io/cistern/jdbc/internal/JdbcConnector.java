@@ -5,9 +5,13 @@ import io.cistern.SettingsException;
 import io.cistern.internal.connect.Endpoints;
 import io.cistern.internal.connect.UnknownKeyException;
 import io.cistern.internal.engine.Connector;
+import io.cistern.jdbc.internal.config.JdbcKey;
+import io.cistern.jdbc.internal.config.JdbcSettings;
 import io.cistern.jdbc.internal.dialect.SqlErrors;
 import io.cistern.jdbc.internal.driver.ConnectionSource;
 import io.cistern.jdbc.internal.driver.Physical;
+import io.cistern.jdbc.internal.session.Session;
+import io.cistern.jdbc.internal.session.SessionRules;
 import java.sql.SQLException;
 import java.util.concurrent.Executor;
 

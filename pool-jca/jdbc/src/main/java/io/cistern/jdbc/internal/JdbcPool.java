@@ -14,7 +14,13 @@ import io.cistern.internal.settings.Configuration;
 import io.cistern.internal.settings.PoolSettings;
 import io.cistern.internal.stats.Health;
 import io.cistern.internal.text.Texts;
+import io.cistern.jdbc.internal.config.JdbcKey;
+import io.cistern.jdbc.internal.config.JdbcSettings;
 import io.cistern.jdbc.internal.driver.ConnectionSource;
+import io.cistern.jdbc.internal.handle.ConnectionHandle;
+import io.cistern.jdbc.internal.handle.TransactionLease;
+import io.cistern.jdbc.internal.handle.WorkGuard;
+import io.cistern.jdbc.internal.session.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLNonTransientConnectionException;
@@ -125,7 +131,7 @@ public final class JdbcPool implements AutoCloseable {
   /** Has the server answer on one of a key's connections. */
   public void test(JdbcKey key) throws SQLException {
     Slot<Session> slot = take(key);
-    try (Connection connection = new ForwardingConnectionHandle(slot, slot.lease(), null, null)) {
+    try (Connection connection = ConnectionHandle.of(slot, null)) {
       if (!connection.isValid(Math.max(1, settings.validationQueryTimeout()))) {
         throw new SQLTransientConnectionException(
             Texts.nameOf(name()) + ": the database does not answer", "08006");
@@ -136,20 +142,20 @@ public final class JdbcPool implements AutoCloseable {
   /** Borrows a connection. The guard, if any, is asked before each piece of work on it. */
   public Connection borrow(JdbcKey key, @Nullable WorkGuard guard) throws SQLException {
     Slot<Session> slot = take(key);
-    return new ForwardingConnectionHandle(slot, slot.lease(), guard, null);
+    return ConnectionHandle.of(slot, guard);
   }
 
   /** Borrows a connection for a whole transaction. */
-  public SharedLease lease(JdbcKey key) throws SQLException {
+  public TransactionLease lease(JdbcKey key) throws SQLException {
     long askedAt = System.nanoTime();
-    return new SharedLease(take(key), askedAt);
+    return new TransactionLease(take(key), askedAt);
   }
 
   /**
    * The same for recovery. Every borrower may be waiting for the locks of a branch that is in
    * doubt, so when the pool stays full this opens one connection more, and closes it after its use.
    */
-  public SharedLease leaseForRecovery(JdbcKey key) throws SQLException {
+  public TransactionLease leaseForRecovery(JdbcKey key) throws SQLException {
     try {
       return lease(key);
     } catch (SQLTransientConnectionException none) {
@@ -158,7 +164,7 @@ public final class JdbcPool implements AutoCloseable {
         throw none;
       }
       try {
-        SharedLease lease = new SharedLease(spare.borrow(key), System.nanoTime());
+        TransactionLease lease = new TransactionLease(spare.borrow(key), System.nanoTime());
         lease.retire();
         return lease;
       } catch (BorrowException e) {

@@ -6,7 +6,7 @@ import io.cistern.internal.connect.Secrets;
 import io.cistern.internal.connect.UserClasses;
 import io.cistern.internal.settings.PoolSettings;
 import io.cistern.internal.text.Texts;
-import io.cistern.jdbc.internal.JdbcSettings;
+import io.cistern.jdbc.internal.config.JdbcSettings;
 import java.sql.Connection;
 import java.sql.Driver;
 import java.sql.SQLException;

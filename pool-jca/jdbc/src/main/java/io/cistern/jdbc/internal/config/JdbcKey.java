@@ -1,0 +1,41 @@
+package io.cistern.jdbc.internal.config;
+
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Whose connections a borrower wants. The password is part of the key, so that a wrong one can
+ * never find a pooled connection.
+ *
+ * @param username null for the pool's own login
+ */
+public record JdbcKey(
+    @Nullable String tenant, @Nullable String username, @Nullable String password) {
+  /** The key of a pool without tenants, with its own login. */
+  public static final JdbcKey DEFAULT = new JdbcKey(null, null, null);
+
+  // Written out here and in the other keys: on JDK 17 a record's own keep its class loader alive.
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof JdbcKey key
+        && Objects.equals(tenant, key.tenant)
+        && Objects.equals(username, key.username)
+        && Objects.equals(password, key.password);
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hashCode(tenant)
+        + 31 * (Objects.hashCode(username) + 31 * Objects.hashCode(password));
+  }
+
+  /** The key's label, which never shows the password. */
+  @Override
+  public String toString() {
+    if (username == null) {
+      return tenant == null ? "default" : tenant;
+    }
+    return (tenant == null ? "" : tenant + "/") + "user:" + username;
+  }
+}

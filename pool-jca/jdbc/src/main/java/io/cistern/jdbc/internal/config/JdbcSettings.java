@@ -1,0 +1,158 @@
+package io.cistern.jdbc.internal.config;
+
+import io.cistern.internal.settings.PoolSettings;
+import io.cistern.internal.settings.Setting;
+import io.cistern.internal.settings.Setting.Alias;
+import java.util.Arrays;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** The settings of a JDBC pool. */
+@Setting.Ignored({
+  "accessToUnderlyingConnectionAllowed",
+  "autoCommitOnReturn",
+  "cacheState",
+  "connectionFactoryClassName",
+  "enableAutoCommitOnReturn",
+  "fastFailValidation",
+  "isolateInternalQueries",
+  "rollbackOnReturn"
+})
+public interface JdbcSettings extends PoolSettings {
+  @Override
+  @Setting(fallback = "jdbc", doc = "The name in MBeans, logs and errors.")
+  String poolName();
+
+  @Setting(
+      fallback = "true",
+      doc = "In a server, whether connections join the current JTA transaction.")
+  boolean jta();
+
+  @Setting(
+      doc =
+          "The tenants, separated by commas, that a server's crash recovery searches, beside those of the `keyResolver`.")
+  @Nullable String knownKeys();
+
+  @Setting(doc = "The driver's class, if it is not found from the URL.")
+  @Nullable String driverClassName();
+
+  @Setting(
+      aliases = @Alias("xaDataSourceClassName"),
+      doc =
+          "A `DataSource` or `XADataSource` class to connect through. An `XADataSource` allows two-phase commit. With it, `url` is optional.")
+  @Nullable String dataSourceClassName();
+
+  @Setting(
+      doc = "The driver's jars, or folders of them, separated by commas or as in a class path.")
+  @Nullable String driverPath();
+
+  @Setting(
+      prefix = "dataSource.",
+      doc =
+          "Properties for the driver or the data source class, as `name=value;name=value` or one by one as `dataSource.name`.")
+  Map<String, String> connectionProperties();
+
+  @Setting(
+      fallback = "true",
+      aliases = @Alias("autoCommit"),
+      doc = "The autocommit mode that each borrower finds.")
+  boolean defaultAutoCommit();
+
+  @Setting(aliases = @Alias("readOnly"), doc = "The read-only mode that each borrower finds.")
+  @Nullable Boolean defaultReadOnly();
+
+  @Setting(
+      fallback = "DRIVER_DEFAULT",
+      aliases = @Alias("transactionIsolation"),
+      doc =
+          "The isolation level that each borrower finds, such as `READ_COMMITTED`, by name or number.")
+  Isolation defaultTransactionIsolation();
+
+  @Setting(aliases = @Alias("catalog"), doc = "The catalog that each borrower finds.")
+  @Nullable String defaultCatalog();
+
+  @Setting(aliases = @Alias("schema"), doc = "The schema that each borrower finds.")
+  @Nullable String defaultSchema();
+
+  @Setting(min = 0, doc = "The query timeout of each new statement, in seconds.")
+  @Nullable Integer defaultQueryTimeout();
+
+  @Setting(
+      aliases = {@Alias("initConnectionSqls"), @Alias("connectionInitSql")},
+      doc =
+          "Statements, separated by semicolons, that run on each new connection and after each session reset.")
+  @Nullable String connectionInitSqls();
+
+  @Setting(
+      aliases = @Alias("connectionTestQuery"),
+      doc = "Validates with this query, and not with `Connection.isValid`.")
+  @Nullable String validationQuery();
+
+  @Setting(
+      fallback = "AUTO",
+      doc =
+          "`AUTO` resets a session after SQL that may have changed it, `ALWAYS` after any use, and `NEVER` restores only what JDBC's setters changed.")
+  SessionReset sessionReset();
+
+  @Setting(fallback = "false", doc = "Keeps each connection's prepared statements for reuse.")
+  boolean poolPreparedStatements();
+
+  @Setting(
+      fallback = "100",
+      doc = "The most statements in one connection's cache. Zero or negative for 1,000.")
+  int maxOpenPreparedStatements();
+
+  @Setting(fallback = "false", doc = "Empties the statement cache at each return.")
+  boolean clearStatementPoolOnReturn();
+
+  @Setting(doc = "Further SQL states, separated by commas, that mean that the connection is dead.")
+  @Nullable String disconnectionSqlCodes();
+
+  @Setting(doc = "SQL states, separated by commas, that never mean that the connection is dead.")
+  @Nullable String disconnectionIgnoreSqlCodes();
+
+  @Setting(
+      fallback = "-1",
+      doc =
+          "If positive, a pool without a server or tenants fails to start unless it connects within this many milliseconds, or `connectTimeoutMillis` if that is longer.")
+  long initializationFailTimeout();
+
+  @Override
+  default boolean hasAddress() {
+    return PoolSettings.super.hasAddress()
+        || (dataSourceClassName() != null && !connectionProperties().isEmpty());
+  }
+
+  @Override
+  default Map<String, String> driverProperties() {
+    return connectionProperties();
+  }
+
+  @Override
+  default void check() {
+    PoolSettings.super.check();
+    Set<String> both = new TreeSet<>(states(disconnectionSqlCodes()));
+    both.retainAll(states(disconnectionIgnoreSqlCodes()));
+    if (!both.isEmpty()) {
+      throw new IllegalArgumentException(
+          both + " is in both disconnectionSqlCodes and disconnectionIgnoreSqlCodes");
+    }
+    if (connectionProperties().values().stream()
+        .anyMatch(value -> value.contains(KEY_PLACEHOLDER))) {
+      throw new IllegalArgumentException(
+          "{key} stands only in url and username, not in connectionProperties");
+    }
+  }
+
+  /** Reads a list of SQL states. */
+  static Set<String> states(@Nullable String list) {
+    return Arrays.stream(Objects.toString(list, "").toUpperCase(Locale.ROOT).split("[,\\s]+", -1))
+        .filter(state -> !state.isEmpty())
+        .collect(Collectors.toUnmodifiableSet());
+  }
+}

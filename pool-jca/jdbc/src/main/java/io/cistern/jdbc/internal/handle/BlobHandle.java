@@ -1,0 +1,25 @@
+package io.cistern.jdbc.internal.handle;
+
+import io.cistern.codegen.Forwarding;
+import java.sql.Blob;
+import java.sql.SQLException;
+
+/** A binary large object. */
+@Forwarding
+abstract class BlobHandle extends LargeObjectHandle<Blob> implements Blob {
+  BlobHandle(ConnectionHandle connection, Blob raw) {
+    super(connection, raw);
+  }
+
+  @Override
+  public final void free() throws SQLException {
+    if (connection.isOpen()) {
+      raw.free();
+    }
+  }
+
+  @Forwarding.To
+  final Blob open() throws SQLException {
+    return working();
+  }
+}

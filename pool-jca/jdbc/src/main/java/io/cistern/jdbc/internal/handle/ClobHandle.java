@@ -1,0 +1,25 @@
+package io.cistern.jdbc.internal.handle;
+
+import io.cistern.codegen.Forwarding;
+import java.sql.Clob;
+import java.sql.SQLException;
+
+/** A character large object. */
+@Forwarding
+abstract class ClobHandle extends LargeObjectHandle<Clob> implements Clob {
+  ClobHandle(ConnectionHandle connection, Clob raw) {
+    super(connection, raw);
+  }
+
+  @Override
+  public final void free() throws SQLException {
+    if (connection.isOpen()) {
+      raw.free();
+    }
+  }
+
+  @Forwarding.To
+  final Clob open() throws SQLException {
+    return working();
+  }
+}

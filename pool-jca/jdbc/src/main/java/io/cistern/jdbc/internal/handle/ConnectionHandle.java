@@ -1,0 +1,340 @@
+package io.cistern.jdbc.internal.handle;
+
+import io.cistern.codegen.Forwarding;
+import io.cistern.internal.engine.Slot;
+import io.cistern.internal.text.Texts;
+import io.cistern.jdbc.internal.session.Change;
+import io.cistern.jdbc.internal.session.JdbcCounts;
+import io.cistern.jdbc.internal.session.Session;
+import io.cistern.jdbc.internal.session.SessionProperty;
+import io.cistern.jdbc.internal.session.SessionState;
+import io.cistern.jdbc.internal.session.StatementCache;
+import io.cistern.jdbc.internal.sql.Effect;
+import java.sql.Array;
+import java.sql.CallableStatement;
+import java.sql.Connection;
+import java.sql.DatabaseMetaData;
+import java.sql.PreparedStatement;
+import java.sql.SQLClientInfoException;
+import java.sql.SQLException;
+import java.sql.SQLTransactionRollbackException;
+import java.sql.Statement;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Properties;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The connection that a borrower holds: the calls in which the pool has a say, and the hooks for
+ * the rest.
+ */
+@Forwarding
+public abstract class ConnectionHandle extends LeasedHandle implements Connection {
+  private static final String PLAIN = "prepared";
+
+  ConnectionHandle(
+      Slot<Session> slot,
+      long lease,
+      @Nullable WorkGuard guard,
+      @Nullable TransactionLease shared) {
+    super(slot, lease, guard, shared);
+  }
+
+  /** Makes the handle of a lease that the caller has just begun, outside any transaction. */
+  public static Connection of(Slot<Session> slot, @Nullable WorkGuard guard) {
+    return new ForwardingConnectionHandle(slot, slot.lease(), guard, null);
+  }
+
+  @Override
+  public final boolean isClosed() {
+    return !isOpen();
+  }
+
+  @Override
+  public final boolean isValid(int seconds) throws SQLException {
+    if (!isOpen()) {
+      return false;
+    }
+    boolean valid = open().isValid(seconds);
+    if (!valid && isOpen()) {
+      slot.reportBroken();
+    }
+    return valid;
+  }
+
+  @Override
+  public final void abort(Executor executor) {
+    abort();
+  }
+
+  /** The pool marks requests itself. */
+  @Override
+  public final void beginRequest() {}
+
+  @Override
+  public final void endRequest() {}
+
+  @Override
+  public final boolean getAutoCommit() throws SQLException {
+    try {
+      Connection raw = open();
+      return shared == null && raw.getAutoCommit();
+    } catch (SQLException e) {
+      throw failed(e);
+    }
+  }
+
+  @Override
+  public final void setAutoCommit(boolean autoCommit) throws SQLException {
+    if (shared == null || autoCommit) {
+      perform(() -> (autoCommit ? committing() : controlling()).setAutoCommit(autoCommit));
+    } else {
+      open();
+    }
+  }
+
+  @Override
+  public final void commit() throws SQLException {
+    perform(() -> committing().commit());
+    session.transactionEnded();
+  }
+
+  /** For a call that commits. PostgreSQL's driver would roll back instead, and report success. */
+  private Connection committing() throws SQLException {
+    Connection raw = controlling();
+    if (!raw.getAutoCommit() && session.isTransactionAborted()) {
+      rollback();
+      throw new SQLTransactionRollbackException(
+          "The transaction was rolled back and nothing was stored, because one of its statements had failed",
+          "25P02");
+    }
+    return raw;
+  }
+
+  @Override
+  public final void rollback() throws SQLException {
+    perform(() -> controlling().rollback());
+    session.transactionEnded();
+  }
+
+  /** In a JTA transaction, where JDBC does not let it change, the hint is dropped. */
+  @Override
+  public final void setReadOnly(boolean readOnly) throws SQLException {
+    if (shared == null) {
+      set(SessionProperty.READ_ONLY, readOnly);
+    } else {
+      open();
+    }
+  }
+
+  @Override
+  public final void setTransactionIsolation(int level) throws SQLException {
+    if (shared == null) {
+      set(SessionProperty.ISOLATION, level);
+    } else if (getTransactionIsolation() != level) {
+      // Some drivers would commit the work so far.
+      throw new SQLException(
+          "The isolation level cannot change inside a JTA transaction. Set defaultTransactionIsolation",
+          "25001");
+    }
+  }
+
+  @Override
+  public final void setCatalog(@Nullable String catalog) throws SQLException {
+    set(SessionProperty.CATALOG, catalog);
+  }
+
+  @Override
+  public final void setSchema(@Nullable String schema) throws SQLException {
+    set(SessionProperty.SCHEMA, schema);
+  }
+
+  @Override
+  public final void setHoldability(int holdability) throws SQLException {
+    set(SessionProperty.HOLDABILITY, holdability);
+  }
+
+  @Override
+  public final void setNetworkTimeout(Executor executor, int millis) throws SQLException {
+    set(SessionProperty.NETWORK_TIMEOUT, millis);
+  }
+
+  @Override
+  public final void setTypeMap(Map<String, Class<?>> types) throws SQLException {
+    set(SessionProperty.TYPE_MAP, types);
+  }
+
+  @Override
+  public final void setClientInfo(Properties properties) throws SQLClientInfoException {
+    changeClientInfo(() -> session.raw.setClientInfo(properties));
+  }
+
+  @Override
+  public final void setClientInfo(String name, @Nullable String value)
+      throws SQLClientInfoException {
+    changeClientInfo(() -> session.raw.setClientInfo(name, value));
+  }
+
+  @Override
+  public final PreparedStatement prepareStatement(String sql) throws SQLException {
+    return prepare(sql, PLAIN, raw -> raw.prepareStatement(sql));
+  }
+
+  @Override
+  public final PreparedStatement prepareStatement(String sql, int generatedKeys)
+      throws SQLException {
+    return prepare(sql, generatedKeys, raw -> raw.prepareStatement(sql, generatedKeys));
+  }
+
+  @Override
+  public final PreparedStatement prepareStatement(String sql, int[] columns) throws SQLException {
+    return prepare(sql, Arrays.toString(columns), raw -> raw.prepareStatement(sql, columns));
+  }
+
+  @Override
+  public final PreparedStatement prepareStatement(String sql, String @Nullable [] columns)
+      throws SQLException {
+    return prepare(
+        sql,
+        columns == null ? "" : Arrays.asList(columns.clone()),
+        raw -> raw.prepareStatement(sql, columns));
+  }
+
+  @Override
+  public final PreparedStatement prepareStatement(String sql, int type, int concurrency)
+      throws SQLException {
+    return prepare(
+        sql, List.of(type, concurrency), raw -> raw.prepareStatement(sql, type, concurrency));
+  }
+
+  @Override
+  public final PreparedStatement prepareStatement(
+      String sql, int type, int concurrency, int holdability) throws SQLException {
+    return prepare(
+        sql,
+        List.of(type, concurrency, holdability),
+        raw -> raw.prepareStatement(sql, type, concurrency, holdability));
+  }
+
+  @Override
+  public final <T> T unwrap(Class<T> type) throws SQLException {
+    return expose(this, open(), type);
+  }
+
+  @Override
+  public final boolean isWrapperFor(Class<?> type) throws SQLException {
+    return wraps(this, open(), type);
+  }
+
+  @Override
+  public final String toString() {
+    return "Cistern connection of key "
+        + Texts.quote(slot.subPool().label())
+        + (isOpen() ? "" : " (closed)");
+  }
+
+  @Forwarding.To("rollback|setSavepoint|releaseSavepoint")
+  final Connection controlling() throws SQLException {
+    Connection raw = working();
+    requireOwnTransaction();
+    return raw;
+  }
+
+  @Forwarding.To("setShardingKey.*")
+  final Connection movingForGood() throws SQLException {
+    return working(Effect.LASTING);
+  }
+
+  @Forwarding.To("createStatement|prepareCall")
+  final Connection working() throws SQLException {
+    return working(Change.USED);
+  }
+
+  @Forwarding.Result
+  final Statement wrap(Statement raw) throws SQLException {
+    return adopt(new ForwardingStatementHandle(this, raw));
+  }
+
+  @Forwarding.Result
+  final CallableStatement wrap(CallableStatement raw, String sql) throws SQLException {
+    return adopt(new ForwardingCallableHandle(this, raw, session.effects.of(sql)));
+  }
+
+  @Forwarding.Result
+  final DatabaseMetaData wrap(DatabaseMetaData raw) {
+    return new ForwardingMetaDataHandle(this, raw);
+  }
+
+  @Forwarding.Result
+  final Map<String, Class<?>> wrap(@Nullable Map<String, Class<?>> types) {
+    return SessionProperty.copy(types);
+  }
+
+  @Forwarding.Result
+  final Properties wrap(@Nullable Properties clientInfo) {
+    return SessionProperty.copy(clientInfo);
+  }
+
+  @Forwarding.Result
+  final @Nullable Array wrap(@Nullable Array raw) throws SQLException {
+    return Locators.wrap(this, null, raw, Array.class);
+  }
+
+  private void set(SessionProperty property, @Nullable Object value) throws SQLException {
+    working();
+    perform(() -> session.set(property, value));
+  }
+
+  private void changeClientInfo(SessionState.Bounded change) throws SQLClientInfoException {
+    try {
+      working(SessionProperty.CLIENT_INFO.bit);
+      change.run();
+    } catch (SQLException e) {
+      throw failed(e) instanceof SQLClientInfoException own
+          ? own
+          : new SQLClientInfoException(e.getMessage(), e.getSQLState(), Map.of(), e);
+    }
+  }
+
+  private interface Preparer {
+    PreparedStatement prepare(Connection raw) throws SQLException;
+  }
+
+  /** The variant stands for the arguments other than the SQL, in the statement cache's key. */
+  private PreparedStatement prepare(String sql, Object variant, Preparer preparer)
+      throws SQLException {
+    try {
+      Connection raw = working();
+      int effects = session.effects.of(sql);
+      StatementCache cache = session.cache;
+      StatementCache.Key key = effects == 0 ? session.cacheKey(sql, variant) : null;
+      if (cache == null || key == null) {
+        return adopt(new ForwardingPreparedHandle(this, preparer.prepare(raw), effects, null));
+      }
+      StatementCache.Entry entry = cache.take(key);
+      JdbcCounts counts = session.rules.counts;
+      (entry != null ? counts.statementCacheHits : counts.statementCacheMisses).increment();
+      StatementCache.Entry used =
+          entry != null ? entry : cache.newEntry(key, preparer.prepare(raw));
+      PreparedHandle handle = new ForwardingPreparedHandle(this, used.statement(), effects, used);
+      handle.reused = entry != null;
+      return adopt(handle);
+    } catch (SQLException e) {
+      throw failed(e);
+    } catch (RuntimeException | Error e) {
+      crashed();
+      throw e;
+    }
+  }
+
+  private <H extends StatementHandle> H adopt(H statement) throws SQLException {
+    add(statement);
+    Integer timeout = session.rules.queryTimeout;
+    if (timeout != null) {
+      statement.setQueryTimeout(timeout);
+    }
+    return statement;
+  }
+}

@@ -1,0 +1,124 @@
+package io.cistern.jdbc.internal.handle;
+
+import io.cistern.codegen.Forwarding;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.Reader;
+import java.sql.SQLException;
+
+/** A large object that the driver reads and writes over the connection, as it does its streams. */
+abstract class LargeObjectHandle<R> extends DependentHandle<R> {
+  LargeObjectHandle(ConnectionHandle connection, R raw) {
+    super(connection, raw);
+  }
+
+  final R working() throws SQLException {
+    connection.working();
+    return raw;
+  }
+
+  private interface Reading {
+    int read() throws IOException;
+  }
+
+  private interface Writing {
+    void write() throws IOException;
+  }
+
+  /** A stream's failure dooms the transaction as a statement's does, so the session must see it. */
+  private int reading(Reading step) throws IOException {
+    try {
+      working();
+      return step.read();
+    } catch (SQLException e) {
+      throw new IOException(e.getMessage(), e);
+    } catch (IOException e) {
+      throw noted(e);
+    }
+  }
+
+  private void writing(Writing step) throws IOException {
+    reading(
+        () -> {
+          step.write();
+          return 0;
+        });
+  }
+
+  private IOException noted(IOException failure) {
+    failed(failure.getCause() instanceof SQLException cause ? cause : new SQLException(failure));
+    return failure;
+  }
+
+  @Forwarding.Result
+  final InputStream wrap(InputStream stream) {
+    return new InputStream() {
+      @Override
+      public int read() throws IOException {
+        return reading(stream::read);
+      }
+
+      @Override
+      public int read(byte[] buffer, int offset, int length) throws IOException {
+        return reading(() -> stream.read(buffer, offset, length));
+      }
+
+      @Override
+      public void close() throws IOException {
+        closeDuringLease(stream);
+      }
+    };
+  }
+
+  @Forwarding.Result
+  final Reader wrap(Reader reader) {
+    return new Reader() {
+      @Override
+      public int read(char[] buffer, int offset, int length) throws IOException {
+        return reading(() -> reader.read(buffer, offset, length));
+      }
+
+      @Override
+      public void close() throws IOException {
+        closeDuringLease(reader);
+      }
+    };
+  }
+
+  @Forwarding.Result
+  final OutputStream wrap(OutputStream stream) {
+    return new OutputStream() {
+      @Override
+      public void write(int value) throws IOException {
+        writing(() -> stream.write(value));
+      }
+
+      @Override
+      public void write(byte[] buffer, int offset, int length) throws IOException {
+        writing(() -> stream.write(buffer, offset, length));
+      }
+
+      @Override
+      public void flush() throws IOException {
+        writing(stream::flush);
+      }
+
+      @Override
+      public void close() throws IOException {
+        closeDuringLease(stream);
+      }
+    };
+  }
+
+  /** After the lease the transaction is over, and the object's descriptor may be another's. */
+  private void closeDuringLease(java.io.Closeable stream) throws IOException {
+    if (connection.isOpen()) {
+      try {
+        stream.close();
+      } catch (IOException e) {
+        throw noted(e);
+      }
+    }
+  }
+}

@@ -1,0 +1,49 @@
+package io.cistern.jdbc.internal.handle;
+
+import io.cistern.codegen.Forwarding;
+import java.sql.Connection;
+import java.sql.DatabaseMetaData;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
+
+/** The database's metadata. It leads back to the borrower's handle, never to the raw connection. */
+@Forwarding
+abstract class MetaDataHandle extends DependentHandle<DatabaseMetaData>
+    implements DatabaseMetaData {
+  MetaDataHandle(ConnectionHandle connection, DatabaseMetaData raw) {
+    super(connection, raw);
+  }
+
+  @Override
+  public final Connection getConnection() throws SQLException {
+    checked();
+    return connection;
+  }
+
+  @Override
+  public final <T> T unwrap(Class<T> type) throws SQLException {
+    return connection.expose(this, checked(), type);
+  }
+
+  @Override
+  public final boolean isWrapperFor(Class<?> type) throws SQLException {
+    return LeasedHandle.wraps(this, checked(), type);
+  }
+
+  /** JDBC lets these two throw nothing, and they are constants. */
+  @Forwarding.To("getDriver(Major|Minor)Version")
+  final DatabaseMetaData constant() {
+    return raw;
+  }
+
+  @Forwarding.To
+  final DatabaseMetaData open() throws SQLException {
+    return checked();
+  }
+
+  @Forwarding.Result
+  final @Nullable ResultSet wrap(@Nullable ResultSet rows) {
+    return rows == null ? null : ResultSetHandle.ofConnection(connection, null, rows);
+  }
+}

@@ -1,0 +1,19 @@
+package io.cistern.jdbc.internal.handle;
+
+import io.cistern.codegen.Forwarding;
+import java.sql.ParameterMetaData;
+import java.sql.SQLException;
+
+/** A statement's parameter metadata, which some drivers look up over the connection. */
+@Forwarding
+abstract class ParametersHandle extends DependentHandle<ParameterMetaData>
+    implements ParameterMetaData {
+  ParametersHandle(ConnectionHandle connection, ParameterMetaData raw) {
+    super(connection, raw);
+  }
+
+  @Forwarding.To
+  final ParameterMetaData open() throws SQLException {
+    return checked();
+  }
+}

@@ -1,0 +1,63 @@
+package io.cistern.jdbc.internal.handle;
+
+import io.cistern.codegen.Forwarding;
+import io.cistern.jdbc.internal.session.StatementCache;
+import java.sql.ParameterMetaData;
+import java.sql.PreparedStatement;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A borrower's prepared statement, which may come from its connection's cache and go back there.
+ */
+@Forwarding
+abstract class PreparedHandle extends StatementHandle implements PreparedStatement {
+  private final PreparedStatement prepared;
+  private final StatementCache.@Nullable Entry cached;
+
+  PreparedHandle(
+      ConnectionHandle connection,
+      PreparedStatement prepared,
+      int effects,
+      StatementCache.@Nullable Entry cached) {
+    super(connection, prepared);
+    this.prepared = prepared;
+    this.effects = effects;
+    this.cached = cached;
+  }
+
+  @Override
+  final void dispose() throws SQLException {
+    if (cached == null || spoiled) {
+      prepared.close();
+      return;
+    }
+    if (result != null) {
+      result.release();
+    }
+    cached.giveBack(tuned);
+  }
+
+  @Forwarding.To("execute|executeQuery|executeUpdate|executeLargeUpdate")
+  final PreparedStatement runningPrepared() throws SQLException {
+    willRun(effects);
+    return prepared;
+  }
+
+  @Forwarding.To
+  final PreparedStatement openPrepared() throws SQLException {
+    requireOpen();
+    return prepared;
+  }
+
+  @Forwarding.Result
+  final @Nullable ResultSetMetaData wrap(@Nullable ResultSetMetaData columns) {
+    return columns == null ? null : new ForwardingColumnsHandle(connection, columns);
+  }
+
+  @Forwarding.Result
+  final ParameterMetaData wrap(ParameterMetaData parameters) {
+    return new ForwardingParametersHandle(connection, parameters);
+  }
+}

@@ -1,0 +1,110 @@
+package io.cistern.jdbc.internal.handle;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Lists what a connection handle has open. JDBC lets any thread close a statement, so the list is
+ * guarded by a latch, which is held for a few writes and never during I/O. It takes one locked
+ * instruction where a monitor takes two, and those were two fifths of the cost of a query.
+ */
+abstract class ResourceOwner {
+  private static final AtomicIntegerFieldUpdater<ResourceOwner> LATCH =
+      AtomicIntegerFieldUpdater.newUpdater(ResourceOwner.class, "latch");
+
+  @SuppressWarnings("unused") // Through LATCH.
+  private volatile int latch;
+
+  private @Nullable Resource newest;
+
+  final void add(Resource resource) {
+    lock();
+    resource.listed = true;
+    resource.next = newest;
+    if (newest != null) {
+      newest.previous = resource;
+    }
+    newest = resource;
+    unlock();
+  }
+
+  /** Tells whether it was still listed. */
+  final boolean remove(Resource resource) {
+    lock();
+    try {
+      return unlink(resource);
+    } finally {
+      unlock();
+    }
+  }
+
+  /** Does something, without I/O, that whoever then closes the resource is sure to see. */
+  final boolean ifListed(Resource resource, Runnable action) {
+    lock();
+    try {
+      if (resource.listed) {
+        action.run();
+      }
+      return resource.listed;
+    } finally {
+      unlock();
+    }
+  }
+
+  /** Reading without the latch misses only what is opened while the handle is being closed. */
+  final boolean isEmpty() {
+    return newest == null;
+  }
+
+  /** Moves all that is open to a list, which stays null as long as there is nothing. */
+  final @Nullable List<Resource> takeAll(@Nullable List<Resource> earlier) {
+    if (isEmpty()) {
+      return earlier;
+    }
+    List<Resource> taken = earlier;
+    lock();
+    try {
+      for (Resource resource = newest; resource != null; resource = newest) {
+        taken = taken == null ? new ArrayList<>() : taken;
+        taken.add(resource);
+        unlink(resource);
+      }
+    } finally {
+      unlock();
+    }
+    return taken;
+  }
+
+  private boolean unlink(Resource resource) {
+    if (!resource.listed) {
+      return false;
+    }
+    Resource previous = resource.previous;
+    Resource next = resource.next;
+    if (previous == null) {
+      newest = next;
+    } else {
+      previous.next = next;
+    }
+    if (next != null) {
+      next.previous = previous;
+    }
+    resource.listed = false;
+    resource.previous = null;
+    resource.next = null;
+    return true;
+  }
+
+  @SuppressWarnings("ThreadPriorityCheck") // The holder can only have been preempted.
+  private void lock() {
+    while (!LATCH.compareAndSet(this, 0, 1)) {
+      Thread.yield();
+    }
+  }
+
+  private void unlock() {
+    LATCH.lazySet(this, 0);
+  }
+}

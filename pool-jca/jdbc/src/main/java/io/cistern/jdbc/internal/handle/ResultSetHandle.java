@@ -1,0 +1,133 @@
+package io.cistern.jdbc.internal.handle;
+
+import io.cistern.codegen.Forwarding;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.Statement;
+import org.jspecify.annotations.Nullable;
+
+/** A borrower's result set. One that has no statement is listed with its connection instead. */
+@Forwarding
+abstract class ResultSetHandle extends ValueSource implements ResultSet {
+  private final @Nullable StatementHandle statement;
+  private final ResultSet raw;
+
+  ResultSetHandle(ConnectionHandle connection, @Nullable StatementHandle statement, ResultSet raw) {
+    super(connection);
+    this.statement = statement;
+    this.raw = raw;
+  }
+
+  /** Wraps a result set that no statement of the borrower's will close. */
+  static ResultSet ofConnection(
+      ConnectionHandle connection, @Nullable StatementHandle statement, ResultSet raw) {
+    ResultSetHandle handle = new ForwardingResultSetHandle(connection, statement, raw);
+    connection.add(handle);
+    return handle;
+  }
+
+  @Override
+  public final void close() throws SQLException {
+    if (isOpen()) {
+      try {
+        if (listed) {
+          connection.remove(this);
+        }
+        raw.close();
+        if (statement != null) {
+          statement.resultClosed();
+        }
+      } catch (SQLException e) {
+        throw failed(e);
+      }
+    }
+  }
+
+  @Override
+  public final void release() throws SQLException {
+    raw.close();
+  }
+
+  @Override
+  public final boolean isClosed() throws SQLException {
+    return !isOpen() || raw.isClosed();
+  }
+
+  @Override
+  public final @Nullable Statement getStatement() throws SQLException {
+    open();
+    return statement;
+  }
+
+  @Override
+  public final <T> @Nullable T getObject(int column, Class<T> type) throws SQLException {
+    try {
+      return wrapValue(open().getObject(column, type), type);
+    } catch (SQLException e) {
+      throw failed(e);
+    }
+  }
+
+  @Override
+  public final <T> @Nullable T getObject(String column, Class<T> type) throws SQLException {
+    return getObject(findColumn(column), type);
+  }
+
+  @Override
+  public final <T> T unwrap(Class<T> type) throws SQLException {
+    return connection.expose(this, open(), type);
+  }
+
+  @Override
+  public final boolean isWrapperFor(Class<?> type) throws SQLException {
+    return LeasedHandle.wraps(this, open(), type);
+  }
+
+  @Forwarding.To("insertRow|updateRow|deleteRow|refreshRow")
+  final ResultSet working() throws SQLException {
+    connection.working();
+    return open();
+  }
+
+  /** Reading on through a long result is use, not abandonment. */
+  @Forwarding.To("next")
+  final ResultSet advancing() throws SQLException {
+    ResultSet rows = open();
+    connection.touch();
+    return rows;
+  }
+
+  @Forwarding.To
+  final ResultSet open() throws SQLException {
+    if (statement != null) {
+      statement.requireOpen();
+    } else {
+      connection.requireOpen();
+    }
+    return raw;
+  }
+
+  @Forwarding.Result
+  final ResultSetMetaData wrap(ResultSetMetaData columns) {
+    return new ForwardingColumnsHandle(connection, columns);
+  }
+
+  @Forwarding.Failure
+  final SQLException failed(SQLException failure) {
+    return connection.failed(failure);
+  }
+
+  @Override
+  final @Nullable StatementHandle statement() {
+    return statement;
+  }
+
+  final boolean isFor(ResultSet rows) {
+    return raw == rows;
+  }
+
+  private boolean isOpen() {
+    return statement != null ? statement.isOpen() : connection.isOpen();
+  }
+}

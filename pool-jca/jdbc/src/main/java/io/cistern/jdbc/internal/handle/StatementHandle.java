@@ -1,0 +1,227 @@
+package io.cistern.jdbc.internal.handle;
+
+import io.cistern.codegen.Forwarding;
+import io.cistern.jdbc.internal.session.Change;
+import io.cistern.jdbc.internal.session.Session;
+import io.cistern.jdbc.internal.session.SessionProperty;
+import io.cistern.jdbc.internal.session.StatementCache;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import org.jspecify.annotations.Nullable;
+
+/** A borrower's statement. It notes what each SQL text may do to the session before it is sent. */
+@Forwarding
+abstract class StatementHandle extends ValueSource implements Statement {
+  private final Statement raw;
+
+  /** The handle of the result set that was handed out last. */
+  @Nullable ResultSetHandle result;
+
+  /** What its prepared SQL and its batch may do to the session. */
+  int effects;
+
+  /** Whether an option has changed that {@link StatementCache} restores. */
+  boolean tuned;
+
+  /** Whether something has changed that cannot be undone for a later user. */
+  boolean spoiled;
+
+  /** Whether it came from the cache and has not run since, so that its results are another's. */
+  boolean reused;
+
+  private boolean closed;
+
+  StatementHandle(ConnectionHandle connection, Statement raw) {
+    super(connection);
+    this.raw = raw;
+  }
+
+  @Override
+  public final void close() throws SQLException {
+    // After the lease the connection is another's, and whoever ended the lease closes this.
+    if (!closed && connection.isOpen() && connection.remove(this)) {
+      try {
+        release();
+      } catch (SQLException e) {
+        throw failed(e);
+      }
+    }
+  }
+
+  @Override
+  public final void release() throws SQLException {
+    closed = true;
+    Session session = connection.session;
+    if (session.running == raw) {
+      if (session.isWorker()) {
+        session.running = null;
+      } else {
+        // Another thread may still be running it.
+        spoiled = true;
+        connection.crashed();
+      }
+    }
+    dispose();
+  }
+
+  void dispose() throws SQLException {
+    raw.close();
+  }
+
+  @Override
+  public final boolean isClosed() throws SQLException {
+    return !isOpen() || raw.isClosed();
+  }
+
+  @Override
+  public final Connection getConnection() throws SQLException {
+    open();
+    return connection;
+  }
+
+  /** Timers call it at any time, so a late one does nothing, rather than hit the next borrower. */
+  @Override
+  public final void cancel() throws SQLException {
+    if (isOpen() && connection.ifListed(this, this::noteCancel)) {
+      try {
+        raw.cancel();
+      } finally {
+        connection.session.cancelling.decrementAndGet();
+      }
+    }
+  }
+
+  private void noteCancel() {
+    spoiled = true;
+    connection.session.cancelling.incrementAndGet();
+    connection.session.note(Change.CANCELLED);
+  }
+
+  @Override
+  public final <T> T unwrap(Class<T> type) throws SQLException {
+    T unwrapped = connection.expose(this, open(), type);
+    spoiled |= unwrapped != this;
+    return unwrapped;
+  }
+
+  @Override
+  public final boolean isWrapperFor(Class<?> type) throws SQLException {
+    return LeasedHandle.wraps(this, open(), type);
+  }
+
+  @Override
+  public final String toString() {
+    return isOpen() ? raw.toString() : "Closed Cistern statement";
+  }
+
+  @Forwarding.To("execute.*")
+  final Statement running(String sql) throws SQLException {
+    willRun(connection.session.effects.of(sql));
+    return raw;
+  }
+
+  @Forwarding.To("execute.*")
+  final Statement running() throws SQLException {
+    willRun(effects);
+    return raw;
+  }
+
+  @Forwarding.To("addBatch")
+  final Statement batching(String sql) throws SQLException {
+    effects |= connection.session.effects.of(sql);
+    return open();
+  }
+
+  @Forwarding.To("setQueryTimeout")
+  final Statement timing() throws SQLException {
+    Statement statement = tuning();
+    if (connection.session.dialect.keepsQueryTimeout()) {
+      connection.session.note(SessionProperty.QUERY_TIMEOUT.bit);
+    }
+    return statement;
+  }
+
+  @Forwarding.To("setFetchSize|setMaxRows")
+  final Statement tuning() throws SQLException {
+    tuned = true;
+    return open();
+  }
+
+  @Forwarding.To("getResultSet|getGeneratedKeys|get(Large)?UpdateCount")
+  final Statement executed() throws SQLException {
+    requireOpen();
+    if (reused) {
+      throw new SQLException("The statement has not been executed", "HY010");
+    }
+    return raw;
+  }
+
+  @Forwarding.To("getMoreResults")
+  final Statement movingOn() throws SQLException {
+    spoiled = true;
+    return executed();
+  }
+
+  @Forwarding.To("set.*|closeOnCompletion")
+  final Statement spoiling() throws SQLException {
+    spoiled = true;
+    return open();
+  }
+
+  @Forwarding.To
+  final Statement open() throws SQLException {
+    requireOpen();
+    return raw;
+  }
+
+  @Forwarding.Result
+  final @Nullable ResultSet wrap(@Nullable ResultSet rows) {
+    if (rows == null) {
+      return null;
+    }
+    if (result == null || !result.isFor(rows)) {
+      result = new ForwardingResultSetHandle(connection, this, rows);
+    }
+    return result;
+  }
+
+  @Forwarding.Failure
+  final SQLException failed(SQLException failure) {
+    spoiled = true;
+    return connection.failed(failure);
+  }
+
+  @Override
+  final StatementHandle statement() {
+    return this;
+  }
+
+  /** Follows a driver that has closed the statement with its last result set. */
+  final void resultClosed() throws SQLException {
+    if (spoiled && raw.isClosed()) {
+      close();
+    }
+  }
+
+  final boolean isOpen() {
+    return !closed && connection.isOpen();
+  }
+
+  final void requireOpen() throws SQLException {
+    connection.requireOpen();
+    if (closed) {
+      throw new SQLException("The statement has been closed", "HY010");
+    }
+  }
+
+  final void willRun(int sqlEffects) throws SQLException {
+    requireOpen();
+    connection.working(sqlEffects);
+    reused = false;
+    if (connection.session.running != raw) {
+      connection.session.running = raw;
+    }
+  }
+}

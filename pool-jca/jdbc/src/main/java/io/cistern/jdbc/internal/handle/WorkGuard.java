@@ -1,0 +1,10 @@
+package io.cistern.jdbc.internal.handle;
+
+import java.sql.SQLException;
+
+/** Decides whether a handle may do database work on this thread now. */
+@FunctionalInterface
+public interface WorkGuard {
+  /** Throws to refuse. It is asked before each statement is made or run, and before each change. */
+  void check() throws SQLException;
+}

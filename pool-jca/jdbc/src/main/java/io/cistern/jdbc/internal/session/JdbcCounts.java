@@ -1,0 +1,33 @@
+package io.cistern.jdbc.internal.session;
+
+import io.cistern.internal.management.ConnectorCounts;
+import java.util.concurrent.atomic.LongAdder;
+
+/** What only a JDBC pool counts. */
+public final class JdbcCounts implements ConnectorCounts {
+  public final LongAdder sessionResets = new LongAdder();
+  public final LongAdder statementCacheHits = new LongAdder();
+  public final LongAdder statementCacheMisses = new LongAdder();
+
+  @Override
+  public long sessionResets() {
+    return sessionResets.sum();
+  }
+
+  @Override
+  public long statementCacheHits() {
+    return statementCacheHits.sum();
+  }
+
+  @Override
+  public long statementCacheMisses() {
+    return statementCacheMisses.sum();
+  }
+
+  @Override
+  public void reset() {
+    sessionResets.reset();
+    statementCacheHits.reset();
+    statementCacheMisses.reset();
+  }
+}
