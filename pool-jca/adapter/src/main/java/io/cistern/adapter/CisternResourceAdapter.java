@@ -24,7 +24,7 @@ public final class CisternResourceAdapter implements ResourceAdapter {
 
   @Override
   public void start(BootstrapContext context) {
-    StopClasses.load();
+    ClassPreloader.preloadCommon();
     // For the same reason, HK2 rehearses its own shutdown, on services that have started nothing.
     Services.stop(Services.create(context));
     List<PoolHost<?>> waiting;

@@ -51,6 +51,7 @@ final class Services extends AbstractBinder {
   static final class LettuceFactory implements Factory<LettuceResources> {
     @Override
     public LettuceResources provide() {
+      ClassPreloader.preloadRedis();
       return new LettuceResources(true);
     }
 

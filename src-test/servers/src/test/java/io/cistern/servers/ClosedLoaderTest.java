@@ -35,7 +35,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /**
  * Some servers take an EAR's files away while they stop its adapter. This does so every time, with
- * the packaged RAR, and a failure names what belongs in {@code StopClasses}.
+ * the packaged RAR, and a failure names the classes that were not preloaded.
  */
 class ClosedLoaderTest {
   private final FakeServer server = new FakeServer();
@@ -74,7 +74,7 @@ class ClosedLoaderTest {
                     .as(why)
                     .isEmpty();
               });
-      System.out.println("It did without " + askedTooLate);
+      assertThat(askedTooLate).noneMatch(name -> name.matches("(io|reactor)\\..*"));
     }
   }
 
