@@ -39,6 +39,14 @@ public interface Connector<K, C> {
     return false;
   }
 
+  /**
+   * How much longer than {@code validationQueryTimeout} the reset under way may take. The engine
+   * asks under its lock, so this method may only read a field.
+   */
+  default long resetAllowanceNanos(C connection) {
+    return 0;
+  }
+
   /** Takes the settings that an operator has changed in the running pool. It does no I/O. */
   default void reconfigure(PoolSettings settings) {}
 

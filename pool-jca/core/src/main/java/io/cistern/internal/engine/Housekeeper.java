@@ -90,7 +90,8 @@ final class Housekeeper<K, C> {
       case SlotWord.IDLE -> visitIdle(slot, word, limits, now);
       case SlotWord.LENT -> visitLent(slot, word & ~SlotWord.FLAGS, limits, now);
       case SlotWord.RESETTING -> {
-        if (now - slot.changedBefore >= limits.validationTimeout) {
+        if (now - slot.changedBefore - limits.validationTimeout
+            >= pool.connector.resetAllowanceNanos(slot.connection())) {
           pool.revoke(slot, word & ~SlotWord.FLAGS, CloseReason.UNCLEAN);
         }
       }

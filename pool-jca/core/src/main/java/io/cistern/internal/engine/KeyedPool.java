@@ -60,7 +60,7 @@ public final class KeyedPool<K, C> implements RunningPool {
   final List<Slot<C>> slots = new ArrayList<>();
   final Counters tally = new Counters();
   int total;
-  boolean suspended;
+  volatile boolean suspended;
   boolean closed;
 
   private KeyedPool(
@@ -178,6 +178,9 @@ public final class KeyedPool<K, C> implements RunningPool {
         () -> {
           boolean changed = suspended != suspend;
           suspended = suspend;
+          if (suspend) {
+            slots.forEach(this::recall);
+          }
           dispatcher.dispatchAll();
           return changed;
         });

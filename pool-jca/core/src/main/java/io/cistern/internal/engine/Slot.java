@@ -133,7 +133,7 @@ public final class Slot<C> extends SlotWord {
 
   private void own(Note ownership) {
     annotate(ownership);
-    if (isRetiring()) {
+    if (isRetiring() || key.pool.suspended) {
       key.pool.lock.run(() -> key.pool.recall(this));
     }
   }

@@ -4,6 +4,7 @@ import static io.cistern.internal.text.Log.LOG;
 
 import io.cistern.internal.engine.PoolListener;
 import io.cistern.internal.engine.SubPool;
+import io.cistern.internal.runtime.RateLimit;
 import io.cistern.internal.runtime.Ticker;
 import io.cistern.internal.stats.CloseReason;
 import io.cistern.internal.text.Texts;

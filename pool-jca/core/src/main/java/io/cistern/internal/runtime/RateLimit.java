@@ -1,11 +1,10 @@
-package io.cistern.internal.management;
+package io.cistern.internal.runtime;
 
-import io.cistern.internal.runtime.Ticker;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** Lets a few reports through in each period, and counts the rest. For one thread at a time. */
-final class RateLimit {
+public final class RateLimit {
   private static final long PERIOD = TimeUnit.SECONDS.toNanos(10);
 
   private final Ticker ticker;
@@ -14,13 +13,13 @@ final class RateLimit {
   private int passed;
   private long skipped;
 
-  RateLimit(Ticker ticker, int perPeriod) {
+  public RateLimit(Ticker ticker, int perPeriod) {
     this.ticker = ticker;
     this.perPeriod = perPeriod;
   }
 
   /** Returns the message with a note of those skipped before it, or null to skip it too. */
-  @Nullable String pass(String message) {
+  public @Nullable String pass(String message) {
     long now = ticker.nanos();
     if (passed == 0 || now - periodStart >= PERIOD) {
       periodStart = now;
