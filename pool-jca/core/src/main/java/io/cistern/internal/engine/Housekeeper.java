@@ -76,6 +76,9 @@ final class Housekeeper<K, C> {
 
   /** Looks after one connection, and tells whether it is borrowed. */
   private boolean visit(Slot<C> slot, Limits limits, long now) {
+    if (slot.failedLease >= 0 && pool.revoke(slot, slot.failedLease, CloseReason.BROKEN)) {
+      return false;
+    }
     long word = slot.observe(now);
     if (now - slot.openedAt >= limits.lifetime * slot.jitter
         && !slot.isRetiring()

@@ -28,6 +28,9 @@ public final class Slot<C> extends SlotWord {
 
   private final C connection;
 
+  /** A borrower that an {@code Error} keeps from ending its lease stores the lease here. */
+  public volatile long failedLease = -1;
+
   // Written by the borrower.
   private long timedSince;
   private long lastTimedGeneration;
@@ -79,7 +82,7 @@ public final class Slot<C> extends SlotWord {
   /** Returns a clean connection, and tells whether the lease still held. */
   public boolean release(long lease) {
     if (!tryReturnPlainly(lease)) {
-      return end(lease, LENT);
+      return end(lease, LENT, false);
     }
     reportReturn(isRetiring());
     return true;
@@ -94,7 +97,17 @@ public final class Slot<C> extends SlotWord {
   }
 
   public void endReset(long lease) {
-    end(lease, RESETTING);
+    end(lease, RESETTING, false);
+  }
+
+  /** Ends a reset, and has a worker validate the connection before it is lent again. */
+  public void endResetAndValidate(long lease) {
+    end(lease, RESETTING, true);
+  }
+
+  /** Whether the calling thread made the latest borrow. */
+  public boolean isBorrowingThread() {
+    return holder == Thread.currentThread();
   }
 
   /** Ends the lease now and aborts the connection, which may be in use. */
@@ -216,16 +229,16 @@ public final class Slot<C> extends SlotWord {
     }
   }
 
-  private boolean end(long lease, int from) {
+  private boolean end(long lease, int from, boolean validate) {
     Limits limits = key.pool.limits;
-    long added = limits.testOnBorrow || limits.testOnReturn ? SUSPECT : 0;
+    long added = validate || limits.testOnBorrow || limits.testOnReturn ? SUSPECT : 0;
     added |= from == LENT ? flagOfReturner() : 0;
     for (long seen = word(); matches(seen, lease, from); seen = word()) {
       if ((seen & TIMED) != 0) {
         recordHold(seen / GENERATION + 1);
       }
       if (swap(seen, ((withState(seen, IDLE) & ~TIMED) | added) + GENERATION)) {
-        reportReturn((seen & DOOMED) != 0 || limits.testOnReturn);
+        reportReturn((seen & DOOMED) != 0 || validate || limits.testOnReturn);
         return true;
       }
     }
