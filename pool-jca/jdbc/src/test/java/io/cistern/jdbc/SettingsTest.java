@@ -2,6 +2,7 @@ package io.cistern.jdbc;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.cistern.Credentials;
 import io.cistern.CredentialsProvider;
@@ -133,6 +134,12 @@ class SettingsTest {
   }
 
   @Test
+  void noBreakSpacesFromAWebPageAreNoPartOfANameOrAValue() throws IOException {
+    JdbcSettings settings = fromFile(URL + "username\u00A0=\u00A0ann\u00A0\nmaxTotal=\u00A03");
+    assertThat(List.of(settings.username(), settings.maxTotal())).containsExactly("ann", 3);
+  }
+
+  @Test
   void placeholdersComeFromSystemPropertiesAndTheEnvironment() throws IOException {
     JdbcSettings settings =
         fromFile(
@@ -202,6 +209,13 @@ class SettingsTest {
       configFile=no-such.properties      | configFile "no-such.properties" cannot be read
       passwordFile=no-such               | passwordFile "no-such" cannot be read
       keyResolver=java.lang.Object       | does not implement io.cistern.KeyResolver
+      datasource.maximumPoolSize=50      | "dataSource.maximumPoolSize" would go to the driver
+      dataSource.hikari.minimum-idle=5   | Write minimumIdle on its own
+      connectionProperties=maxTotal=5    | "maxTotal" would go to the driver
+      spring.datasource.hikari.max-lifetime=5 | Did you mean maxLifetime?
+      password=${CISTERN_NO_SUCH}        | password uses ${CISTERN_NO_SUCH}
+      maxTotal="20"                      | Quotes, and a comment on the same line
+      maxTotal=20 # per node             | Quotes, and a comment on the same line
       knownKeys=a                        | knownKeys cannot be used
       dataSourceClassName=org.h2.jdbcx.JdbcDataSource~dataSource.colour=red | has no property "colour"
       """)
@@ -257,10 +271,22 @@ class SettingsTest {
   @ParameterizedTest
   @org.junit.jupiter.params.provider.ValueSource(
       strings = {
-        "jdbc:x://h/db?user=a&password=s3cr3t&ssl=true", "jdbc:x://h;PASSWORD=s3cr3t;a=b",
-            "jdbc:x://ann:s3cr3t@h/db", "jdbc:oracle:thin:ann/s3cr3t@h:1521:db",
-        "jdbc:x://h;password={s3;cr3t}", "jdbc:x://h?sslpassword=s3cr3t",
-            "jdbc:x://ann:s3cr3t?;@h/db", "jdbc:x://(host=h,password=s3cr3t)/db"
+        "jdbc:x://h/db?user=a&password=s3cr3t&ssl=true",
+        "jdbc:x://h;PASSWORD=s3cr3t;a=b",
+        "jdbc:x://ann:s3cr3t@h/db",
+        "jdbc:oracle:thin:ann/s3cr3t@h:1521:db",
+        "jdbc:x://h;password={s3;cr3t}",
+        "jdbc:x://h?sslpassword=s3cr3t",
+        "jdbc:x://ann:s3cr3t?;@h/db",
+        "jdbc:x://(host=h,password=s3cr3t)/db",
+        "jdbc:x://h/db?user=a&password=k;s3cr3t",
+        "jdbc:x:mem:a;PASSWORD=k&s3cr3t;MODE=b",
+        "jdbc:x://h/db?password=k;a=s3cr3t&b=c",
+        "jdbc:x://h/db?password=k&s3cr3t&b=c",
+        "jdbc:x:mem:a;PASSWORD=k\\;a=s3cr3t",
+        "jdbc:x://ann:k=a;s3cr3t@h/db",
+        "jdbc:x://h:1/db:password=k&s3cr3t;",
+        "jdbc:x://h; password = k&s3cr3t"
       })
   void aPasswordInTheUrlIsInNoError(String url) {
     try (CisternDataSource pool = new CisternDataSource()) {
@@ -270,6 +296,55 @@ class SettingsTest {
           .message()
           .doesNotContain("cr3t");
     }
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+      password=a${s3cr3t}b                      | password uses ${...}
+      password=${s3cr3t}                        | password uses ${...}
+      dataSource.sslpassword=a${s3cr3t}         | sslpassword uses ${...}
+      jdbcUrl=jdbc:x://h?password=a${s3cr3t}    | jdbcUrl uses ${...}
+      password=first~s3cr3t                     | is no setting
+      password=first~s3cr3t==                   | is no setting
+      password=first~s3cr3t:more                | is no setting
+      connectionProperties=password=a~s3cr3t    | is no setting
+      """)
+  void anErrorAtStartQuotesNoPartOfAPassword(String lines, String message) throws IOException {
+    String text = URL + lines.replace('~', '\n');
+    Properties given = properties(text);
+    for (Throwable failure :
+        List.of(
+            catchThrowable(() -> fromFile(text)),
+            catchThrowable(() -> new CisternDataSource(given)))) {
+      assertThat(failure).hasMessageContaining(message).message().doesNotContain("cr3t");
+    }
+  }
+
+  @Test
+  void aMisspeltNameAfterThePasswordIsStillShown() {
+    assertThatThrownBy(() -> fromFile(URL + "password=a\nmaxTotl=3"))
+        .hasMessageContaining("\"maxTotl\". Did you mean maxTotal?");
+  }
+
+  @Test
+  void aWindowsPathWithSingleBackslashesIsReportedByItsLine() throws IOException {
+    for (String path : List.of("C:\\drivers\\\npassword=s3cr3t", "C:\\users\\ann")) {
+      assertThatThrownBy(() -> fromFile(URL + "driverPath=" + path))
+          .hasMessageContainingAll("line 2 of configFile", "backslash")
+          .message()
+          .doesNotContain("cr3t");
+    }
+    String sound = "# C:\\users\nurl=jdbc:x://h;\\\n password=a\nusername=C:\\\\users\\u00e9";
+    assertThat(fromFile(sound).username()).isEqualTo("C:\\users\u00e9");
+  }
+
+  @Test
+  void namesThatDriversShareWithThePoolReachTheDriver() throws IOException {
+    assertThat(fromFile(URL + "dataSource.readOnly=true\ndatasource.password=a").driverProperties())
+        .containsOnlyKeys("readOnly", "password");
   }
 
   public static final class Provider implements CredentialsProvider {

@@ -1,6 +1,7 @@
 package io.cistern.internal.connect;
 
 import static io.cistern.internal.settings.PoolSettings.KEY_PLACEHOLDER;
+import static io.cistern.internal.text.Log.LOG;
 import static java.util.Objects.requireNonNull;
 
 import io.cistern.Credentials;
@@ -11,6 +12,9 @@ import io.cistern.KeyScope;
 import io.cistern.SettingsException;
 import io.cistern.internal.settings.PoolSettings;
 import io.cistern.internal.text.Texts;
+import java.io.IOException;
+import java.lang.System.Logger.Level;
+import java.net.URL;
 import java.net.URLClassLoader;
 import java.util.Collection;
 import java.util.List;
@@ -28,6 +32,7 @@ public final class Endpoints {
   private final PoolSettings settings;
   private final Secrets secrets;
   private final boolean needsKey;
+  private final @Nullable URLClassLoader extensions;
   private final @Nullable KeyResolver resolver;
   private final @Nullable CredentialsProvider provider;
 
@@ -41,29 +46,53 @@ public final class Endpoints {
     secrets = new Secrets(settings);
     needsKey = settings.needsKey();
     String path = settings.extensionPath();
-    UserClasses classes =
-        new UserClasses(
-            settings.poolName(),
-            path == null
-                ? loader
-                : new URLClassLoader(
-                    Jars.urls(Jars.list(settings.poolName(), "extensionPath", path)),
-                    Endpoints.class.getClassLoader()));
-    String resolverClass = settings.keyResolver();
-    resolver =
-        resolverClass == null
-            ? null
-            : classes.instantiate("keyResolver", resolverClass, KeyResolver.class);
-    String providerClass = settings.credentialsProvider();
-    provider =
-        providerClass == null
-            ? null
-            : classes.instantiate("credentialsProvider", providerClass, CredentialsProvider.class);
+    extensions = path == null ? null : openExtensions(path);
     try {
-      secrets.add(configuredLogin().password());
+      UserClasses classes =
+          new UserClasses(settings.poolName(), extensions != null ? extensions : loader);
+      String resolverClass = settings.keyResolver();
+      resolver =
+          resolverClass == null
+              ? null
+              : classes.instantiate("keyResolver", resolverClass, KeyResolver.class);
+      String providerClass = settings.credentialsProvider();
+      provider =
+          providerClass == null
+              ? null
+              : classes.instantiate(
+                  "credentialsProvider", providerClass, CredentialsProvider.class);
+      tryLoginFiles();
+    } catch (RuntimeException e) {
+      close();
+      throw e;
+    }
+  }
+
+  private URLClassLoader openExtensions(String path) {
+    URL[] jars = Jars.urls(Jars.list(settings.poolName(), "extensionPath", path));
+    return Jars.withoutCallers(
+        () -> new URLClassLoader("cistern-extensions", jars, Endpoints.class.getClassLoader()));
+  }
+
+  private void tryLoginFiles() {
+    try {
+      Credentials login = configuredLogin();
+      secrets.addAllOf(new Endpoint(null, login.username(), login.password()));
     } catch (IllegalArgumentException e) {
       throw new SettingsException(
           settings.poolName(), String.valueOf(e.getMessage()), e.getCause());
+    }
+  }
+
+  /** Closes the jars of {@code extensionPath}. Call it when the pool has closed. */
+  public void close() {
+    if (extensions != null) {
+      try {
+        extensions.close();
+      } catch (IOException e) {
+        LOG.log(
+            Level.WARNING, Texts.nameOf(settings.poolName()) + " cannot close extensionPath", e);
+      }
     }
   }
 
@@ -134,8 +163,7 @@ public final class Endpoints {
       }
       endpoint = overlay(endpoint, resolved);
     }
-    secrets.add(endpoint.password());
-    secrets.addThoseIn(endpoint.url());
+    secrets.addAllOf(endpoint);
     return endpoint;
   }
 

@@ -10,6 +10,7 @@ import java.net.URL;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.security.PrivilegedAction;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -52,6 +53,16 @@ public final class Jars {
       }
     }
     return urls;
+  }
+
+  /**
+   * Makes a class loader, or an object that may start threads. Before Java 24, either would keep
+   * the class loaders of all the code on the stack, such as that of the application whose first
+   * request started the pool.
+   */
+  @SuppressWarnings("removal")
+  public static <T> T withoutCallers(PrivilegedAction<T> maker) {
+    return java.security.AccessController.doPrivileged(maker);
   }
 
   private static List<Path> jarsAt(Path path) throws IOException {

@@ -11,6 +11,19 @@ public record UserClasses(String poolName, ClassLoader loader) {
    * @throws SettingsException if there is no such class, or it is of another type
    */
   public <T> T instantiate(String setting, String className, Class<T> type) {
+    // Threads that the class starts inherit the context class loader, and must not keep the
+    // caller's.
+    Thread thread = Thread.currentThread();
+    ClassLoader callers = thread.getContextClassLoader();
+    thread.setContextClassLoader(loader);
+    try {
+      return Jars.withoutCallers(() -> construct(setting, className, type));
+    } finally {
+      thread.setContextClassLoader(callers);
+    }
+  }
+
+  private <T> T construct(String setting, String className, Class<T> type) {
     String named = setting + " " + Texts.quote(className);
     try {
       Class<?> found = Class.forName(className, true, loader);

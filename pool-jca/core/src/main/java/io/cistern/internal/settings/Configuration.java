@@ -55,7 +55,7 @@ public final class Configuration<S extends PoolSettings> {
         if (!direct.containsKey("poolName")) {
           poolName = nameIn(vocabulary, entries);
         }
-        texts.putAll(vocabulary.translate(entries));
+        texts.putAll(vocabulary.translateFile(entries));
         if (texts.containsKey("configFile")) {
           throw new IllegalArgumentException("a configFile cannot name another configFile");
         }
@@ -157,6 +157,13 @@ public final class Configuration<S extends PoolSettings> {
             }
           }
         });
+    // A data source class refuses what it does not know, but a driver ignores it.
+    if (!texts.containsKey("dataSourceClassName")) {
+      for (String name : entries.keySet()) {
+        vocabulary.requireDriverProperty(
+            texts.containsKey(prefix + name) ? prefix + name : name, name);
+      }
+    }
     return Collections.unmodifiableMap(entries);
   }
 

@@ -1,5 +1,6 @@
 package io.cistern.internal.settings;
 
+import io.cistern.internal.text.SecretSyntax;
 import io.cistern.internal.text.Texts;
 import java.util.Collections;
 import java.util.Comparator;
@@ -12,6 +13,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -21,6 +23,29 @@ import org.jspecify.annotations.Nullable;
  */
 final class Vocabulary {
   private record Word(Definition definition, Conversion conversion) {}
+
+  /** Words in camel case, or joined by dots, hyphens or underscores. */
+  private static final Pattern NAME_SHAPE =
+      Pattern.compile("[A-Za-z][a-z]+(?:[._-][a-z]+|[A-Z]+[a-z]{2,})*+[A-Z]*");
+
+  private static final Pattern QUOTES_OR_COMMENT = Pattern.compile("^[\"']|\\s[#;]");
+
+  /** Names of settings that some drivers have for properties of their own. */
+  private static final Set<String> SHARED_WITH_DRIVERS =
+      Set.of(
+          "autocommit",
+          "catalog",
+          "connectiontimeout",
+          "defaultautocommit",
+          "defaultcatalog",
+          "defaultschema",
+          "password",
+          "poolname",
+          "readonly",
+          "schema",
+          "transactionisolation",
+          "url",
+          "username");
 
   private final List<Definition> definitions;
   private final Map<String, Word> words = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
@@ -59,6 +84,16 @@ final class Vocabulary {
    * they are.
    */
   Map<String, String> translate(List<Map.Entry<String, String>> given) {
+    return translate(given, false);
+  }
+
+  /** The same for the entries of a file, in the order of its lines. */
+  Map<String, String> translateFile(List<Map.Entry<String, String>> lines) {
+    return translate(lines, true);
+  }
+
+  private Map<String, String> translate(
+      List<Map.Entry<String, String>> given, boolean inFileOrder) {
     Map<String, String> translated = new TreeMap<>();
     Map<String, String> givenAs = new HashMap<>();
     for (Map.Entry<String, String> entry : given) {
@@ -71,6 +106,14 @@ final class Vocabulary {
       String text = entry.getValue();
       Function<String, @Nullable Object> meaning = value -> value;
       if (ownName == null) {
+        if (!words.containsKey(name) && mayContinueASecret(entry, given, inFileOrder)) {
+          throw new IllegalArgumentException(
+              (inFileOrder
+                      ? "the line after " + given.get(given.indexOf(entry) - 1).getKey()
+                      : "a property with a name of " + name.length() + " characters")
+                  + " is no setting. It is not shown, since it may be the rest of a password."
+                  + " Keep each value on one line");
+        }
         if (text.isEmpty()) {
           word(name);
           continue;
@@ -92,6 +135,45 @@ final class Vocabulary {
     return translated;
   }
 
+  /** Whether an entry with an unknown name may be the second line of a wrapped password. */
+  private boolean mayContinueASecret(
+      Map.Entry<String, String> entry, List<Map.Entry<String, String>> all, boolean inFileOrder) {
+    String name = entry.getKey();
+    if (distance(name, nearest(name)) <= Math.min(2, name.length() / 3) || meantAs(name) != null) {
+      return false;
+    }
+    if (inFileOrder) {
+      int index = all.indexOf(entry);
+      return index > 0 && hasSecret(all.get(index - 1));
+    }
+    boolean looksLikeASetting =
+        NAME_SHAPE.matcher(name).matches() && !entry.getValue().matches("=*");
+    return !looksLikeASetting && all.stream().anyMatch(Vocabulary::hasSecret);
+  }
+
+  private static boolean hasSecret(Map.Entry<String, String> entry) {
+    return SecretSyntax.isSecretName(entry.getKey())
+        || !SecretSyntax.secretsIn(entry.getValue()).isEmpty();
+  }
+
+  /** Returns the known name that a name ends in, if prefixes and hyphens are left out. */
+  private @Nullable String meantAs(String name) {
+    String bare = name.substring(name.lastIndexOf('.') + 1).replaceAll("[-_]", "");
+    return words.keySet().stream().filter(bare::equalsIgnoreCase).findFirst().orElse(null);
+  }
+
+  /** Refuses a property for the driver that has the name of one of the pool's own settings. */
+  void requireDriverProperty(String writtenAs, String property) {
+    String setting = meantAs(property);
+    if (setting != null && !SHARED_WITH_DRIVERS.contains(property.toLowerCase(Locale.ROOT))) {
+      throw new IllegalArgumentException(
+          Texts.quote(writtenAs)
+              + " would go to the driver, but names a setting of the pool. Write "
+              + setting
+              + " on its own. If the driver does have such a property, put it in the url");
+    }
+  }
+
   private static String checked(String name, Word word, String text) {
     try {
       String converted = word.conversion().apply(text);
@@ -99,7 +181,14 @@ final class Vocabulary {
       return converted;
     } catch (IllegalArgumentException e) {
       throw new IllegalArgumentException(
-          name + " " + e.getMessage() + ", but is " + Texts.quote(text));
+          name
+              + " "
+              + e.getMessage()
+              + ", but is "
+              + Texts.quote(text)
+              + (QUOTES_OR_COMMENT.matcher(text).find()
+                  ? ". Quotes, and a comment on the same line, count as part of a value"
+                  : ""));
     }
   }
 
@@ -117,15 +206,20 @@ final class Vocabulary {
   private Word word(String name) {
     Word word = words.get(name);
     if (word == null) {
-      String nearest =
-          Collections.min(words.keySet(), Comparator.comparingInt(known -> distance(name, known)));
-      boolean alike = distance(name, nearest) <= Math.max(name.length(), nearest.length()) / 2;
+      String meant = meantAs(name);
+      String nearest = meant != null ? meant : nearest(name);
+      boolean alike =
+          meant != null || distance(name, nearest) <= Math.max(name.length(), nearest.length()) / 2;
       throw new IllegalArgumentException(
           "there is no setting "
               + Texts.quote(name)
               + (alike ? ". Did you mean " + nearest + "?" : ""));
     }
     return word;
+  }
+
+  private String nearest(String name) {
+    return Collections.min(words.keySet(), Comparator.comparingInt(known -> distance(name, known)));
   }
 
   /** The edit distance between two names, in any letter case. */

@@ -1,5 +1,6 @@
 package io.cistern.internal.settings;
 
+import io.cistern.internal.text.SecretSyntax;
 import io.cistern.internal.text.Texts;
 import java.io.IOException;
 import java.io.StringReader;
@@ -16,6 +17,22 @@ import org.jspecify.annotations.Nullable;
 /** Settings as people write them in properties: stray spaces dropped, placeholders filled in. */
 final class WrittenSettings {
   private static final Pattern PLACEHOLDER = Pattern.compile("\\$(\\$?)\\{([^}]*)}");
+
+  /** Includes the byte order mark, and the no-break spaces of text copied from a web page. */
+  private static final Pattern OUTER_SPACE =
+      Pattern.compile("^[\\s\\p{Z}\\uFEFF]+|[\\s\\p{Z}\\uFEFF]+\\z");
+
+  /** A name as people give it to an environment variable or a system property. */
+  private static final Pattern VARIABLE_NAME =
+      Pattern.compile("(env\\.)?[A-Z][A-Z0-9_]*|[a-z]+([._-][a-zA-Z]+)+");
+
+  /** A broken Unicode escape, or a line end that would draw a password into another value. */
+  private static final Pattern STRAY_BACKSLASH =
+      Pattern.compile(
+          "(?m)^[ \\t]*+(?![#!])(?:[^\\\\\\r\\n]|\\\\(?!u).|\\\\u\\p{XDigit}{4})*+"
+              + "(?:\\\\u|(?<![;&?,(\\s])(?<!\\\\n)\\\\\\R[ \\t]*[\\w.]*"
+              + SecretSyntax.NAME
+              + "\\s*[=:])");
 
   private WrittenSettings() {}
 
@@ -38,29 +55,49 @@ final class WrittenSettings {
             return null;
           }
         };
+    String text = Texts.readFile("configFile", path);
+    requireSoundBackslashes(path, text);
     try {
-      collector.load(new StringReader(Texts.readFile("configFile", path)));
+      collector.load(new StringReader(text));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
     return entries;
   }
 
+  /** A Windows path is the usual cause of both mistakes. */
+  private static void requireSoundBackslashes(String path, String text) {
+    Matcher mistake = STRAY_BACKSLASH.matcher(text);
+    if (mistake.find()) {
+      throw new IllegalArgumentException(
+          "line "
+              + text.substring(0, mistake.start() + 1).lines().count()
+              + " of configFile "
+              + Texts.quote(path)
+              + " has a backslash that cannot be meant as an escape. Write \\\\ for a backslash");
+    }
+  }
+
   private static Map.Entry<String, String> tidy(String written, Object value) {
-    String name = written.replace("\uFEFF", "").strip();
+    String name = strip(written);
+    String given = strip(value.toString());
     String text =
         PLACEHOLDER
-            .matcher(value.toString().strip())
+            .matcher(given)
             .replaceAll(
                 found ->
                     Matcher.quoteReplacement(
                         found.group(1).isEmpty()
-                            ? lookUp(name, found.group(2))
+                            ? lookUp(name, given, found.group(2))
                             : found.group().substring(1)));
     return Map.entry(name, text);
   }
 
-  private static String lookUp(String setting, String placeholder) {
+  private static String strip(String text) {
+    return OUTER_SPACE.matcher(text).replaceAll("");
+  }
+
+  private static String lookUp(String setting, String given, String placeholder) {
     String[] nameAndDefault = placeholder.split(":-?", 2);
     String name = nameAndDefault[0].strip();
     String value = name.isEmpty() ? null : System.getProperty(name);
@@ -74,10 +111,20 @@ final class WrittenSettings {
       throw new IllegalArgumentException(
           setting
               + " uses ${"
-              + name
+              + (mayBeSecret(setting, given, name) ? "..." : name)
               + "}, which is neither a system property nor an environment variable."
               + " Write $${ for a literal ${");
     }
     return value;
+  }
+
+  /** Whether what looks like a placeholder may really be a part of a password. */
+  private static boolean mayBeSecret(String setting, String given, String name) {
+    List<String> secrets =
+        SecretSyntax.isSecretName(setting) ? List.of(given) : SecretSyntax.secretsIn(given);
+    String placeholder = "${" + name + "}";
+    boolean conventional = VARIABLE_NAME.matcher(name).matches();
+    return secrets.stream()
+        .anyMatch(secret -> secret.contains(name) && !(conventional && secret.equals(placeholder)));
   }
 }
