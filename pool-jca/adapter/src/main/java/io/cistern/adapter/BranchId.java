@@ -3,6 +3,7 @@ package io.cistern.adapter;
 import java.util.Arrays;
 import java.util.HexFormat;
 import javax.transaction.xa.Xid;
+import org.jspecify.annotations.Nullable;
 
 /** An Xid's value. Servers and drivers each have their own class, and compare only within it. */
 record BranchId(int format, String global, String branch) {
@@ -12,6 +13,21 @@ record BranchId(int format, String global, String branch) {
         xid.getFormatId(),
         hex.formatHex(xid.getGlobalTransactionId()),
         hex.formatHex(xid.getBranchQualifier()));
+  }
+
+  // On JDK 17, the equals and hashCode that a record generates keep its class loader alive.
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof BranchId id
+        && format == id.format
+        && global.equals(id.global)
+        && branch.equals(id.branch);
+  }
+
+  @Override
+  public int hashCode() {
+    return 31 * global.hashCode() + branch.hashCode();
   }
 
   static boolean same(Xid one, Xid other) {

@@ -12,11 +12,13 @@ import java.util.concurrent.ConcurrentHashMap;
  */
 record Passivated(UUID id) implements Serializable {
   private static final Map<ServerLink<?>, Passivated> BY_LINK = new ConcurrentHashMap<>();
-  private static final Map<Passivated, ServerLink<?>> LINKS = new ConcurrentHashMap<>();
+
+  /** Keyed by the id, since on JDK 17 a record's own hashCode keeps its class loader alive. */
+  private static final Map<UUID, ServerLink<?>> LINKS = new ConcurrentHashMap<>();
 
   static Passivated of(ServerLink<?> link) {
     Passivated token = BY_LINK.computeIfAbsent(link, key -> new Passivated(UUID.randomUUID()));
-    LINKS.put(token, link);
+    LINKS.put(token.id(), link);
     return token;
   }
 
@@ -26,7 +28,7 @@ record Passivated(UUID id) implements Serializable {
   }
 
   private Object readResolve() throws InvalidObjectException {
-    ServerLink<?> link = LINKS.get(this);
+    ServerLink<?> link = LINKS.get(id);
     if (link == null) {
       throw new InvalidObjectException(
           "A Cistern factory cannot outlive its pool or leave its JVM. Look it up again");

@@ -46,7 +46,6 @@ final class PoolHost<P extends HostedPool> {
       throw new ResourceException(candidate + " is not Cistern's resource adapter");
     }
     adapter = own;
-    withService(PoolRegistry.class, PoolRegistry::retireReplaced);
   }
 
   /** Takes note of a new connection factory, and starts the pool for it. */
@@ -126,10 +125,6 @@ final class PoolHost<P extends HostedPool> {
     if (watch.isUnclaimed()) {
       retire();
     }
-  }
-
-  boolean wasJustDropped() {
-    return watch.wasJustDropped();
   }
 
   void ping(@Nullable Credentials supplied) throws ResourceException {

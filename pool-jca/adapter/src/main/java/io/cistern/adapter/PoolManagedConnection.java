@@ -51,7 +51,7 @@ public final class PoolManagedConnection implements ManagedConnection {
       @Nullable Credentials login,
       @Nullable Participant participant)
       throws ResourceException {
-    if (Request.isServersOwn(request)) {
+    if (Request.isServersOwn(request) && !GlassFishRecovery.isCollectingResources()) {
       host.ping(login);
     }
     return new PoolManagedConnection(host, participant);

@@ -24,11 +24,11 @@ final class PoolRegistry {
   }
 
   /**
-   * A new factory right after the server dropped another's managed connections is that one's
-   * replacement. The old pool goes at once, so that the new one gets its MBean name.
+   * Closes the pools whose factories the server has just removed, without waiting for their
+   * watches. A pool that is about to start may be the replacement, which should get the MBean name.
    */
   void retireReplaced() {
-    hosts.stream().filter(PoolHost::wasJustDropped).forEach(PoolHost::retire);
+    hosts.forEach(host -> host.watch.retireIfJustRemoved());
   }
 
   void close() {

@@ -36,12 +36,32 @@ final class Recovery {
   /** Where the last scan saw each branch. Keys that share a database all see it. */
   private volatile Map<BranchId, Set<JdbcKey>> seen = Map.of();
 
+  /** Whether the server that made the last scan will not come back after a failure. */
+  private volatile boolean lastChance;
+
   Recovery(PoolHost<HostedJdbc> host, @Nullable Credentials login) {
     this.host = host;
     this.login = login;
   }
 
   Xid[] scan() throws XAException {
+    lastChance = GlassFishRecovery.wouldForgetDecisions();
+    return lastChance ? RecoveryHold.untilReachable(this::scanOnce) : scanOnce();
+  }
+
+  void finish(Xid xid, Verdict verdict) throws XAException {
+    if (!lastChance) {
+      finishOnce(xid, verdict);
+      return;
+    }
+    RecoveryHold.untilReachable(
+        () -> {
+          finishOnce(xid, verdict);
+          return xid;
+        });
+  }
+
+  private Xid[] scanOnce() throws XAException {
     Map<BranchId, Xid> found = new LinkedHashMap<>();
     Map<BranchId, Set<JdbcKey>> places = new HashMap<>();
     try {
@@ -60,7 +80,7 @@ final class Recovery {
     return found.values().toArray(Xid[]::new);
   }
 
-  void finish(Xid xid, Verdict verdict) throws XAException {
+  private void finishOnce(Xid xid, Verdict verdict) throws XAException {
     BranchId id = BranchId.of(xid);
     Exception failure = null;
     try {

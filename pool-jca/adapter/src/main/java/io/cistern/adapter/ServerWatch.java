@@ -11,6 +11,10 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.Set;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -83,7 +87,31 @@ final class ServerWatch {
     return manager == null && unpooled == 0;
   }
 
-  synchronized boolean wasJustDropped() {
+  /**
+   * If the server has just destroyed all managed connections, asks it now whether that was a flush
+   * or a removal. A worker asks, since the caller may hold the server's locks or a transaction.
+   */
+  void retireIfJustRemoved() {
+    if (!wasJustDropped()) {
+      return;
+    }
+    FutureTask<Boolean> served = new FutureTask<>(this::keepOne);
+    host.withService(Workers.class, workers -> workers.execute(served));
+    boolean removed = false;
+    try {
+      removed = !served.get(SETTLING.toMillis(), TimeUnit.MILLISECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    } catch (ExecutionException | TimeoutException e) {
+      LOG.log(Level.DEBUG, "The server has not said whether it still serves a factory", e);
+    }
+    // The worker may be closing the pool already, and then this waits for the end.
+    if (removed || host.running() == null) {
+      host.retire();
+    }
+  }
+
+  private synchronized boolean wasJustDropped() {
     return before != null && pooled.isEmpty();
   }
 

@@ -90,20 +90,35 @@ final class Workers implements Executor, PreDestroy {
     stopping = true;
   }
 
-  /** Runs the task after a delay, unless the adapter stops first. */
+  /**
+   * Runs the task on a worker after a delay, and again after each such delay until it ends without
+   * throwing. The adapter's stop cancels it.
+   */
   void later(Duration delay, Runnable task) {
+    long millis = delay.toMillis();
+    Runnable attempt = () -> runOrElse(task, () -> later(delay, task));
     after(
-        delay.toMillis(),
+        millis,
         () -> {
           if (!stopping) {
-            execute(task);
+            execute(attempt);
           }
         });
   }
 
-  @SuppressWarnings("FutureReturnValueIgnored") // It fails only if no thread can be had.
+  /** Runs a step on the timer's thread. A step that fails, for lack of a thread, is repeated. */
+  @SuppressWarnings("FutureReturnValueIgnored") // The step's failures are caught.
   private void after(long millis, Runnable step) {
-    timer.schedule(step, millis, TimeUnit.MILLISECONDS);
+    timer.schedule(() -> runOrElse(step, () -> after(millis, step)), millis, TimeUnit.MILLISECONDS);
+  }
+
+  private static void runOrElse(Runnable task, Runnable onFailure) {
+    try {
+      task.run();
+    } catch (RuntimeException | Error e) {
+      onFailure.run();
+      LOG.log(Level.ERROR, "A task of Cistern's adapter failed", e);
+    }
   }
 
   @Override
@@ -145,7 +160,7 @@ final class Workers implements Executor, PreDestroy {
       try {
         Runnable task = claim();
         while (task != null) {
-          task.run();
+          runOrElse(task, () -> {});
           task = released || stopping ? null : handOff.poll(LINGER_MILLIS, TimeUnit.MILLISECONDS);
         }
       } catch (InterruptedException e) {

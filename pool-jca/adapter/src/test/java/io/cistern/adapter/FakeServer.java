@@ -6,6 +6,7 @@ import jakarta.resource.spi.ConnectionManager;
 import jakarta.resource.spi.ConnectionRequestInfo;
 import jakarta.resource.spi.ManagedConnection;
 import jakarta.resource.spi.ManagedConnectionFactory;
+import jakarta.resource.spi.security.PasswordCredential;
 import jakarta.resource.spi.work.Work;
 import jakarta.resource.spi.work.WorkManager;
 import jakarta.transaction.Status;
@@ -18,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BiFunction;
+import javax.security.auth.Subject;
 import javax.transaction.xa.XAException;
 import javax.transaction.xa.XAResource;
 import javax.transaction.xa.Xid;
@@ -28,6 +30,14 @@ public final class FakeServer implements ConnectionManager {
 
   public final transient List<ManagedConnection> enlisted = new CopyOnWriteArrayList<>();
   volatile boolean refusesToEnlist;
+
+  /** Every managed connection that has been allocated and not destroyed. */
+  final transient List<ManagedConnection> pooled = new CopyOnWriteArrayList<>();
+
+  /** Runs at each allocation, and may throw. */
+  transient volatile Runnable onAllocation = () -> {};
+
+  private transient volatile Subject login;
 
   private final transient Map<Object, Object> resources = new HashMap<>();
   private final transient List<Synchronization> synchronizations = new CopyOnWriteArrayList<>();
@@ -65,17 +75,33 @@ public final class FakeServer implements ConnectionManager {
     inTransaction = null;
   }
 
+  public void supplyLogin(String user, String password) {
+    Subject subject = new Subject();
+    subject.getPrivateCredentials().add(new PasswordCredential(user, password.toCharArray()));
+    login = subject;
+  }
+
+  /** Destroys the managed connections, as a server does for both a flush and a removal. */
+  void flush() throws ResourceException {
+    while (!pooled.isEmpty()) {
+      pooled.remove(0).destroy();
+    }
+  }
+
   @Override
   public Object allocateConnection(ManagedConnectionFactory factory, ConnectionRequestInfo request)
       throws ResourceException {
-    ManagedConnection connection = factory.createManagedConnection(null, request);
+    onAllocation.run();
+    ManagedConnection connection = factory.createManagedConnection(login, request);
     if (inTransaction == Thread.currentThread()) {
       if (refusesToEnlist) {
         throw new ResourceException("could not enlist");
       }
       enlist(connection);
     }
-    return connection.getConnection(null, request);
+    Object handle = connection.getConnection(login, request);
+    pooled.add(connection);
+    return handle;
   }
 
   private void enlist(ManagedConnection connection) throws ResourceException {

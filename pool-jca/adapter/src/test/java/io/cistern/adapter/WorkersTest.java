@@ -1,12 +1,14 @@
 package io.cistern.adapter;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.awaitility.Awaitility.await;
 
 import jakarta.resource.spi.work.Work;
 import jakarta.resource.spi.work.WorkManager;
 import jakarta.resource.spi.work.WorkRejectedException;
 import java.lang.reflect.Proxy;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -52,6 +54,29 @@ class WorkersTest {
     refuses = true;
     workers.execute(runs::incrementAndGet);
     await().until(() -> runs.get() == 1);
+  }
+
+  @Test
+  void aDelayedTaskThatThrowsAnErrorRunsAgain() {
+    refuses = true;
+    workers.later(
+        Duration.ofMillis(1),
+        () -> {
+          if (runs.incrementAndGet() < 3) {
+            throw new OutOfMemoryError("on purpose");
+          }
+        });
+    await().until(() -> runs.get() == 3);
+  }
+
+  @Test
+  void aTaskThatThrowsDoesNotEndTheServersThread() {
+    workers.execute(
+        () -> {
+          queued.get(0).release();
+          throw new StackOverflowError("on purpose");
+        });
+    assertThatCode(queued.get(0)::run).doesNotThrowAnyException();
   }
 
   @Test

@@ -137,6 +137,12 @@ public abstract class AppServer {
 
   /** Starts the server again on the same ports and state, after it halted or was killed. */
   public final void start() throws Exception {
+    launch();
+    awaitReady();
+  }
+
+  /** The same, without waiting for the server. */
+  public final void launch() throws Exception {
     kill();
     ProcessBuilder command = command();
     command.environment().put("JAVA_HOME", System.getProperty("java.home"));
@@ -146,6 +152,9 @@ public abstract class AppServer {
             .redirectErrorStream(true)
             .redirectOutput(ProcessBuilder.Redirect.appendTo(logFile.toFile()))
             .start();
+  }
+
+  public final void awaitReady() {
     await(name + " to start; see " + logFile)
         .atMost(PATIENCE)
         .failFast(() -> !process.isAlive())
