@@ -1,6 +1,7 @@
 package io.cistern.redis;
 
 import io.cistern.codegen.GenerateBean;
+import io.cistern.internal.runtime.LazyStart;
 import io.cistern.internal.runtime.PoolRuntime;
 import io.cistern.internal.text.Texts;
 import io.cistern.redis.internal.DelegatingFactory;
@@ -10,7 +11,6 @@ import io.cistern.redis.internal.RedisSettings;
 import io.cistern.redis.internal.Transactions;
 import io.lettuce.core.RedisConnectionException;
 import java.util.Properties;
-import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,10 +20,15 @@ import org.jspecify.annotations.Nullable;
 @GenerateBean(name = "RedisProperties", settings = RedisSettings.class)
 public final class CisternRedis extends RedisProperties
     implements DelegatingFactory, AutoCloseable {
-  private final ReentrantLock lifecycle = new ReentrantLock();
-  private final LettuceResources resources = new LettuceResources(false);
-  private volatile @Nullable RedisPool pool;
-  private boolean closed;
+  /** One housekeeper serves all standalone Redis pools. Its threads end with the last pool. */
+  private static final PoolRuntime RUNTIME = PoolRuntime.standalone();
+
+  private final LazyStart<Running> running =
+      new LazyStart<>(
+          this::start,
+          () -> new RedisConnectionException(Texts.nameOf(getPoolName()) + " is closed"));
+
+  private record Running(RedisPool pool, LettuceResources resources) {}
 
   /** Makes a pool to be configured through its setters. */
   public CisternRedis() {}
@@ -35,21 +40,17 @@ public final class CisternRedis extends RedisProperties
    */
   public CisternRedis(Properties settings) {
     load(settings);
-    start();
+    running.get();
   }
 
   /** Waits a bounded time for borrowed connections, names their holders, and closes everything. */
   @Override
   public void close() {
-    lifecycle.lock();
-    try (resources) {
-      RedisPool running = closed ? null : pool;
-      closed = true;
-      if (running != null) {
-        running.close();
+    Running started = running.close();
+    if (started != null) {
+      try (LettuceResources unused = started.resources()) {
+        started.pool().close();
       }
-    } finally {
-      lifecycle.unlock();
     }
   }
 
@@ -60,37 +61,26 @@ public final class CisternRedis extends RedisProperties
 
   @Override
   protected @Nullable Live live() {
-    RedisPool running = pool;
-    return running == null ? null : running.live();
+    Running started = running.ifStarted();
+    return started == null ? null : started.pool().live();
   }
 
   @Override
   public RedisConnectionFactory delegate() {
-    RedisPool running = pool;
-    return (running != null ? running : start()).factory();
+    return running.get().pool().factory();
   }
 
-  private RedisPool start() {
-    lifecycle.lock();
+  private Running start() {
+    ClassLoader context = Thread.currentThread().getContextClassLoader();
+    ClassLoader loader = context != null ? context : CisternRedis.class.getClassLoader();
+    LettuceResources resources = new LettuceResources(false);
     try {
-      RedisPool running = pool;
-      if (running == null) {
-        if (closed) {
-          throw new RedisConnectionException(Texts.nameOf(getPoolName()) + " is closed");
-        }
-        ClassLoader context = Thread.currentThread().getContextClassLoader();
-        running =
-            new RedisPool(
-                readConfiguration(),
-                context != null ? context : CisternRedis.class.getClassLoader(),
-                PoolRuntime.standalone(),
-                resources,
-                Transactions.NONE);
-        pool = running;
-      }
-      return running;
-    } finally {
-      lifecycle.unlock();
+      return new Running(
+          new RedisPool(readConfiguration(), loader, RUNTIME, resources, Transactions.NONE),
+          resources);
+    } catch (RuntimeException | Error e) {
+      resources.close();
+      throw e;
     }
   }
 }

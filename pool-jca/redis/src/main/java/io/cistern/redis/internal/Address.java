@@ -4,20 +4,13 @@ import io.cistern.Endpoint;
 import io.lettuce.core.CredentialsProvider;
 import io.lettuce.core.RedisCredentials;
 import io.lettuce.core.RedisURI;
-import io.lettuce.core.cluster.RedisClusterURIUtil;
-import java.net.URI;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.regex.Pattern;
 
 /** A Redis URL and the login for it, as they were at one connect. */
 final class Address {
-  private static final Pattern HAS_TIMEOUT = Pattern.compile("(?i)[?&;]timeout=");
-  private static final Pattern HAS_BAD_TIMEOUT =
-      Pattern.compile("(?i)[?&;]timeout=(?!-?\\d+(ns|us|ms|s|m|h|d)?([&;#]|$))");
-
   final String url;
   final Duration commandTimeout;
   final RedisCredentials credentials;
@@ -30,9 +23,9 @@ final class Address {
       throw new IllegalArgumentException("neither url nor the keyResolver gives a URL");
     }
     url = endpoint.url();
-    uri = parse(url);
+    uri = RedisUrls.parse(url);
     commandTimeout =
-        HAS_TIMEOUT.matcher(url).find()
+        RedisUrls.hasTimeout(url)
             ? uri.getTimeout()
             : Duration.ofMillis(settings.commandTimeoutMillis());
     RedisCredentials inUrl =
@@ -45,44 +38,16 @@ final class Address {
     uri.setTimeout(Duration.ofMillis(connectMillis));
   }
 
-  /** Parses a URL, with an error that repeats no part of it, since any part may be a password. */
-  static RedisURI parse(String url) {
-    if (HAS_BAD_TIMEOUT.matcher(url).find()) {
-      // Lettuce would read 1.5s as 1 ms, and what it cannot read at all as a minute.
-      throw new IllegalArgumentException(
-          "the timeout in url must be a whole number and a unit, such as 1500ms, 2s or 1m");
-    }
-    try {
-      RedisURI parsed = RedisURI.create(url);
-      seedsOf(parsed, url);
-      return parsed;
-    } catch (RuntimeException mayShowPassword) {
-      throw new IllegalArgumentException(
-          "url is not a Redis URL. Write redis://host:port/database, rediss:// for TLS,"
-              + " redis://host:port,host:port for a cluster, or"
-              + " redis-sentinel://host:port,host:port/database#master;"
-              + " the database is a number, and a password is percent-encoded");
-    }
-  }
-
-  static boolean namesSeveralNodes(RedisURI uri) {
-    return uri.getHost() != null && uri.getHost().contains(",");
-  }
-
-  private static List<RedisURI> seedsOf(RedisURI uri, String url) {
-    return namesSeveralNodes(uri) ? RedisClusterURIUtil.toRedisURIs(URI.create(url)) : List.of(uri);
-  }
-
   boolean usesSentinel() {
     return !uri.getSentinels().isEmpty();
   }
 
-  boolean namesSeveralNodes() {
-    return namesSeveralNodes(uri);
-  }
-
   String masterName() {
     return uri.getSentinelMasterId();
+  }
+
+  Duration connectTimeout() {
+    return uri.getTimeout();
   }
 
   int database() {
@@ -95,9 +60,7 @@ final class Address {
 
   /** The data nodes that the URL names. */
   List<RedisURI> seeds() {
-    return namesSeveralNodes()
-        ? seedsOf(uri, url).stream().map(seed -> node(seed.getHost(), seed.getPort())).toList()
-        : List.of(RedisURI.builder(uri).build());
+    return RedisUrls.nodes(RedisURI.builder(uri).build());
   }
 
   /** A data node, with the URL's login, database and TLS. */

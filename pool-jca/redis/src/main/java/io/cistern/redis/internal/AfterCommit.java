@@ -69,7 +69,7 @@ final class AfterCommit implements Transactions.Completion {
   private void apply(
       @Nullable String tenant, List<Entry<?>> commands, List<RuntimeException> failures) {
     try (Handle<?> connection =
-        pool.borrowForData(tenant, ByteArrayCodec.INSTANCE, System.nanoTime())) {
+        pool.borrowForData(tenant, ByteArrayCodec.INSTANCE, pool.deadline())) {
       // A cluster has no MULTI across slots.
       Map<Integer, List<Entry<?>>> groups =
           connection instanceof ClusterHandle

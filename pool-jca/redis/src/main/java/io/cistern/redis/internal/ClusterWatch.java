@@ -33,7 +33,9 @@ final class ClusterWatch implements Lookout.Question {
 
   private static final int SECONDS_BETWEEN_BLIND_RELOADS = 10;
 
-  final ClusterClient client;
+  private final ClusterClient client;
+  private final RedisSettings settings;
+  private final List<RedisURI> seeds;
   private final Deployment deployment;
   private final Lookout lookout;
   private final AtomicInteger reloadsDue = new AtomicInteger();
@@ -43,11 +45,12 @@ final class ClusterWatch implements Lookout.Question {
 
   ClusterWatch(NodeClient nodes, Deployment deployment, RedisSettings settings) {
     this.deployment = deployment;
-    List<RedisURI> seeds = deployment.address().seeds();
+    this.settings = settings;
+    seeds = deployment.address().seeds();
     seeds.forEach(this::prepare);
     client = new ClusterClient(nodes.getResources(), seeds);
     try {
-      client.setOptions(Options.cluster(settings));
+      client.setOptions(Options.cluster(settings, deployment.address().connectTimeout()));
       client.getPartitions();
       lookout = new Lookout(nodes, this, List.of());
     } catch (RuntimeException e) {
@@ -56,9 +59,19 @@ final class ClusterWatch implements Lookout.Question {
     }
   }
 
+  /** Returns the client, whose new sockets get the connect timeout that is in force. */
+  ClusterClient client() {
+    Duration timeout = deployment.address().connectTimeout();
+    if (!Options.hasConnectTimeout(client.getOptions(), timeout)) {
+      client.setOptions(Options.cluster(settings, timeout));
+      seeds.forEach(this::prepare);
+    }
+    return client;
+  }
+
   private RedisURI prepare(RedisURI node) {
     node.setCredentialsProvider(CredentialsProvider.from(() -> deployment.address().credentials));
-    node.setTimeout(Collections.min(List.of(node.getTimeout(), NODE_PATIENCE)));
+    node.setTimeout(Collections.min(List.of(deployment.address().connectTimeout(), NODE_PATIENCE)));
     return node;
   }
 

@@ -104,7 +104,8 @@ final class Deployment {
       SentinelWatch watch = sentinels;
       if (watch == null) {
         // What the old master still acknowledges is lost, so even borrowed links end now.
-        watch = new SentinelWatch(connector.client(), address, this::closeDataLinks);
+        watch =
+            new SentinelWatch(connector.client(Kind.PUBSUB), this::address, this::closeDataLinks);
         sentinels = watch;
       }
       return watch;
@@ -118,10 +119,10 @@ final class Deployment {
     try {
       ClusterWatch watch = cluster;
       if (watch == null) {
-        watch = new ClusterWatch(connector.client(), this, connector.settings);
+        watch = new ClusterWatch(connector.client(Kind.PUBSUB), this, connector.settings);
         cluster = watch;
       }
-      return watch.client;
+      return watch.client();
     } finally {
       starting.unlock();
     }

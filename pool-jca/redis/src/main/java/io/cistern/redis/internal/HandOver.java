@@ -20,6 +20,11 @@ final class HandOver implements Runnable {
     this.slot = slot;
     this.lease = lease;
     link = slot.connection();
+    link.resetAllowanceNanos =
+        link.isQuiet()
+            ? 0
+            : Math.max(link.address.commandTimeout.toNanos(), link.longestTimeoutNanos);
+    link.longestTimeoutNanos = 0;
   }
 
   /** Takes the next step: at first, and then whenever the link has become quiet or spoiled. */
@@ -45,6 +50,7 @@ final class HandOver implements Runnable {
 
   private void finish() {
     link.changed = false;
+    link.resetAllowanceNanos = 0;
     if (link.isSpoiled()) {
       discard();
     } else {

@@ -15,6 +15,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -207,6 +208,8 @@ abstract class Handle<C extends StatefulConnection<Object, Object>>
   @Override
   public final void setTimeout(Duration timeout) {
     Duration before = lent().getTimeout();
+    link.longestTimeoutNanos =
+        Math.max(link.longestTimeoutNanos, TimeUnit.NANOSECONDS.convert(timeout));
     change("timeout", () -> applyTimeout(timeout), () -> applyTimeout(before));
   }
 

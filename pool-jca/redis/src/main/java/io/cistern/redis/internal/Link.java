@@ -43,6 +43,12 @@ final class Link {
   volatile long timeoutNanos;
   volatile boolean changed;
 
+  /** The longest timeout that the borrower has set, or zero. */
+  volatile long longestTimeoutNanos;
+
+  /** How long the replies that the last borrower is still owed may take, or zero. */
+  volatile long resetAllowanceNanos;
+
   /** Whether the borrower has turned auto-flush off, and whether commands wait for a flush. */
   volatile boolean manualFlush;
 

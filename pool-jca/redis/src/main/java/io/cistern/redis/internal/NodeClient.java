@@ -1,5 +1,7 @@
 package io.cistern.redis.internal;
 
+import static io.cistern.internal.text.Log.LOG;
+
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.ConnectionBuilder;
 import io.lettuce.core.ConnectionFuture;
@@ -7,6 +9,7 @@ import io.lettuce.core.RedisChannelHandler;
 import io.lettuce.core.RedisChannelWriter;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisConnectionStateListener;
+import io.lettuce.core.RedisException;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.StatefulRedisConnectionImpl;
 import io.lettuce.core.codec.RedisCodec;
@@ -17,10 +20,12 @@ import io.lettuce.core.pubsub.PubSubEndpoint;
 import io.lettuce.core.pubsub.StatefulRedisPubSubConnectionImpl;
 import io.lettuce.core.resource.ClientResources;
 import io.lettuce.core.sentinel.StatefulRedisSentinelConnectionImpl;
+import java.lang.System.Logger.Level;
 import java.net.SocketAddress;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 
 /** A client that gives each socket of a link its {@link Session}. */
 class NodeClient extends RedisClient {
@@ -54,6 +59,17 @@ class NodeClient extends RedisClient {
             });
     ConnectionFuture<T> handshake = super.initializeChannelAsync(builder);
     return handshake.thenCompose(socket -> settled.thenApply(nothing -> socket));
+  }
+
+  /**
+   * Closes the client's sockets. The wait is bounded, as another pool may hold up an event loop.
+   */
+  final void stop() {
+    try {
+      Futures.await(shutdownAsync(0, 2, TimeUnit.SECONDS), TimeUnit.SECONDS.toNanos(5));
+    } catch (RedisException e) {
+      LOG.log(Level.DEBUG, "A Redis client did not stop in time", e);
+    }
   }
 
   @Override

@@ -23,31 +23,43 @@ final class Options {
   private Options() {}
 
   /** For a client whose connections are outside the pool. */
-  static ClientOptions unpooled(RedisSettings settings) {
-    return common(ClientOptions.builder(), settings).build();
+  static ClientOptions unpooled(RedisSettings settings, Duration connectTimeout) {
+    return common(ClientOptions.builder(), settings, connectTimeout).build();
   }
 
   private static ClientOptions.Builder common(
-      ClientOptions.Builder options, RedisSettings settings) {
-    Duration connectTimeout = Duration.ofMillis(settings.connectTimeoutMillis());
+      ClientOptions.Builder options, RedisSettings settings, Duration connectTimeout) {
     return options
         .autoReconnect(false)
         .disconnectedBehavior(DisconnectedBehavior.REJECT_COMMANDS)
         .maintNotificationsConfig(MaintNotificationsConfig.disabled())
-        .useHashIndexQueue(false)
         .decodeBufferPolicy(Buffers.REPLIES)
         .socketOptions(
             SocketOptions.builder().connectTimeout(connectTimeout).keepAlive(true).build())
         .sslOptions(tls(settings).handshakeTimeout(connectTimeout).build());
   }
 
-  static ClientOptions pooled(RedisSettings settings) {
-    return common(ClientOptions.builder(), settings).timeoutOptions(TIMEOUTS).build();
+  static ClientOptions pooled(RedisSettings settings, Duration connectTimeout) {
+    return common(ClientOptions.builder(), settings, connectTimeout)
+        .timeoutOptions(TIMEOUTS)
+        .build();
   }
 
-  static ClusterClientOptions cluster(RedisSettings settings) {
+  /**
+   * For the template's shared connection to one server. Lettuce indexes its unanswered commands so
+   * that it can remove those whose write has failed. A {@link Wire} has none removed, and is faster
+   * without the index.
+   */
+  static ClientOptions multiplexed(RedisSettings settings, Duration connectTimeout) {
+    return common(ClientOptions.builder(), settings, connectTimeout)
+        .timeoutOptions(TIMEOUTS)
+        .useHashIndexQueue(false)
+        .build();
+  }
+
+  static ClusterClientOptions cluster(RedisSettings settings, Duration connectTimeout) {
     ClusterClientOptions.Builder options = ClusterClientOptions.builder();
-    common(options, settings);
+    common(options, settings, connectTimeout);
     return options
         .timeoutOptions(TIMEOUTS)
         // Rejecting would also refuse the first command to each node that is not yet connected.
@@ -61,6 +73,10 @@ final class Options {
                 .adaptiveRefreshTriggersTimeout(Duration.ofSeconds(1))
                 .build())
         .build();
+  }
+
+  static boolean hasConnectTimeout(ClientOptions options, Duration connectTimeout) {
+    return options.getSocketOptions().getConnectTimeout().equals(connectTimeout);
   }
 
   private static SslOptions.Builder tls(RedisSettings settings) {

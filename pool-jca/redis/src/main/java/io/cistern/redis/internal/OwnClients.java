@@ -1,10 +1,12 @@
 package io.cistern.redis.internal;
 
 import io.cistern.internal.text.Texts;
+import io.lettuce.core.ClientOptions;
 import io.lettuce.core.CredentialsProvider;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisException;
 import io.lettuce.core.RedisURI;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -45,12 +47,17 @@ final class OwnClients {
       if (clients.size() >= pool.liveSettings().maxKeys()) {
         throw new RedisException(Texts.nameOf(pool.name) + " has made maxKeys clients already");
       }
-      try (LettuceResources.Visit unused = pool.resources.visit()) {
-        client = new Client(id, address.forOwnClient());
+      try (LettuceResources.ThreadScope unused = pool.resources.enterThread()) {
+        client =
+            new Client(
+                id,
+                address.forOwnClient(),
+                Options.unpooled(pool.settings, address.connectTimeout()));
       }
       clients.put(id, client);
     }
     client.uri.setCredentialsProvider(CredentialsProvider.from(() -> address.credentials));
+    client.useConnectTimeout(address.connectTimeout());
     return client;
   }
 
@@ -59,17 +66,27 @@ final class OwnClients {
     synchronized (this) {
       open = List.copyOf(clients.values());
     }
-    open.forEach(client -> client.shutdown(0, 2, TimeUnit.SECONDS));
+    open.forEach(NodeClient::stop);
   }
 
   private final class Client extends NodeClient {
     private final Deployment.Id id;
     private final RedisURI uri;
+    private ClientOptions poolsOptions;
 
-    Client(Deployment.Id id, RedisURI uri) {
-      super(pool.resources.get(), uri, Options.unpooled(pool.settings));
+    Client(Deployment.Id id, RedisURI uri, ClientOptions options) {
+      super(pool.resources.get(), uri, options);
+      poolsOptions = options;
       this.id = id;
       this.uri = uri;
+    }
+
+    /** Follows a change of the setting, unless the application has set options of its own. */
+    void useConnectTimeout(Duration timeout) {
+      if (getOptions() == poolsOptions && !Options.hasConnectTimeout(poolsOptions, timeout)) {
+        poolsOptions = Options.unpooled(pool.settings, timeout);
+        setOptions(poolsOptions);
+      }
     }
 
     @Override

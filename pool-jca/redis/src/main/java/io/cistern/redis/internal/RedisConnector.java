@@ -7,6 +7,8 @@ import io.cistern.internal.connect.Endpoints;
 import io.cistern.internal.connect.UnknownKeyException;
 import io.cistern.internal.engine.Connector;
 import io.cistern.internal.runtime.PoolRuntime;
+import io.cistern.internal.settings.PoolSettings;
+import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.RedisConnectionException;
 import io.lettuce.core.RedisException;
@@ -21,6 +23,8 @@ import io.lettuce.core.protocol.Command;
 import io.lettuce.core.protocol.CommandType;
 import java.lang.System.Logger.Level;
 import java.security.cert.CertificateException;
+import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -45,8 +49,8 @@ final class RedisConnector implements Connector<RedisKey, Link> {
   final RedisPool pool;
   final RedisSettings settings;
 
-  /** Whether the latest connect found a cluster: the template's first guess for its next borrow. */
-  volatile boolean sawCluster;
+  /** The settings in force. */
+  volatile PoolSettings live;
 
   private final Endpoints endpoints;
   private final PoolRuntime runtime;
@@ -54,13 +58,14 @@ final class RedisConnector implements Connector<RedisKey, Link> {
 
   private final Map<Deployment.Id, Deployment> deployments = new ConcurrentHashMap<>();
   private final Set<CompletableFuture<Void>> closing = ConcurrentHashMap.newKeySet();
-  private @Nullable NodeClient client;
+  private final Map<Boolean, NodeClient> clients = new HashMap<>();
   private boolean closed;
 
   RedisConnector(RedisPool pool, PoolRuntime runtime) {
     this.pool = pool;
     this.runtime = runtime;
     settings = pool.settings;
+    live = settings;
     endpoints = pool.endpoints;
     resources = pool.resources;
   }
@@ -69,7 +74,7 @@ final class RedisConnector implements Connector<RedisKey, Link> {
   public Link open(RedisKey key) throws Exception {
     Address address = resolve(key.tenant());
     Deployment deployment = acquire(new Deployment.Id(key.tenant(), address.url), address);
-    try (LettuceResources.Visit unused = resources.visit()) {
+    try (LettuceResources.ThreadScope unused = resources.enterThread()) {
       deployment.update(address);
       return open(key.kind(), address, deployment);
     } catch (ExecutionException e) {
@@ -103,12 +108,12 @@ final class RedisConnector implements Connector<RedisKey, Link> {
       Link greeted = first(deployment.nodes(address), uri -> greet(kind, address, deployment, uri));
       mode = requireNonNull(deployment.mode);
       if (plain && mode == Mode.STANDALONE) {
-        sawCluster = false;
+        pool.clusterTenants.record(deployment.id.tenant(), false, live.maxKeys());
         return greeted;
       }
       greeted.abort();
     }
-    sawCluster = mode == Mode.CLUSTER;
+    pool.clusterTenants.record(deployment.id.tenant(), mode == Mode.CLUSTER, live.maxKeys());
     mode.requireServes(kind);
     if (mode == Mode.CLUSTER && kind != Kind.PUBSUB) {
       ClusterClient cluster = deployment.clusterClient();
@@ -155,7 +160,7 @@ final class RedisConnector implements Connector<RedisKey, Link> {
 
   private Link connect(Kind kind, Address address, Deployment deployment, RedisURI uri)
       throws Exception {
-    NodeClient nodes = client();
+    NodeClient nodes = client(kind);
     Link made =
         connect(
             deployment.newLink(kind, address),
@@ -217,11 +222,16 @@ final class RedisConnector implements Connector<RedisKey, Link> {
 
   @Override
   public void validate(Link link) {
+    int seconds = live.validationQueryTimeout();
+    long limit = seconds > 0 ? TimeUnit.SECONDS.toNanos(seconds) : connectNanos();
+    long commandTimeout = link.timeoutNanos;
+    link.timeoutNanos = limit;
     try {
       for (Future<String> pong : link.sessions.stream().map(Session::ping).toList()) {
-        awaitPong(pong, connectNanos());
+        awaitPong(pong, limit);
       }
     } finally {
+      link.timeoutNanos = commandTimeout;
       resources.leaveThread();
     }
     if (link.isSpoiled()) {
@@ -260,6 +270,22 @@ final class RedisConnector implements Connector<RedisKey, Link> {
   }
 
   @Override
+  public boolean isServerFull(Throwable failure) {
+    return causes(failure)
+        .anyMatch(cause -> String.valueOf(cause.getMessage()).contains("max number of clients"));
+  }
+
+  @Override
+  public void reconfigure(PoolSettings changed) {
+    live = changed;
+  }
+
+  @Override
+  public long resetAllowanceNanos(Link link) {
+    return link.resetAllowanceNanos;
+  }
+
+  @Override
   public Throwable mask(Throwable failure) {
     return endpoints.secrets().mask(failure);
   }
@@ -269,7 +295,7 @@ final class RedisConnector implements Connector<RedisKey, Link> {
   }
 
   long connectMillis() {
-    return pool.liveSettings().connectTimeoutMillis();
+    return live.connectTimeoutMillis();
   }
 
   private long connectNanos() {
@@ -310,26 +336,34 @@ final class RedisConnector implements Connector<RedisKey, Link> {
     Futures.then(ending, (nothing, failure) -> closing.removeIf(Future::isDone));
   }
 
-  synchronized NodeClient client() {
+  /** Returns the client for a type, whose new sockets get the connect timeout that is in force. */
+  synchronized NodeClient client(Kind kind) {
     if (closed) {
       throw new IllegalStateException("The pool is closed");
     }
-    if (client == null) {
-      client = new NodeClient(resources.get(), new RedisURI(), Options.pooled(settings));
+    Duration timeout = Duration.ofMillis(connectMillis());
+    boolean shared = kind == Kind.SHARED;
+    NodeClient client = clients.get(shared);
+    if (client == null || !Options.hasConnectTimeout(client.getOptions(), timeout)) {
+      ClientOptions options =
+          shared ? Options.multiplexed(settings, timeout) : Options.pooled(settings, timeout);
+      client = client != null ? client : new NodeClient(resources.get(), new RedisURI(), options);
+      client.setOptions(options);
+      clients.put(shared, client);
     }
     return client;
   }
 
   @Override
   public void poolClosed() {
-    NodeClient used;
+    List<NodeClient> used;
     synchronized (this) {
       closed = true;
-      used = client;
-      client = null;
+      used = List.copyOf(clients.values());
+      clients.clear();
     }
     pool.closed();
-    if (used != null) {
+    if (!used.isEmpty()) {
       deployments.values().forEach(this::close);
       try {
         Futures.await(
@@ -338,7 +372,7 @@ final class RedisConnector implements Connector<RedisKey, Link> {
       } catch (RedisException stuckNode) {
         LOG.log(Level.DEBUG, "A watch over Redis did not end in time", mask(stuckNode));
       }
-      used.shutdown(0, 2, TimeUnit.SECONDS);
+      used.forEach(NodeClient::stop);
     }
     resources.leaveThread();
   }

@@ -8,6 +8,7 @@ import io.cistern.internal.engine.BorrowException;
 import io.cistern.internal.engine.KeyedPool;
 import io.cistern.internal.engine.Slot;
 import io.cistern.internal.management.ManagedPool;
+import io.cistern.internal.runtime.Deadline;
 import io.cistern.internal.runtime.PoolRuntime;
 import io.cistern.internal.settings.Configuration;
 import io.cistern.internal.settings.PoolSettings;
@@ -21,7 +22,6 @@ import io.lettuce.core.cluster.api.async.RedisClusterAsyncCommands;
 import io.lettuce.core.codec.RedisCodec;
 import io.lettuce.core.codec.StringCodec;
 import java.time.Duration;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** A running Redis pool: the engine, and what the templates of all its tenants share. */
@@ -40,7 +40,8 @@ public final class RedisPool implements AutoCloseable {
   final SharedLines sharedLines;
   final Subscribers subscribers;
   final OwnClients ownClients = new OwnClients(this);
-  final BlockingSeats blockingSeats = new BlockingSeats(this);
+  final LongLeasePermits permits = new LongLeasePermits(this);
+  final ClusterTenants clusterTenants = new ClusterTenants();
 
   private final ManagedPool<RedisKey, Link> managed;
   private final TenantFactory factory;
@@ -70,8 +71,14 @@ public final class RedisPool implements AutoCloseable {
     sharedLines = new SharedLines(this);
     subscribers = new Subscribers(this);
     factory = new TenantFactory(this, null);
-    managed =
-        ManagedPool.start("Redis", configuration, endpoints.secrets(), connector, counts, runtime);
+    try {
+      managed =
+          ManagedPool.start(
+              "Redis", configuration, endpoints.secrets(), connector, counts, runtime);
+    } catch (RuntimeException | Error e) {
+      endpoints.close();
+      throw e;
+    }
     engine = managed.engine();
     running = true;
     // Loading the default codec marks the thread, which had better not be a borrower's.
@@ -79,7 +86,7 @@ public final class RedisPool implements AutoCloseable {
     resources.leaveThread();
     String url = settings.url();
     if (url != null && !endpoints.needsKey() && settings.initialSize() + settings.minIdle() > 0) {
-      boolean cluster = Address.namesSeveralNodes(Address.parse(url));
+      boolean cluster = RedisUrls.namesSeveralNodes(RedisUrls.parse(url));
       engine.pin(new RedisKey(null, cluster ? Kind.CLUSTER : Kind.STANDALONE));
     }
   }
@@ -95,7 +102,7 @@ public final class RedisPool implements AutoCloseable {
   }
 
   PoolSettings liveSettings() {
-    return managed.configuration().values();
+    return connector.live;
   }
 
   /** Closes the idle connections now, and the borrowed ones when they come back. */
@@ -113,13 +120,16 @@ public final class RedisPool implements AutoCloseable {
   Handle<?> borrow(RedisKey key, RedisCodec<?, ?> codec) {
     requireNonNull(codec, "codec");
     Slot<Link> idle = engine.tryBorrow(key);
-    return handle(
-        key, idle != null && isFit(idle) ? idle : borrowSlot(key, System.nanoTime()), codec);
+    return handle(key, idle != null && isFit(idle) ? idle : borrowSlot(key, deadline()), codec);
   }
 
-  /** Borrows for a call that began to wait at the given {@link System#nanoTime}. */
-  Handle<?> borrow(RedisKey key, RedisCodec<?, ?> codec, long since) {
-    return handle(key, borrowSlot(key, since), codec);
+  /** Returns the deadline for all the waits of a call that begins now. */
+  Deadline deadline() {
+    return engine.borrowDeadline(System.nanoTime());
+  }
+
+  Handle<?> borrow(RedisKey key, RedisCodec<?, ?> codec, Deadline deadline) {
+    return handle(key, borrowSlot(key, deadline), codec);
   }
 
   private static Handle<?> handle(RedisKey key, Slot<Link> slot, RedisCodec<?, ?> codec) {
@@ -134,25 +144,29 @@ public final class RedisPool implements AutoCloseable {
   }
 
   /** Borrows the type of connection that the tenant's commands go over: standalone or cluster. */
-  Handle<?> borrowForData(@Nullable String tenant, RedisCodec<?, ?> codec, long since) {
+  Handle<?> borrowForData(@Nullable String tenant, RedisCodec<?, ?> codec, Deadline deadline) {
     LettuceResources.requireMayWait();
-    boolean cluster = connector.sawCluster;
+    boolean cluster = clusterTenants.isCluster(tenant);
     try {
-      return borrow(new RedisKey(tenant, cluster ? Kind.CLUSTER : Kind.STANDALONE), codec, since);
+      return borrow(
+          new RedisKey(tenant, cluster ? Kind.CLUSTER : Kind.STANDALONE), codec, deadline);
     } catch (RedisConnectionException e) {
-      if (!(e.getCause() instanceof Mode.MismatchException)) {
+      // A connect that found the other kind of server has recorded that before it failed.
+      if (clusterTenants.isCluster(tenant) == cluster) {
         throw e;
       }
-      return borrow(new RedisKey(tenant, cluster ? Kind.STANDALONE : Kind.CLUSTER), codec, since);
+      return borrow(
+          new RedisKey(tenant, cluster ? Kind.STANDALONE : Kind.CLUSTER), codec, deadline);
     }
   }
 
   /** However many dead connections it meets, it ends within one {@code maxWaitMillis}. */
-  Slot<Link> borrowSlot(RedisKey key, long since) {
+  Slot<Link> borrowSlot(RedisKey key, Deadline deadline) {
     try {
       for (int attempt = 0; attempt < MOST_DEAD_IN_A_ROW; attempt++) {
         Slot<Link> slot = engine.tryBorrow(key);
-        slot = slot != null ? slot : await(key, since);
+        slot =
+            slot != null ? slot : engine.borrow(key, Duration.ofMillis(deadline.millisLeft() + 1));
         if (isFit(slot)) {
           return slot;
         }
@@ -164,14 +178,6 @@ public final class RedisPool implements AutoCloseable {
     }
     throw new RedisConnectionException(
         Texts.nameOf(name) + ": the server closes each connection as soon as it is open");
-  }
-
-  private Slot<Link> await(RedisKey key, long since) throws BorrowException {
-    long waited = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - since);
-    long maxWait = liveSettings().maxWaitMillis();
-    return maxWait <= 0 || waited == 0
-        ? engine.borrow(key)
-        : engine.borrow(key, Duration.ofMillis(Math.max(1, maxWait - waited)));
   }
 
   /** Lettuce knows at once of a socket that has closed, so that costs no validation. */
@@ -198,5 +204,6 @@ public final class RedisPool implements AutoCloseable {
     running = false;
     subscribers.close();
     ownClients.close();
+    endpoints.close();
   }
 }

@@ -57,7 +57,7 @@ public interface RedisSettings extends PoolSettings {
     PoolSettings.super.check();
     String url = url();
     if (url != null) {
-      Address.parse(url.replace(KEY_PLACEHOLDER, "0"));
+      RedisUrls.parse(url.replace(KEY_PLACEHOLDER, "0"));
     }
     requireReadable("trustStore", trustStore());
     requireReadable("keyStore", keyStore());

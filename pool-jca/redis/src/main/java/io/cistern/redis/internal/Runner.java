@@ -1,5 +1,7 @@
 package io.cistern.redis.internal;
 
+import io.cistern.internal.runtime.Deadline;
+import io.cistern.redis.internal.LongLeasePermits.Purpose;
 import io.lettuce.core.cluster.api.async.RedisClusterAsyncCommands;
 import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.codec.RedisCodec;
@@ -70,15 +72,15 @@ final class Runner {
   <T extends @Nullable Object> T block(Duration wait, DoubleFunction<Call<T>> call) {
     requireNoTransaction();
     long millis = Template.positiveMillis(wait);
-    long since = System.nanoTime();
-    pool.blockingSeats.take();
-    try (Handle<?> handle = pool.borrowForData(tenant(), ByteArrayCodec.INSTANCE, since)) {
+    Deadline deadline = pool.deadline();
+    pool.permits.acquire(Purpose.BLOCKING_COMMAND, deadline);
+    try (Handle<?> handle = pool.borrowForData(tenant(), ByteArrayCodec.INSTANCE, deadline)) {
       handle.setTimeout(handle.getTimeout().plusMillis(millis).plusSeconds(1));
       return Taking.run(
           call.apply(millis / 1000.0),
           pop -> Futures.await(pop.on(asyncOf(handle)).toCompletableFuture(), 0));
     } finally {
-      pool.blockingSeats.leave();
+      pool.permits.release(Purpose.BLOCKING_COMMAND);
     }
   }
 
@@ -99,7 +101,7 @@ final class Runner {
   /** Calls back with a connection of the caller's own. */
   <T extends @Nullable Object> T alone(RedisCodec<?, ?> codec, Function<Handle<?>, T> work) {
     requireNoTransaction();
-    try (Handle<?> handle = pool.borrowForData(tenant(), codec, System.nanoTime())) {
+    try (Handle<?> handle = pool.borrowForData(tenant(), codec, pool.deadline())) {
       return work.apply(handle);
     }
   }

@@ -22,6 +22,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,6 +33,7 @@ final class SentinelWatch {
   /** The leader answers with the new master from the first; the second may be seconds later. */
   private static final List<String> EVENTS = List.of("+promoted-slave", "+switch-master");
 
+  private final Supplier<Address> address;
   private final String masterName;
   private final Runnable onSwitch;
   private final List<Lookout> lookouts = new ArrayList<>();
@@ -41,12 +43,14 @@ final class SentinelWatch {
   private volatile @Nullable HostAndPort master;
   private long epoch = -1;
 
-  SentinelWatch(RedisClient client, Address address, Runnable onSwitch) {
+  SentinelWatch(RedisClient client, Supplier<Address> address, Runnable onSwitch) {
     this.onSwitch = onSwitch;
-    masterName = address.masterName();
-    List<RedisURI> uris = address.sentinels();
-    sentinels = uris.size();
-    uris.forEach(uri -> lookouts.add(new Lookout(client, new Sentinel(uri), EVENTS)));
+    this.address = address;
+    masterName = address.get().masterName();
+    sentinels = address.get().sentinels().size();
+    for (int index = 0; index < sentinels; index++) {
+      lookouts.add(new Lookout(client, new Sentinel(index), EVENTS));
+    }
   }
 
   HostAndPort master(long waitMillis) throws Exception {
@@ -84,15 +88,15 @@ final class SentinelWatch {
   }
 
   private final class Sentinel implements Lookout.Question {
-    private final RedisURI uri;
+    private final int index;
 
-    Sentinel(RedisURI uri) {
-      this.uri = uri;
+    Sentinel(int index) {
+      this.index = index;
     }
 
     @Override
     public RedisURI server() {
-      return uri;
+      return address.get().sentinels().get(index);
     }
 
     @Override
@@ -100,10 +104,10 @@ final class SentinelWatch {
       // The epoch first, so that the address is at least as new.
       CompletionStage<Map<String, String>> state =
           send(server, "MASTER", new MapOutput<>(StringCodec.UTF8));
-      CompletionStage<List<String>> address =
+      CompletionStage<List<String>> named =
           send(server, "GET-MASTER-ADDR-BY-NAME", new ValueListOutput<>(StringCodec.UTF8));
       return state.thenAcceptBoth(
-          address,
+          named,
           (fields, hostAndPort) -> {
             String host = hostAndPort.get(0);
             heard(

@@ -1,5 +1,6 @@
 package io.cistern.redis.internal;
 
+import io.cistern.internal.runtime.Deadline;
 import io.cistern.internal.text.Texts;
 import io.lettuce.core.RedisCommandInterruptedException;
 import io.lettuce.core.RedisConnectionException;
@@ -58,16 +59,16 @@ final class SharedLines {
   }
 
   private SharedLine awaitOrOpen(@Nullable String tenant, String name) {
-    long since = System.nanoTime();
+    Deadline deadline = pool.deadline();
     Throwable earlier = null;
     for (boolean first = true; ; first = false) {
       Borrow mine = new Borrow();
       Borrow current = lines.putIfAbsent(name, mine);
       if (current == null) {
-        return open(tenant, name, mine, since);
+        return open(tenant, name, mine, deadline);
       }
       // The first borrow that it meets began before this call, and so ends in time by itself.
-      if (!current.awaitEnd(first ? Long.MAX_VALUE : nanosLeft(since))) {
+      if (!current.awaitEnd(first ? Long.MAX_VALUE : deadline.nanosLeft())) {
         throw earlier != null
             ? asOwn(earlier)
             : new RedisConnectionException(
@@ -85,21 +86,16 @@ final class SharedLines {
     }
   }
 
-  private long nanosLeft(long since) {
-    long maxWait = TimeUnit.MILLISECONDS.toNanos(pool.liveSettings().maxWaitMillis());
-    return maxWait <= 0 ? Long.MAX_VALUE : maxWait - (System.nanoTime() - since);
-  }
-
   private static RedisConnectionException asOwn(Throwable failure) {
     return new RedisConnectionException(failure.getMessage(), failure.getCause());
   }
 
-  private SharedLine open(@Nullable String tenant, String name, Borrow mine, long since) {
+  private SharedLine open(@Nullable String tenant, String name, Borrow mine, Deadline deadline) {
     try {
       SharedLine line =
           new SharedLine(
               pool,
-              pool.borrowSlot(new RedisKey(tenant, Kind.SHARED), since),
+              pool.borrowSlot(new RedisKey(tenant, Kind.SHARED), deadline),
               () -> lines.remove(name, mine));
       line.start();
       mine.line = line;
@@ -107,7 +103,7 @@ final class SharedLines {
     } catch (RuntimeException | Error e) {
       lines.remove(name, mine);
       if (!(e instanceof RedisCommandInterruptedException)) {
-        mine.ranOutOfTime = nanosLeft(since) <= 0;
+        mine.ranOutOfTime = deadline.hasPassed();
         mine.failure = e;
       }
       throw e;

@@ -2,7 +2,9 @@ package io.cistern.redis.internal;
 
 import static io.cistern.internal.text.Log.LOG;
 
+import io.cistern.internal.runtime.Deadline;
 import io.cistern.internal.text.Texts;
+import io.cistern.redis.internal.LongLeasePermits.Purpose;
 import io.lettuce.core.RedisChannelHandler;
 import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.RedisCommandInterruptedException;
@@ -36,8 +38,9 @@ final class Subscriber extends RedisPubSubAdapter<Object, Object> {
   private static final long HEARTBEAT_MILLIS = 1000;
 
   private final RedisPool pool;
+  private final MessageDispatcher dispatcher;
   private final RedisKey key;
-  private final Map<Topic, List<Mailbox>> topics = new ConcurrentHashMap<>();
+  private final Map<Topic, List<MessageListener>> topics = new ConcurrentHashMap<>();
 
   /** Those that Redis would not renew, as during a long script or a change of permissions. */
   private final Set<Topic> refused = ConcurrentHashMap.newKeySet();
@@ -48,19 +51,22 @@ final class Subscriber extends RedisPubSubAdapter<Object, Object> {
   private volatile @Nullable PubSubHandle connection;
   private volatile boolean closed;
 
-  Subscriber(RedisPool pool, @Nullable String tenant) {
+  /** The permit outlasts each connection, so that no newcomer takes it during a reconnect. */
+  private volatile boolean hasPermit;
+
+  Subscriber(RedisPool pool, MessageDispatcher dispatcher, @Nullable String tenant) {
+    this.dispatcher = dispatcher;
     this.pool = pool;
     key = new RedisKey(tenant, Kind.PUBSUB);
     heartbeat =
         pool.resources
-            .get()
-            .eventExecutorGroup()
+            .scheduler()
             .scheduleWithFixedDelay(
                 this::checkSoon, HEARTBEAT_MILLIS, HEARTBEAT_MILLIS, TimeUnit.MILLISECONDS);
   }
 
-  synchronized void add(Topic topic, Mailbox mailbox) {
-    topics.computeIfAbsent(topic, first -> new CopyOnWriteArrayList<>()).add(mailbox);
+  synchronized void add(Topic topic, MessageListener listener) {
+    topics.computeIfAbsent(topic, first -> new CopyOnWriteArrayList<>()).add(listener);
   }
 
   /** Returns when the server has the subscription. Subscribing twice is harmless. */
@@ -74,9 +80,9 @@ final class Subscriber extends RedisPubSubAdapter<Object, Object> {
   }
 
   /** Tells whether that was the last subscription. */
-  synchronized boolean remove(Topic topic, Mailbox mailbox) {
-    List<Mailbox> listeners = topics.getOrDefault(topic, new ArrayList<>());
-    if (listeners.remove(mailbox) && listeners.isEmpty()) {
+  synchronized boolean remove(Topic topic, MessageListener listener) {
+    List<MessageListener> listeners = topics.getOrDefault(topic, new ArrayList<>());
+    if (listeners.remove(listener) && listeners.isEmpty()) {
       topics.remove(topic);
       PubSubHandle current = connection;
       if (current != null && !topics.isEmpty()) {
@@ -93,8 +99,9 @@ final class Subscriber extends RedisPubSubAdapter<Object, Object> {
   void close() {
     closed = true;
     heartbeat.cancel(false);
-    topics.values().forEach(listeners -> listeners.forEach(Mailbox::close));
+    topics.values().forEach(listeners -> listeners.forEach(MessageListener::close));
     drop(connection);
+    releasePermitIfClosed();
   }
 
   @Override
@@ -108,32 +115,39 @@ final class Subscriber extends RedisPubSubAdapter<Object, Object> {
   }
 
   private void deliver(Topic topic, Object channel, Object message) {
-    for (Mailbox mailbox : topics.getOrDefault(topic, List.of())) {
-      mailbox.offer((byte[]) channel, (byte[]) message);
-    }
+    dispatcher.dispatch(topics.getOrDefault(topic, List.of()), (byte[]) channel, (byte[]) message);
   }
 
   private PubSubHandle connect() {
-    long since = System.nanoTime();
-    lockConnecting();
+    Deadline deadline = pool.deadline();
+    lockConnecting(deadline);
     try {
       PubSubHandle current = connection;
       if (current != null && current.isOpen()) {
         return current;
       }
       drop(current);
-      return adopt((PubSubHandle) pool.borrow(key, ByteArrayCodec.INSTANCE, since));
+      if (!hasPermit) {
+        pool.permits.acquire(Purpose.SUBSCRIPTIONS, deadline);
+        hasPermit = true;
+        releasePermitIfClosed();
+      }
+      return adopt((PubSubHandle) pool.borrow(key, ByteArrayCodec.INSTANCE, deadline));
     } finally {
       connecting.unlock();
     }
   }
 
-  private void lockConnecting() {
-    long maxWait = pool.liveSettings().maxWaitMillis();
-    long millis =
-        maxWait < 0 ? Long.MAX_VALUE : maxWait > 0 ? maxWait : pool.connector.connectMillis();
+  private synchronized void releasePermitIfClosed() {
+    if (closed && hasPermit) {
+      hasPermit = false;
+      pool.permits.release(Purpose.SUBSCRIPTIONS);
+    }
+  }
+
+  private void lockConnecting(Deadline deadline) {
     try {
-      if (!connecting.tryLock(millis, TimeUnit.MILLISECONDS)) {
+      if (!connecting.tryLock(deadline.nanosLeft(), TimeUnit.NANOSECONDS)) {
         throw new RedisConnectionException(
             Texts.nameOf(pool.name) + " is still reconnecting its subscriptions");
       }

@@ -1,57 +1,89 @@
 package io.cistern.redis.internal;
 
+import static io.cistern.internal.settings.PoolSettings.KEY_PLACEHOLDER;
+
 import io.cistern.redis.Subscription;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** The {@link Subscriber} of each tenant that has a subscription. The monitor guards the map. */
+/**
+ * A pool's subscriptions, with one {@link Subscriber} for each tenant that has any. Channels belong
+ * to no database, so tenants that differ only in their database share one subscriber.
+ *
+ * <p>The monitor guards the map.
+ */
 final class Subscribers {
+  /** The tenant that connects for all, if tenants are databases. Every server has database 0. */
+  private static final String FIRST_DATABASE = "0";
+
   private final RedisPool pool;
+  private final MessageDispatcher dispatcher;
   private final Map<@Nullable String, Subscriber> byTenant = new HashMap<>();
 
   Subscribers(RedisPool pool) {
     this.pool = pool;
+    dispatcher = new MessageDispatcher(pool);
   }
 
+  /** Returns when Redis has confirmed the subscription. */
   Subscription subscribe(
-      @Nullable String tenant, Topic topic, BiConsumer<byte[], byte[]> listener) {
+      @Nullable String tenant, Topic topic, BiConsumer<byte[], byte[]> callback) {
     LettuceResources.requireMayWait();
-    Mailbox mailbox = new Mailbox(pool, tenant, listener, closed -> remove(tenant, topic, closed));
-    Subscriber subscriber;
-    synchronized (this) {
-      pool.requireRunning();
-      subscriber = byTenant.computeIfAbsent(tenant, first -> new Subscriber(pool, tenant));
-      subscriber.add(topic, mailbox);
-    }
+    String owner = connectingTenant(tenant);
+    MessageListener listener =
+        new MessageListener(tenant, callback, closed -> remove(owner, topic, closed));
     try {
-      subscriber.confirm(topic);
-      return mailbox;
+      add(owner, topic, listener).confirm(topic);
+      return listener;
     } catch (RuntimeException e) {
-      mailbox.close();
+      listener.close();
       throw e;
     } finally {
       pool.resources.leaveThread();
     }
   }
 
-  private void remove(@Nullable String tenant, Topic topic, Mailbox mailbox) {
+  private @Nullable String connectingTenant(@Nullable String tenant) {
+    RedisSettings settings = pool.settings;
+    String url = settings.url();
+    if (tenant == null
+        || url == null
+        || settings.keyResolver() != null
+        || settings.credentialsProvider() != null
+        || settings.usernameFile() != null
+        || Objects.toString(settings.username(), "").contains(KEY_PLACEHOLDER)
+        || !RedisUrls.hasKeyOnlyAsDatabase(url)) {
+      return tenant;
+    }
+    RedisUrls.parse(url.replace(KEY_PLACEHOLDER, tenant)); // Refuses a tenant that is no number.
+    return FIRST_DATABASE;
+  }
+
+  private synchronized Subscriber add(
+      @Nullable String tenant, Topic topic, MessageListener listener) {
+    pool.requireRunning();
+    Subscriber subscriber =
+        byTenant.computeIfAbsent(tenant, first -> new Subscriber(pool, dispatcher, tenant));
+    subscriber.add(topic, listener);
+    return subscriber;
+  }
+
+  private void remove(@Nullable String tenant, Topic topic, MessageListener listener) {
     Subscriber emptied;
     synchronized (this) {
       Subscriber subscriber = byTenant.get(tenant);
       emptied =
-          subscriber != null && subscriber.remove(topic, mailbox) ? byTenant.remove(tenant) : null;
+          subscriber != null && subscriber.remove(topic, listener) ? byTenant.remove(tenant) : null;
     }
     if (emptied != null) {
       emptied.close();
     }
+    dispatcher.forget(listener);
     pool.resources.leaveThread();
-  }
-
-  synchronized int count() {
-    return byTenant.size();
   }
 
   void close() {

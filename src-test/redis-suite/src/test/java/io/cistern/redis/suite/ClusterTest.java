@@ -75,6 +75,30 @@ class ClusterTest extends Fixture {
   }
 
   @Test
+  void theTemplateFindsTheClusterWhateverWordThePasswordIs() {
+    for (String word : List.of("redis", "cluster")) {
+      for (var nodes : List.of(cluster.masters(), cluster.replicas())) {
+        nodes.forEach(node -> node.cli("acl", "setuser", "app", "on", ">" + word, "~*", "+@all"));
+      }
+      CisternRedis pool = poolAt(cluster.url(), "username=app", "password=" + word);
+      assertThat(pool.template().<String>execute(redis -> redis.set("a", word))).isEqualTo("OK");
+    }
+  }
+
+  @Test
+  void newSocketsGetAChangedConnectTimeout() {
+    CisternRedis pool = poolAt(cluster.url());
+    try (var before = borrow(pool)) {
+      LiveSettingsTest.assertConnectTimeout(before.getOptions(), 10_000);
+      pool.setConnectTimeoutMillis(23_000L);
+      bean(pool).clear();
+      try (var after = borrow(pool)) {
+        LiveSettingsTest.assertConnectTimeout(after.getOptions(), 23_000);
+      }
+    }
+  }
+
+  @Test
   void whatIsReachedThroughAClusterConnectionEndsWithItsLease() throws Exception {
     CisternRedis pool = poolAt(cluster.url(), "maxTotal=1");
     List<Runnable> kept = new ArrayList<>();

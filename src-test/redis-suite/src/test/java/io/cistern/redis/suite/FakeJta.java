@@ -14,11 +14,16 @@ import java.util.function.Supplier;
 /** A pool whose transactions the test begins and ends. The servers' suite runs the real thing. */
 final class FakeJta implements Transactions, AutoCloseable {
   final String poolName;
-  private final LettuceResources resources = new LettuceResources(false);
+  private final LettuceResources resources;
   private final RedisPool pool;
   private Map<Object, Completion> joined;
 
   FakeJta(String url, String... settings) {
+    this(url, new LettuceResources(false), settings);
+  }
+
+  FakeJta(String url, LettuceResources resources, String... settings) {
+    this.resources = resources;
     Map<String, String> given = new HashMap<>();
     Fixture.properties(url, settings)
         .forEach((name, value) -> given.put((String) name, (String) value));

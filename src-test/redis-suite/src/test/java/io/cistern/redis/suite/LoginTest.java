@@ -46,6 +46,15 @@ class LoginTest extends OneServer {
     assertThat(whoAmI(pool("username=ann", "password=p@ss/wörd"))).isEqualTo("ann");
   }
 
+  /** Netty resolves the names under localhost by itself, to the loopback address. */
+  @Test
+  void aHostMayHaveAnUnderscoreAndAPasswordABareAtSign() {
+    addUser("ann", ">p@ss");
+    for (String host : List.of("redis_cache.localhost", Ports.HOST)) {
+      assertThat(whoAmI(poolAt("redis://ann:p@ss@" + host + ":" + server.port()))).isEqualTo("ann");
+    }
+  }
+
   @Test
   void aUserWhoMayOnlyReadAndWriteIsServed() {
     addUser("narrow", ">secret-1", "-@all", "+get", "+set");
