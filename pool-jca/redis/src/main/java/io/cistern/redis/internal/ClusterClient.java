@@ -1,5 +1,8 @@
 package io.cistern.redis.internal;
 
+import io.lettuce.core.ConnectionBuilder;
+import io.lettuce.core.ConnectionFuture;
+import io.lettuce.core.RedisChannelHandler;
 import io.lettuce.core.RedisChannelWriter;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.StatefulRedisConnectionImpl;
@@ -35,6 +38,12 @@ final class ClusterClient extends RedisClusterClient {
   CompletableFuture<Router<Object, Object>> connect(Link link) {
     return connectAsync(link.codec)
         .thenCompose(connection -> ((Router<Object, Object>) connection).start());
+  }
+
+  @Override
+  protected <K, V, T extends RedisChannelHandler<K, V>> ConnectionFuture<T> initializeChannelAsync(
+      ConnectionBuilder builder) {
+    return FullServerCheck.around(builder, () -> super.<K, V, T>initializeChannelAsync(builder));
   }
 
   @Override

@@ -57,7 +57,8 @@ class NodeClient extends RedisClient {
                 settled.complete(null);
               }
             });
-    ConnectionFuture<T> handshake = super.initializeChannelAsync(builder);
+    ConnectionFuture<T> handshake =
+        FullServerCheck.around(builder, () -> super.<K, V, T>initializeChannelAsync(builder));
     return handshake.thenCompose(socket -> settled.thenApply(nothing -> socket));
   }
 

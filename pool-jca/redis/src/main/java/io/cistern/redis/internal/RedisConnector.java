@@ -272,7 +272,7 @@ final class RedisConnector implements Connector<RedisKey, Link> {
   @Override
   public boolean isServerFull(Throwable failure) {
     return causes(failure)
-        .anyMatch(cause -> String.valueOf(cause.getMessage()).contains("max number of clients"));
+        .anyMatch(cause -> String.valueOf(cause.getMessage()).contains(FullServerCheck.REFUSAL));
   }
 
   @Override

@@ -1,5 +1,6 @@
 package io.cistern.redis.internal;
 
+import io.lettuce.core.protocol.CommandEncoder;
 import io.lettuce.core.protocol.CommandHandler;
 import io.lettuce.core.resource.NettyCustomizer;
 import io.netty.bootstrap.Bootstrap;
@@ -32,6 +33,7 @@ final class SocketSetup implements NettyCustomizer {
     // Commands that arrive together leave in one system call.
     pipeline.addFirst(new FlushConsolidationHandler(256, true));
     pipeline.addBefore(pipeline.context(CommandHandler.class).name(), null, new NoGaps());
+    FullServerCheck.install(channel, pipeline.context(CommandEncoder.class).name());
   }
 
   /**

@@ -3,6 +3,7 @@ package io.cistern.redis.internal;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lettuce.core.ClientOptions;
+import io.lettuce.core.protocol.CommandEncoder;
 import io.lettuce.core.protocol.CommandHandler;
 import io.lettuce.core.protocol.DefaultEndpoint;
 import io.lettuce.core.resource.ClientResources;
@@ -40,6 +41,7 @@ class SocketSetupTest {
           new EmbeddedChannel(
               /* register= */ false,
               /* hasDisconnect= */ false,
+              new CommandEncoder(),
               new CommandHandler(options, resources, new DefaultEndpoint(options, resources)));
       socket.config().setAllocator(new Exhausted());
       socket.register();
