@@ -68,7 +68,7 @@ class ServerWatchTest {
     server.onAllocation =
         () -> {
           if (!failed.getAndSet(true)) {
-            throw new OutOfMemoryError("on purpose");
+            throw new StackOverflowError("on purpose");
           }
           throw new IllegalStateException("removed");
         };

@@ -63,7 +63,7 @@ class WorkersTest {
         Duration.ofMillis(1),
         () -> {
           if (runs.incrementAndGet() < 3) {
-            throw new OutOfMemoryError("on purpose");
+            throw new StackOverflowError("on purpose");
           }
         });
     await().until(() -> runs.get() == 3);
