@@ -3,7 +3,12 @@ package io.cistern;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** A login. A part that is null is taken from the pool's settings. */
+/**
+ * A login. Instances are immutable.
+ *
+ * @param username the user's name, or null for that of the pool's settings
+ * @param password the password, or null for that of the pool's settings
+ */
 public record Credentials(@Nullable String username, @Nullable String password) {
   // On JDK 17, the equals and hashCode that a record generates keep its class loader alive.
 

@@ -3,7 +3,13 @@ package io.cistern;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Where one key connects, and as whom. A part that is null is taken from the pool's settings. */
+/**
+ * Where one key connects, and as whom. Instances are immutable.
+ *
+ * @param url the URL, or null for that of the pool's settings
+ * @param username the user's name, or null for the pool's own
+ * @param password the password, or null for the pool's own
+ */
 public record Endpoint(@Nullable String url, @Nullable String username, @Nullable String password) {
   // On JDK 17, the equals and hashCode that a record generates keep its class loader alive.
 

@@ -13,8 +13,8 @@ import org.jspecify.annotations.Nullable;
  * }
  * }</pre>
  *
- * <p>A scope belongs to the thread that opened it, and threads that it starts do not inherit it.
- * Scopes nest. Pools that need no key ignore them.
+ * <p>A scope belongs to the thread that opened it, and other threads do not inherit the scope.
+ * Scopes nest, and a pool that needs no key ignores them.
  */
 public final class KeyScope implements AutoCloseable {
   private static final ThreadLocal<@Nullable KeyScope> CURRENT = new ThreadLocal<>();
@@ -27,7 +27,11 @@ public final class KeyScope implements AutoCloseable {
     this.key = key;
   }
 
-  /** Makes the key this thread's current one until the scope is closed. */
+  /**
+   * Makes the key this thread's current key until the scope is closed.
+   *
+   * @throws NullPointerException if the key is null
+   */
   public static KeyScope open(String key) {
     KeyScope scope = new KeyScope(requireNonNull(key, "key"));
     CURRENT.set(scope);
@@ -40,7 +44,11 @@ public final class KeyScope implements AutoCloseable {
     return scope == null ? null : scope.key;
   }
 
-  /** Ends this scope, and any that were left open inside it. Closing it again does nothing. */
+  /**
+   * Ends this scope, and any scopes that were left open inside it. A second call does nothing.
+   *
+   * @throws IllegalStateException if another thread opened the scope
+   */
   @Override
   public void close() {
     if (Thread.currentThread() != owner) {

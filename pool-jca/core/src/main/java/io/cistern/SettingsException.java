@@ -7,10 +7,12 @@ import org.jspecify.annotations.Nullable;
 public final class SettingsException extends IllegalArgumentException {
   private static final long serialVersionUID = 1L;
 
+  /** Reports a problem with the settings of the named pool. */
   public SettingsException(String poolName, String problem) {
     this(poolName, problem, null);
   }
 
+  /** Reports a problem with the settings of the named pool, and the failure that showed it. */
   public SettingsException(String poolName, String problem, @Nullable Throwable cause) {
     super(Texts.nameOf(poolName) + ": " + problem, cause);
   }

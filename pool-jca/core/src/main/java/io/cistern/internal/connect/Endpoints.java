@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * Gives the URL and the login for a new connection, reading files and asking providers each time.
  */
 public final class Endpoints {
-  /** Has no character that separates the parts of any driver's URL, and no way up a path. */
+  /** Matches a key that has no separator of any driver's URL, and cannot lead up a path. */
   private static final Pattern SAFE_IN_URL =
       Pattern.compile("(?!.*\\.\\.)[A-Za-z0-9_][A-Za-z0-9_.-]*");
 
@@ -39,7 +39,7 @@ public final class Endpoints {
   /**
    * Loads the classes and tries the files that the settings name.
    *
-   * @throws SettingsException if one cannot be used
+   * @throws SettingsException if a class or a file cannot be used
    */
   public Endpoints(PoolSettings settings, ClassLoader loader) {
     this.settings = settings;
@@ -106,8 +106,8 @@ public final class Endpoints {
   }
 
   /**
-   * Returns the tenant for a call that names none: that of the {@link KeyScope}, or null if the
-   * pool has no tenants.
+   * Returns the tenant for a call that names none: the key of the current {@link KeyScope}, or null
+   * if the pool has no tenants.
    *
    * @throws IllegalStateException if a tenant is needed and no scope is open
    */
@@ -126,7 +126,7 @@ public final class Endpoints {
   /**
    * Checks that a text from outside can be a tenant of this pool.
    *
-   * @throws IllegalArgumentException if it cannot
+   * @throws IllegalArgumentException if the text is not a valid key
    */
   public void checkKey(String key) {
     String url = settings.url();
@@ -146,7 +146,7 @@ public final class Endpoints {
     }
   }
 
-  /** Returns where a tenant, or with null the pool itself, connects now. It may do I/O. */
+  /** Returns where a tenant connects now; a null key means the pool itself. This may do I/O. */
   public Endpoint resolve(@Nullable String key) throws Exception {
     Credentials login = configuredLogin();
     Endpoint endpoint =
@@ -167,7 +167,7 @@ public final class Endpoints {
     return endpoint;
   }
 
-  /** Returns the keys that the resolver knows. It may do I/O. */
+  /** Returns the keys that the resolver knows. This may do I/O. */
   public Collection<String> knownKeys() throws Exception {
     return resolver == null ? List.of() : resolver.knownKeys();
   }

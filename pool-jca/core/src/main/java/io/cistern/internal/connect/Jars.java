@@ -23,7 +23,7 @@ public final class Jars {
   /**
    * Lists jars and the jars in folders, which are separated by commas or as in a class path.
    *
-   * @throws SettingsException if one is missing, or there is none
+   * @throws SettingsException if an entry is missing, or the path holds no jar
    */
   public static List<Path> list(String poolName, String setting, String path) {
     List<Path> jars = new ArrayList<>();

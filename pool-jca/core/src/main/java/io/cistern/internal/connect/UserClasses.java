@@ -8,7 +8,7 @@ public record UserClasses(String poolName, ClassLoader loader) {
   /**
    * Calls the class's constructor without arguments.
    *
-   * @throws SettingsException if there is no such class, or it is of another type
+   * @throws SettingsException if there is no such class, or the class has another type
    */
   public <T> T instantiate(String setting, String className, Class<T> type) {
     // Threads that the class starts inherit the context class loader, and must not keep the

@@ -1,4 +1,4 @@
-/** Finds where and as whom each key connects, and keeps the secrets out of sight. */
+/** Finds where and as whom each key connects, and masks the secrets in messages. */
 @NullMarked
 package io.cistern.internal.connect;
 

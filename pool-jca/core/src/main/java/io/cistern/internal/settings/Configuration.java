@@ -15,21 +15,19 @@ import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** One pool's settings, read and checked. Immutable. */
+/** One pool's settings, read and checked. A configuration is immutable. */
 public final class Configuration<S extends PoolSettings> {
   private final Class<S> type;
-  private final Vocabulary vocabulary;
+  private final SettingNames names;
   private final Map<String, String> texts;
   private final Map<String, @Nullable Object> parsed = new TreeMap<>();
   private final S values;
 
-  private Configuration(Class<S> type, Vocabulary vocabulary, Map<String, String> texts) {
+  private Configuration(Class<S> type, SettingNames names, Map<String, String> texts) {
     this.type = type;
-    this.vocabulary = vocabulary;
+    this.names = names;
     this.texts = texts;
-    vocabulary
-        .definitions()
-        .forEach(definition -> parsed.put(definition.name(), parse(definition)));
+    names.definitions().forEach(definition -> parsed.put(definition.name(), parse(definition)));
     values =
         type.cast(
             Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, this::answer));
@@ -37,31 +35,31 @@ public final class Configuration<S extends PoolSettings> {
   }
 
   /**
-   * Reads settings, on top of those in the {@code configFile} that they name. The values are taken
-   * literally; the names may be any pool's.
+   * Reads settings, which override those of any {@code configFile} that they name. The given values
+   * are taken literally, and the names may be those of any known pool.
    *
    * @throws SettingsException if the settings cannot be used
    */
   public static <S extends PoolSettings> Configuration<S> read(
       Class<S> type, Map<String, String> given) {
-    Vocabulary vocabulary = new Vocabulary(type);
-    String poolName = nameIn(vocabulary, given.entrySet());
+    SettingNames names = new SettingNames(type);
+    String poolName = nameIn(names, given.entrySet());
     try {
-      Map<String, String> direct = vocabulary.translate(List.copyOf(given.entrySet()));
+      Map<String, String> direct = names.translate(List.copyOf(given.entrySet()));
       Map<String, String> texts = new TreeMap<>();
       String file = direct.get("configFile");
       if (file != null) {
-        List<Map.Entry<String, String>> entries = WrittenSettings.ofFile(file);
+        List<Map.Entry<String, String>> entries = PropertiesReader.ofFile(file);
         if (!direct.containsKey("poolName")) {
-          poolName = nameIn(vocabulary, entries);
+          poolName = nameIn(names, entries);
         }
-        texts.putAll(vocabulary.translateFile(entries));
+        texts.putAll(names.translateFile(entries));
         if (texts.containsKey("configFile")) {
           throw new IllegalArgumentException("a configFile cannot name another configFile");
         }
       }
       texts.putAll(direct);
-      return new Configuration<>(type, vocabulary, texts);
+      return new Configuration<>(type, names, texts);
     } catch (IllegalArgumentException e) {
       throw refusal(poolName, e);
     }
@@ -69,11 +67,11 @@ public final class Configuration<S extends PoolSettings> {
 
   /** Returns properties under the settings' own names, with their placeholders filled in. */
   static Map<String, String> translate(Class<? extends PoolSettings> type, Properties properties) {
-    Vocabulary vocabulary = new Vocabulary(type);
+    SettingNames names = new SettingNames(type);
     try {
-      return vocabulary.translate(WrittenSettings.of(properties));
+      return names.translate(PropertiesReader.of(properties));
     } catch (IllegalArgumentException e) {
-      throw refusal(nameIn(vocabulary, properties.entrySet()), e);
+      throw refusal(nameIn(names, properties.entrySet()), e);
     }
   }
 
@@ -82,13 +80,14 @@ public final class Configuration<S extends PoolSettings> {
   }
 
   /**
-   * Returns these settings with one changed.
+   * Returns a copy in which one setting has a new value.
    *
-   * @throws SettingsException if it cannot change live, or the value cannot be used
+   * @throws SettingsException if the setting cannot change while the pool runs, or the value cannot
+   *     be used
    */
   public Configuration<S> with(String name, String value) {
     try {
-      Definition definition = vocabulary.definition(name);
+      Definition definition = names.definition(name);
       if (!definition.setting().live()) {
         throw new IllegalArgumentException(
             definition.name() + " cannot change while the pool runs");
@@ -97,10 +96,10 @@ public final class Configuration<S extends PoolSettings> {
         throw new IllegalArgumentException(definition.name() + " needs a value");
       }
       Map<String, String> changed = new TreeMap<>(texts);
-      changed.putAll(vocabulary.translate(List.of(Map.entry(name, value))));
-      // It has had its effect, and must not stand in the way of a smaller cap.
+      changed.putAll(names.translate(List.of(Map.entry(name, value))));
+      // initialSize has had its effect, and must not stand in the way of a smaller cap.
       changed.remove("initialSize");
-      return new Configuration<>(type, vocabulary, changed);
+      return new Configuration<>(type, names, changed);
     } catch (IllegalArgumentException e) {
       throw refusal(values.poolName(), e);
     }
@@ -113,13 +112,13 @@ public final class Configuration<S extends PoolSettings> {
     changed.put("poolName", poolName);
     changed.put("username", Objects.toString(login.username(), ""));
     changed.put("password", Objects.toString(login.password(), ""));
-    return new Configuration<>(type, vocabulary, changed);
+    return new Configuration<>(type, names, changed);
   }
 
-  /** Returns each setting that has a value, with those that are secret as a whole masked. */
+  /** Returns each setting that has a value. The value of a secret setting is masked. */
   public Map<String, String> describe() {
     Map<String, String> described = new TreeMap<>();
-    for (Definition definition : vocabulary.definitions()) {
+    for (Definition definition : names.definitions()) {
       Object value = parsed.get(definition.name());
       if (value != null && !Map.of().equals(value)) {
         described.put(definition.name(), definition.setting().secret() ? "***" : value.toString());
@@ -129,12 +128,12 @@ public final class Configuration<S extends PoolSettings> {
   }
 
   public List<Definition> definitions() {
-    return vocabulary.definitions();
+    return names.definitions();
   }
 
   /** Returns the names that were given and only tune another pool's workings. */
   public List<String> ignoredNames() {
-    return texts.keySet().stream().filter(vocabulary::isIgnored).toList();
+    return texts.keySet().stream().filter(names::isIgnored).toList();
   }
 
   @Nullable Object value(String name) {
@@ -157,11 +156,10 @@ public final class Configuration<S extends PoolSettings> {
             }
           }
         });
-    // A data source class refuses what it does not know, but a driver ignores it.
+    // A data source class refuses an unknown property, but a driver ignores one.
     if (!texts.containsKey("dataSourceClassName")) {
       for (String name : entries.keySet()) {
-        vocabulary.requireDriverProperty(
-            texts.containsKey(prefix + name) ? prefix + name : name, name);
+        names.requireDriverProperty(texts.containsKey(prefix + name) ? prefix + name : name, name);
       }
     }
     return Collections.unmodifiableMap(entries);
@@ -170,7 +168,8 @@ public final class Configuration<S extends PoolSettings> {
   private @Nullable Object answer(Object proxy, Method method, Object[] arguments)
       throws Throwable {
     if (method.isDefault()) {
-      // Not InvocationHandler.invokeDefault, whose cache keeps the class loader alive on JDK 17.
+      // InvocationHandler.invokeDefault has a cache that would keep the class loader alive on JDK
+      // 17.
       Class<?> owner = method.getDeclaringClass();
       return MethodHandles.privateLookupIn(owner, MethodHandles.lookup())
           .unreflectSpecial(method, owner)
@@ -181,13 +180,12 @@ public final class Configuration<S extends PoolSettings> {
         : parsed.get(method.getName());
   }
 
-  private static String nameIn(
-      Vocabulary vocabulary, Collection<? extends Map.Entry<?, ?>> entries) {
+  private static String nameIn(SettingNames names, Collection<? extends Map.Entry<?, ?>> entries) {
     return entries.stream()
         .filter(entry -> entry.getKey().toString().strip().equalsIgnoreCase("poolName"))
         .map(entry -> entry.getValue().toString().strip())
         .findFirst()
-        .orElse(vocabulary.definition("poolName").setting().fallback());
+        .orElse(names.definition("poolName").setting().fallback());
   }
 
   private static SettingsException refusal(String poolName, IllegalArgumentException problem) {

@@ -3,7 +3,7 @@ package io.cistern.internal.settings;
 /** How a value that was written for another pool's setting reads in Cistern's. */
 public enum Conversion {
   SAME,
-  /** There zero means "forever" or "never"; here that is a negative number. */
+  /** The other pool writes zero for "forever" or "never", and Cistern a negative number. */
   ZERO_IS_NEVER,
   MILLIS_TO_SECONDS,
   /** True is BLOCK and false is FAIL. */

@@ -12,25 +12,25 @@ import java.lang.annotation.Target;
 @Retention(RetentionPolicy.RUNTIME)
 @Target(ElementType.METHOD)
 public @interface Setting {
-  /** What it means, for the reference page. */
+  /** What the setting means, for the reference page. */
   String doc();
 
-  /** The default, as text. Empty means that it is not set. */
+  /** The default, as text. An empty text means that the setting has no default. */
   String fallback() default "";
 
   /** The smallest number allowed. */
   long min() default Long.MIN_VALUE;
 
-  /** Whether it can change while the pool runs. */
+  /** Whether the setting can change while the pool runs. */
   boolean live() default false;
 
-  /** Whether its value must never be shown. */
+  /** Whether the setting's value must never be shown. */
   boolean secret() default false;
 
-  /** For a map: names that begin with this are entries of it. */
+  /** For a setting of type Map, the prefix of the names that give single entries. */
   String prefix() default "";
 
-  /** Other pools' names for it. */
+  /** Other pools' names for the setting. */
   Alias[] aliases() default {};
 
   /** Another pool's name for a setting, and how that pool's values read here. */

@@ -67,6 +67,6 @@ public abstract class SettingsBean<S extends PoolSettings> {
     Live live = live();
     return live != null
         ? live.configuration().value(name)
-        : new Vocabulary(type).definition(name).parse(given.get(name));
+        : new SettingNames(type).definition(name).parse(given.get(name));
   }
 }

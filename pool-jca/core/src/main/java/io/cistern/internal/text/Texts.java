@@ -5,25 +5,25 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.regex.Pattern;
 
-/** Text from outside: reading it from a file, and showing it in a message. */
+/** Reads text from outside from a file, and shows such text safely in a message. */
 public final class Texts {
   private static final int LONGEST_SHOWN = 200;
   private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{Cc}\\p{Zl}\\p{Zp}]");
 
   private Texts() {}
 
-  /** Quotes text for a message, so that it cannot forge a log line or flood one. */
+  /** Quotes text for a message, so that the text cannot forge a log line or flood the log. */
   public static String quote(String text) {
     String shown = text.length() > LONGEST_SHOWN ? text.substring(0, LONGEST_SHOWN) + "..." : text;
     return '"' + UNPRINTABLE.matcher(shown).replaceAll("?") + '"';
   }
 
-  /** How messages name a pool. */
+  /** Returns the words by which messages name a pool. */
   public static String nameOf(String poolName) {
     return "Pool \"" + poolName + '"';
   }
 
-  /** How messages name a key of a pool. */
+  /** Returns the words by which messages name a key of a pool. */
   public static String nameOf(String poolName, String key) {
     return nameOf(poolName) + ", key " + quote(key);
   }

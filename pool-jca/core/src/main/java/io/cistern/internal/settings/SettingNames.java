@@ -19,10 +19,10 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Translates the names that people write, in any letter case and from any of the known pools, into
- * one kind of pool's own.
+ * the names of one settings interface.
  */
-final class Vocabulary {
-  private record Word(Definition definition, Conversion conversion) {}
+final class SettingNames {
+  private record KnownName(Definition definition, Conversion conversion) {}
 
   /** Words in camel case, or joined by dots, hyphens or underscores. */
   private static final Pattern NAME_SHAPE =
@@ -48,15 +48,15 @@ final class Vocabulary {
           "username");
 
   private final List<Definition> definitions;
-  private final Map<String, Word> words = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+  private final Map<String, KnownName> knownNames = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
   private final Set<String> ignored = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
 
-  Vocabulary(Class<? extends PoolSettings> type) {
+  SettingNames(Class<? extends PoolSettings> type) {
     definitions = Definition.allOf(type);
     for (Definition definition : definitions) {
-      words.put(definition.name(), new Word(definition, Conversion.SAME));
+      knownNames.put(definition.name(), new KnownName(definition, Conversion.SAME));
       for (Setting.Alias alias : definition.setting().aliases()) {
-        words.put(alias.value(), new Word(definition, alias.as()));
+        knownNames.put(alias.value(), new KnownName(definition, alias.as()));
       }
     }
     for (Class<?> declarer : List.of(PoolSettings.class, type)) {
@@ -72,7 +72,7 @@ final class Vocabulary {
   }
 
   Definition definition(String name) {
-    return word(name).definition();
+    return lookUp(name).definition();
   }
 
   boolean isIgnored(String name) {
@@ -87,7 +87,7 @@ final class Vocabulary {
     return translate(given, false);
   }
 
-  /** The same for the entries of a file, in the order of its lines. */
+  /** Translates the entries of a file, which come in the order of its lines. */
   Map<String, String> translateFile(List<Map.Entry<String, String>> lines) {
     return translate(lines, true);
   }
@@ -106,7 +106,7 @@ final class Vocabulary {
       String text = entry.getValue();
       Function<String, @Nullable Object> meaning = value -> value;
       if (ownName == null) {
-        if (!words.containsKey(name) && mayContinueASecret(entry, given, inFileOrder)) {
+        if (!knownNames.containsKey(name) && mayContinueASecret(entry, given, inFileOrder)) {
           throw new IllegalArgumentException(
               (inFileOrder
                       ? "the line after " + given.get(given.indexOf(entry) - 1).getKey()
@@ -115,13 +115,13 @@ final class Vocabulary {
                   + " Keep each value on one line");
         }
         if (text.isEmpty()) {
-          word(name);
+          lookUp(name);
           continue;
         }
-        Word word = word(name);
-        ownName = word.definition().name();
-        text = checked(name, word, text);
-        meaning = word.definition()::parse;
+        KnownName known = lookUp(name);
+        ownName = known.definition().name();
+        text = checked(name, known, text);
+        meaning = known.definition()::parse;
       }
       String earlier = translated.put(ownName, text);
       String earlierName = givenAs.put(ownName, name);
@@ -148,7 +148,7 @@ final class Vocabulary {
     }
     boolean looksLikeASetting =
         NAME_SHAPE.matcher(name).matches() && !entry.getValue().matches("=*");
-    return !looksLikeASetting && all.stream().anyMatch(Vocabulary::hasSecret);
+    return !looksLikeASetting && all.stream().anyMatch(SettingNames::hasSecret);
   }
 
   private static boolean hasSecret(Map.Entry<String, String> entry) {
@@ -159,7 +159,7 @@ final class Vocabulary {
   /** Returns the known name that a name ends in, if prefixes and hyphens are left out. */
   private @Nullable String meantAs(String name) {
     String bare = name.substring(name.lastIndexOf('.') + 1).replaceAll("[-_]", "");
-    return words.keySet().stream().filter(bare::equalsIgnoreCase).findFirst().orElse(null);
+    return knownNames.keySet().stream().filter(bare::equalsIgnoreCase).findFirst().orElse(null);
   }
 
   /** Refuses a property for the driver that has the name of one of the pool's own settings. */
@@ -174,10 +174,10 @@ final class Vocabulary {
     }
   }
 
-  private static String checked(String name, Word word, String text) {
+  private static String checked(String name, KnownName known, String text) {
     try {
-      String converted = word.conversion().apply(text);
-      word.definition().parse(converted);
+      String converted = known.conversion().apply(text);
+      known.definition().parse(converted);
       return converted;
     } catch (IllegalArgumentException e) {
       throw new IllegalArgumentException(
@@ -203,9 +203,9 @@ final class Vocabulary {
     return null;
   }
 
-  private Word word(String name) {
-    Word word = words.get(name);
-    if (word == null) {
+  private KnownName lookUp(String name) {
+    KnownName known = knownNames.get(name);
+    if (known == null) {
       String meant = meantAs(name);
       String nearest = meant != null ? meant : nearest(name);
       boolean alike =
@@ -215,14 +215,15 @@ final class Vocabulary {
               + Texts.quote(name)
               + (alike ? ". Did you mean " + nearest + "?" : ""));
     }
-    return word;
+    return known;
   }
 
   private String nearest(String name) {
-    return Collections.min(words.keySet(), Comparator.comparingInt(known -> distance(name, known)));
+    return Collections.min(
+        knownNames.keySet(), Comparator.comparingInt(other -> distance(name, other)));
   }
 
-  /** The edit distance between two names, in any letter case. */
+  /** Returns the edit distance between two names, in any letter case. */
   private static int distance(String one, String other) {
     String from = one.toLowerCase(Locale.ROOT);
     String to = other.toLowerCase(Locale.ROOT);

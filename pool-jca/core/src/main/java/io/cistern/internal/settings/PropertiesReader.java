@@ -14,8 +14,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Settings as people write them in properties: stray spaces dropped, placeholders filled in. */
-final class WrittenSettings {
+/** Reads settings from properties. It drops stray spaces and fills in placeholders. */
+final class PropertiesReader {
   private static final Pattern PLACEHOLDER = Pattern.compile("\\$(\\$?)\\{([^}]*)}");
 
   /** Includes the byte order mark, and the no-break spaces of text copied from a web page. */
@@ -34,7 +34,7 @@ final class WrittenSettings {
               + SecretSyntax.NAME
               + "\\s*[=:])");
 
-  private WrittenSettings() {}
+  private PropertiesReader() {}
 
   static List<Map.Entry<String, String>> of(Properties properties) {
     Map<String, Object> all = new TreeMap<>();
@@ -44,7 +44,7 @@ final class WrittenSettings {
     return all.entrySet().stream().map(entry -> tidy(entry.getKey(), entry.getValue())).toList();
   }
 
-  /** Reads a properties file. A name that it repeats is listed each time. */
+  /** Reads a properties file. A name that the file repeats is listed each time. */
   static List<Map.Entry<String, String>> ofFile(String path) {
     List<Map.Entry<String, String>> entries = new ArrayList<>();
     Properties collector =
@@ -65,7 +65,7 @@ final class WrittenSettings {
     return entries;
   }
 
-  /** A Windows path is the usual cause of both mistakes. */
+  /** Refuses a stray backslash, which usually comes from a Windows path. */
   private static void requireSoundBackslashes(String path, String text) {
     Matcher mistake = STRAY_BACKSLASH.matcher(text);
     if (mistake.find()) {
