@@ -63,7 +63,7 @@ public final class Values {
   private static Object constant(Object[] constants, String text) {
     for (Object constant : constants) {
       if (constant.toString().equalsIgnoreCase(text)
-          || (constant instanceof Spelled spelled && spelled.isAlsoSpelled(text))) {
+          || (constant instanceof HasAliases aliased && aliased.hasAlias(text))) {
         return constant;
       }
     }

@@ -1,10 +1,10 @@
 package io.cistern.jdbc.internal.config;
 
-import io.cistern.internal.settings.Spelled;
+import io.cistern.internal.settings.HasAliases;
 import java.sql.Connection;
 
 /** A transaction isolation level, under any of the names that pools give it. */
-public enum Isolation implements Spelled {
+public enum Isolation implements HasAliases {
   NONE(Connection.TRANSACTION_NONE),
   READ_UNCOMMITTED(Connection.TRANSACTION_READ_UNCOMMITTED),
   READ_COMMITTED(Connection.TRANSACTION_READ_COMMITTED),
@@ -21,7 +21,7 @@ public enum Isolation implements Spelled {
   }
 
   @Override
-  public boolean isAlsoSpelled(String text) {
+  public boolean hasAlias(String text) {
     return text.equals(Integer.toString(level))
         || text.replace(' ', '_').matches("(?i)(TRANSACTION_)?" + name());
   }
