@@ -14,17 +14,17 @@
         <managedconnectionfactory-class>io.cistern.adapter.JdbcManagedConnectionFactory</managedconnectionfactory-class>
 @jdbc@
         <connectionfactory-interface>javax.sql.DataSource</connectionfactory-interface>
-        <connectionfactory-impl-class>io.cistern.adapter.ServerDataSource</connectionfactory-impl-class>
+        <connectionfactory-impl-class>io.cistern.adapter.internal.jdbc.ServerDataSource</connectionfactory-impl-class>
         <connection-interface>java.lang.AutoCloseable</connection-interface>
-        <connection-impl-class>io.cistern.adapter.ServerHandle</connection-impl-class>
+        <connection-impl-class>io.cistern.adapter.internal.spi.ServerHandle</connection-impl-class>
       </connection-definition>
       <connection-definition>
         <managedconnectionfactory-class>io.cistern.adapter.RedisManagedConnectionFactory</managedconnectionfactory-class>
 @redis@
         <connectionfactory-interface>io.cistern.redis.RedisConnectionFactory</connectionfactory-interface>
-        <connectionfactory-impl-class>io.cistern.adapter.ServerRedisFactory</connectionfactory-impl-class>
+        <connectionfactory-impl-class>io.cistern.adapter.internal.redis.ServerRedisFactory</connectionfactory-impl-class>
         <connection-interface>java.lang.AutoCloseable</connection-interface>
-        <connection-impl-class>io.cistern.adapter.ServerHandle</connection-impl-class>
+        <connection-impl-class>io.cistern.adapter.internal.spi.ServerHandle</connection-impl-class>
       </connection-definition>
       <transaction-support>XATransaction</transaction-support>
       <authentication-mechanism>

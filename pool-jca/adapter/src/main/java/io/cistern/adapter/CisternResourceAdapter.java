@@ -1,66 +1,46 @@
 package io.cistern.adapter;
 
+import io.cistern.adapter.internal.host.AdapterLifecycle;
+import io.cistern.adapter.internal.jdbc.JdbcPoolStarter;
+import io.cistern.adapter.internal.redis.RedisPoolStarter;
+import io.cistern.adapter.internal.vendor.GlassFishCache;
 import jakarta.resource.NotSupportedException;
 import jakarta.resource.ResourceException;
 import jakarta.resource.spi.ActivationSpec;
 import jakarta.resource.spi.BootstrapContext;
 import jakarta.resource.spi.ResourceAdapter;
 import jakarta.resource.spi.endpoint.MessageEndpointFactory;
-import java.util.ArrayList;
 import java.util.List;
 import javax.transaction.xa.XAResource;
-import org.glassfish.hk2.api.ServiceLocator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Hosts the pools of the factories that a server associates with it. Nothing is static, since a
- * server may start several adapters in one class loader.
+ * Cistern's resource adapter, which hosts the pools of the factories that a server associates with
+ * it. A server may start several adapters in one class loader, and may call each from any thread.
  */
 public final class CisternResourceAdapter implements ResourceAdapter {
-  /** WildFly makes factories before it starts their adapter. */
-  private final List<PoolHost<?>> early = new ArrayList<>();
+  private final AdapterLifecycle lifecycle =
+      new AdapterLifecycle(this, List.of(JdbcPoolStarter.class, RedisPoolStarter.class));
 
-  private volatile @Nullable ServiceLocator services;
+  static AdapterLifecycle lifecycleOf(ResourceAdapter adapter) throws ResourceException {
+    if (!(adapter instanceof CisternResourceAdapter own)) {
+      throw new ResourceException(adapter + " is not Cistern's resource adapter");
+    }
+    return own.lifecycle;
+  }
 
+  /** Starts the pools whose connection factories the server has already made. */
   @Override
   public void start(BootstrapContext context) {
-    ClassPreloader.preloadCommon();
-    // For the same reason, HK2 rehearses its own shutdown, on services that have started nothing.
-    Services.stop(Services.create(context));
-    List<PoolHost<?>> waiting;
-    synchronized (this) {
-      services = Services.create(context);
-      waiting = List.copyOf(early);
-      early.clear();
-    }
-    waiting.forEach(PoolHost::startOrLog);
+    lifecycle.start(context);
   }
 
+  /** Closes every pool, and waits up to {@code shutdownWaitMillis} for the pools' borrowers. */
   @Override
   public void stop() {
-    ServiceLocator stopping = services;
-    services = null;
-    if (stopping != null) {
-      Services.stop(stopping);
-    }
+    lifecycle.stop();
     GlassFishCache.forget(
         getClass(), JdbcManagedConnectionFactory.class, RedisManagedConnectionFactory.class);
-  }
-
-  /** Starts the host's pool now, or when this adapter starts. */
-  void startWhenReady(PoolHost<?> host) {
-    synchronized (this) {
-      if (services == null) {
-        early.add(host);
-        return;
-      }
-    }
-    host.startOrLog();
-  }
-
-  /** Returns the services, or null if this adapter is not running. */
-  @Nullable ServiceLocator services() {
-    return services;
   }
 
   @Override
@@ -77,7 +57,9 @@ public final class CisternResourceAdapter implements ResourceAdapter {
     return new XAResource[0];
   }
 
-  /** Two adapters never share pools, so each equals only itself. Servers want this declared. */
+  /**
+   * Two adapters never share pools, so an adapter equals only itself. Servers require the override.
+   */
   @Override
   public boolean equals(@Nullable Object other) {
     return this == other;

@@ -1,4 +1,4 @@
-/** The resource adapter. Servers name its public classes; applications never use them. */
+/** The classes that a server's configuration names: the resource adapter and its two factories. */
 @NullMarked
 package io.cistern.adapter;
 

@@ -27,6 +27,7 @@ import javax.management.ObjectName;
 import javax.sql.DataSource;
 import javax.transaction.xa.XAException;
 import javax.transaction.xa.XAResource;
+import org.glassfish.ChangedManager;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -79,6 +80,15 @@ class AdapterTest {
     adapter.stop();
     assertThat(sessions()).isZero();
     assertThatThrownBy(source::getConnection).hasMessageContaining("not running");
+  }
+
+  @Test
+  void aGlassFishThatHidesItsNonTransactionalViewsIsRefused() {
+    adapter.start(server.context());
+
+    assertThatThrownBy(() -> factory.createConnectionFactory(new ChangedManager()))
+        .hasMessageContaining("__nontx");
+    assertThat(BEANS.isRegistered(POOL)).isFalse();
   }
 
   @Test

@@ -1,5 +1,6 @@
 package io.cistern.adapter;
 
+import io.cistern.adapter.internal.vendor.GlassFishCache;
 import jakarta.resource.spi.ActivationSpec;
 import jakarta.resource.spi.BootstrapContext;
 import jakarta.resource.spi.ResourceAdapter;
