@@ -61,10 +61,9 @@ class CrashRecoveryTest {
   }
 
   @AfterAll
-  static void unbind() throws Exception {
+  static void undeploy() throws Exception {
+    // The pools and their relay stay, since WildFly cannot remove a pool that it has booted with.
     server.undeploy("crash.war");
-    server.unbind("crashTenants");
-    relay.close();
   }
 
   @Test
