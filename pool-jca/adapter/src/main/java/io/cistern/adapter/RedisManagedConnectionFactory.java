@@ -6,7 +6,7 @@ import io.cistern.adapter.internal.redis.RedisPoolStarter;
 import io.cistern.adapter.internal.redis.ServerRedisFactory;
 import io.cistern.adapter.internal.spi.PoolManagedConnection;
 import io.cistern.codegen.GenerateBean;
-import io.cistern.redis.internal.RedisSettings;
+import io.cistern.redis.internal.config.RedisSettings;
 import jakarta.resource.NotSupportedException;
 import jakarta.resource.ResourceException;
 import jakarta.resource.spi.ConnectionManager;

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.cistern.internal.settings.Definition;
 import io.cistern.internal.settings.PoolSettings;
 import io.cistern.jdbc.internal.config.JdbcSettings;
-import io.cistern.redis.internal.RedisSettings;
+import io.cistern.redis.internal.config.RedisSettings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

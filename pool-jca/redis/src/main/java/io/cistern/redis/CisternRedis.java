@@ -4,22 +4,29 @@ import io.cistern.codegen.GenerateBean;
 import io.cistern.internal.runtime.LazyStart;
 import io.cistern.internal.runtime.PoolRuntime;
 import io.cistern.internal.text.Texts;
-import io.cistern.redis.internal.DelegatingFactory;
-import io.cistern.redis.internal.LettuceResources;
 import io.cistern.redis.internal.RedisPool;
-import io.cistern.redis.internal.RedisSettings;
-import io.cistern.redis.internal.Transactions;
+import io.cistern.redis.internal.config.RedisSettings;
+import io.cistern.redis.internal.lettuce.LettuceResources;
+import io.cistern.redis.internal.template.Transactions;
+import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisConnectionException;
+import io.lettuce.core.api.StatefulConnection;
+import io.lettuce.core.api.StatefulRedisConnection;
+import io.lettuce.core.codec.RedisCodec;
 import java.util.Properties;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Cistern's Redis pools without a server. They start at first use; from then on, only the settings
- * that can change live may be set.
+ * Cistern's Redis pool without a server. Thread-safe.
+ *
+ * <p>The pool starts at the first call of any method of {@link RedisConnectionFactory}. That call
+ * throws {@link io.cistern.SettingsException} if the settings cannot be used, and the next call
+ * tries again. Once the pool runs, a setter throws the same exception unless its setting can change
+ * live.
  */
 @GenerateBean(name = "RedisProperties", settings = RedisSettings.class)
 public final class CisternRedis extends RedisProperties
-    implements DelegatingFactory, AutoCloseable {
+    implements RedisConnectionFactory, AutoCloseable {
   /** One housekeeper serves all standalone Redis pools. Its threads end with the last pool. */
   private static final PoolRuntime RUNTIME = PoolRuntime.standalone();
 
@@ -30,11 +37,11 @@ public final class CisternRedis extends RedisProperties
 
   private record Running(RedisPool pool, LettuceResources resources) {}
 
-  /** Makes a pool to be configured through its setters. */
+  /** Makes a pool that is configured through its setters, and starts nothing yet. */
   public CisternRedis() {}
 
   /**
-   * Makes a pool from settings as they are written in a file.
+   * Starts a pool with settings as they are written in a file. This does not wait for a connection.
    *
    * @throws io.cistern.SettingsException if a name or a value cannot be used
    */
@@ -43,7 +50,10 @@ public final class CisternRedis extends RedisProperties
     running.get();
   }
 
-  /** Waits a bounded time for borrowed connections, names their holders, and closes everything. */
+  /**
+   * Waits up to {@code shutdownWaitMillis} for borrowed connections, logs the holders of those that
+   * do not come back, and closes everything. Any thread may call, and closing again does nothing.
+   */
   @Override
   public void close() {
     Running started = running.close();
@@ -66,7 +76,37 @@ public final class CisternRedis extends RedisProperties
   }
 
   @Override
-  public RedisConnectionFactory delegate() {
+  public <K, V> StatefulRedisConnection<K, V> getConnection(RedisCodec<K, V> codec) {
+    return factory().getConnection(codec);
+  }
+
+  @Override
+  public <T extends StatefulConnection<?, ?>> T getConnection(
+      Class<T> type, RedisCodec<?, ?> codec) {
+    return factory().getConnection(type, codec);
+  }
+
+  @Override
+  public RedisClient getRedisClient() {
+    return factory().getRedisClient();
+  }
+
+  @Override
+  public RedisTemplate<String, String> template() {
+    return factory().template();
+  }
+
+  @Override
+  public <K, V> RedisTemplate<K, V> template(RedisSerializer<K> keys, RedisSerializer<V> values) {
+    return factory().template(keys, values);
+  }
+
+  @Override
+  public RedisConnectionFactory forKey(String key) {
+    return factory().forKey(key);
+  }
+
+  private RedisConnectionFactory factory() {
     return running.get().pool().factory();
   }
 

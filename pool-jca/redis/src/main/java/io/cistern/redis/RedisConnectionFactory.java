@@ -8,16 +8,31 @@ import io.lettuce.core.codec.StringCodec;
 
 /**
  * Lends Lettuce connections, from one pool for each type of connection. Closing a connection gives
- * it back. Failures are Lettuce's own {@link io.lettuce.core.RedisException}s. Safe for any number
- * of threads.
+ * it back, after which the connection refuses all work.
+ *
+ * <p>Thread-safe. A borrowed connection may be used and closed by any thread. A borrow blocks for
+ * at most {@code maxWaitMillis}, and throws {@link
+ * io.lettuce.core.RedisCommandInterruptedException} if its thread is interrupted. In a pool with
+ * tenants, a borrow throws {@link IllegalStateException} unless {@link #forKey} or a {@link
+ * io.cistern.KeyScope} has chosen a tenant.
  */
 public interface RedisConnectionFactory {
-  /** Borrows a standalone connection whose keys and values are UTF-8 strings. */
+  /**
+   * Borrows a standalone connection whose keys and values are UTF-8 strings.
+   *
+   * @throws io.lettuce.core.RedisConnectionException if no connection can be had within {@code
+   *     maxWaitMillis}, or the pool is closed
+   */
   default StatefulRedisConnection<String, String> getConnection() {
     return getConnection(StringCodec.UTF8);
   }
 
-  /** Borrows a standalone connection with the given codec. */
+  /**
+   * Borrows a standalone connection with the given codec.
+   *
+   * @throws io.lettuce.core.RedisConnectionException if no connection can be had within {@code
+   *     maxWaitMillis}, or the pool is closed
+   */
   <K, V> StatefulRedisConnection<K, V> getConnection(RedisCodec<K, V> codec);
 
   /**
@@ -26,26 +41,47 @@ public interface RedisConnectionFactory {
    * @param type {@code StatefulRedisConnection}, {@code StatefulRedisPubSubConnection}, {@code
    *     StatefulRedisMasterReplicaConnection}, {@code StatefulRedisSentinelConnection} or {@code
    *     StatefulRedisClusterConnection}
+   * @throws IllegalArgumentException for any other type
+   * @throws io.lettuce.core.RedisConnectionException if the URL cannot serve the type, no
+   *     connection can be had within {@code maxWaitMillis}, or the pool is closed
    */
   default <T extends StatefulConnection<?, ?>> T getConnection(Class<T> type) {
     return getConnection(type, StringCodec.UTF8);
   }
 
-  /** Borrows a connection with the given codec. All codecs share the type's pool. */
+  /**
+   * Borrows a connection with the given codec, and fails as {@link #getConnection(Class)} does. All
+   * codecs share the type's pool.
+   */
   <T extends StatefulConnection<?, ?>> T getConnection(Class<T> type, RedisCodec<?, ?> codec);
 
   /**
-   * A client for this factory's URL, on the pool's threads. Its connections are outside the pool:
-   * they are not counted, and their owner closes them. The client ends with the pool.
+   * Returns a client for this factory's URL, which runs on the pool's threads and ends with the
+   * pool. The client's connections are outside the pool: they are not counted, and their owner
+   * closes them. This call reads the login on the calling thread, but does not connect.
+   *
+   * @throws io.lettuce.core.RedisException if the URL or the login cannot be had, the pool has made
+   *     {@code maxKeys} clients, or the pool is closed
    */
   RedisClient getRedisClient();
 
-  /** The template whose keys and values are UTF-8 strings. */
+  /**
+   * Returns the thread-safe template whose keys and values are UTF-8 strings. This call does not
+   * connect.
+   */
   RedisTemplate<String, String> template();
 
-  /** A template with the given serializers. All templates share one connection. */
+  /**
+   * Returns a thread-safe template with the given serializers. All of a tenant's templates share
+   * one connection. This call does not connect.
+   */
   <K, V> RedisTemplate<K, V> template(RedisSerializer<K> keys, RedisSerializer<V> values);
 
-  /** The factory of one tenant, for whom {@code {key}} in the URL and user name stands. */
+  /**
+   * Returns the factory of one tenant, for whom {@code {key}} in the URL and the user name stands.
+   * This call does not connect.
+   *
+   * @throws IllegalArgumentException if the pool has no tenants, or the key is not fit for its URL
+   */
   RedisConnectionFactory forKey(String key);
 }

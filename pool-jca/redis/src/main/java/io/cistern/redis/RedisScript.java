@@ -6,8 +6,8 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * A Lua script and the type of its result. It is sent by digest, and in full only where the server
- * lacks it. Keep it in a constant.
+ * A Lua script and the type of its result. The script is sent by its digest, and in full only where
+ * the server lacks it. Immutable, so keep it in a constant.
  */
 public final class RedisScript<T> {
   private static final Set<Class<?>> TYPES =
@@ -24,10 +24,11 @@ public final class RedisScript<T> {
   }
 
   /**
-   * Makes a script.
+   * Makes a script. Redis checks the source only when the script is first run.
    *
    * @param resultType {@code Long}, {@code Boolean}, {@code String}, {@code byte[]}, {@code Void},
    *     or {@code List}, whose elements are numbers, strings, nulls and lists
+   * @throws IllegalArgumentException for any other type
    */
   public static <T> RedisScript<T> of(String source, Class<T> resultType) {
     if (!TYPES.contains(resultType)) {
@@ -37,14 +38,17 @@ public final class RedisScript<T> {
     return new RedisScript<>(source, resultType);
   }
 
+  /** Returns the script's source. */
   public String getScriptAsString() {
     return source;
   }
 
+  /** Returns the digest by which Redis knows the script, in hexadecimal. */
   public String getSha1() {
     return sha1;
   }
 
+  /** Returns the type that the script was made with. */
   public Class<T> getResultType() {
     return resultType;
   }

@@ -6,7 +6,7 @@ import io.cistern.internal.settings.Definition;
 import io.cistern.internal.settings.PoolSettings;
 import io.cistern.internal.settings.Setting;
 import io.cistern.jdbc.internal.config.JdbcSettings;
-import io.cistern.redis.internal.RedisSettings;
+import io.cistern.redis.internal.config.RedisSettings;
 import java.io.IOException;
 import java.lang.reflect.Method;
 import java.nio.file.Files;

@@ -8,9 +8,9 @@ import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.codec.RedisCodec;
 
-/** A factory that stands for a pool's, which it finds at each call. */
+/** A factory for a host that must find its pool anew at each call, as a server does. */
 public interface DelegatingFactory extends RedisConnectionFactory {
-  /** The pool's own factory. Applications have no need of it. */
+  /** Returns the factory of the pool that serves the current call. */
   RedisConnectionFactory delegate();
 
   @Override

@@ -2,9 +2,15 @@ package io.cistern.redis.internal;
 
 import static java.util.Objects.requireNonNull;
 
+import io.cistern.internal.connect.Endpoints;
 import io.cistern.redis.RedisConnectionFactory;
 import io.cistern.redis.RedisSerializer;
 import io.cistern.redis.RedisTemplate;
+import io.cistern.redis.internal.config.ConnectionType;
+import io.cistern.redis.internal.config.SubPoolKey;
+import io.cistern.redis.internal.handle.HandleFactory;
+import io.cistern.redis.internal.template.TemplateServices;
+import io.cistern.redis.internal.template.Transactions;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.api.StatefulRedisConnection;
@@ -12,17 +18,29 @@ import io.lettuce.core.codec.RedisCodec;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** A pool's factory for one tenant, or for whichever is current. It holds nothing in the pool. */
+/** A pool's factory for one tenant, or for the current tenant. It holds nothing in the pool. */
 final class TenantFactory implements RedisConnectionFactory {
-  final RedisPool pool;
+  private final TemplateServices services;
+  private final Transactions transactions;
+  private final ApplicationClients clients;
+  private final Endpoints endpoints;
+  private final HandleFactory handles;
   private final @Nullable String fixedTenant;
-  private final RedisKey standalone;
+  private final SubPoolKey standalone;
   private @Nullable RedisTemplate<String, String> strings;
 
-  TenantFactory(RedisPool pool, @Nullable String fixedTenant) {
-    this.pool = pool;
+  TenantFactory(
+      TemplateServices services,
+      Transactions transactions,
+      ApplicationClients clients,
+      @Nullable String fixedTenant) {
+    this.services = services;
+    this.transactions = transactions;
+    this.clients = clients;
     this.fixedTenant = fixedTenant;
-    standalone = new RedisKey(fixedTenant, Kind.STANDALONE);
+    endpoints = services.context().endpoints();
+    handles = services.handles();
+    standalone = new SubPoolKey(fixedTenant, ConnectionType.STANDALONE);
   }
 
   @Nullable String tenant() {
@@ -30,35 +48,36 @@ final class TenantFactory implements RedisConnectionFactory {
   }
 
   private @Nullable String scopedTenant() {
-    String scoped = pool.endpoints.currentKey();
-    if (scoped != null && !pool.sharedLines.isOpen(scoped)) {
-      pool.endpoints.checkKey(scoped);
+    String scoped = endpoints.currentKey();
+    // A tenant whose multiplexed connection is open has passed the check already.
+    if (scoped != null && !services.multiplexer().isOpen(scoped)) {
+      endpoints.checkKey(scoped);
     }
     return scoped;
   }
 
-  private RedisKey key(Kind kind) {
+  private SubPoolKey key(ConnectionType type) {
     String tenant = tenant();
-    return kind == Kind.STANDALONE && Objects.equals(tenant, fixedTenant)
+    return type == ConnectionType.STANDALONE && Objects.equals(tenant, fixedTenant)
         ? standalone
-        : new RedisKey(tenant, kind);
+        : new SubPoolKey(tenant, type);
   }
 
   @Override
   @SuppressWarnings("unchecked")
   public <K, V> StatefulRedisConnection<K, V> getConnection(RedisCodec<K, V> codec) {
-    return (StatefulRedisConnection<K, V>) pool.borrow(key(Kind.STANDALONE), codec);
+    return (StatefulRedisConnection<K, V>) handles.borrow(key(ConnectionType.STANDALONE), codec);
   }
 
   @Override
   public <T extends StatefulConnection<?, ?>> T getConnection(
       Class<T> type, RedisCodec<?, ?> codec) {
-    return type.cast(pool.borrow(key(Kind.of(type)), codec));
+    return type.cast(handles.borrow(key(ConnectionType.of(type)), codec));
   }
 
   @Override
   public RedisClient getRedisClient() {
-    return pool.ownClients.of(tenant());
+    return clients.of(tenant());
   }
 
   @Override
@@ -66,27 +85,26 @@ final class TenantFactory implements RedisConnectionFactory {
     RedisTemplate<String, String> made = strings;
     if (made == null) {
       made = template(RedisSerializer.string(), RedisSerializer.string());
-      strings = made; // Its fields are final, so a race only makes a second one.
+      strings = made; // A template's fields are final, so a race only makes a second template.
     }
     return made;
   }
 
   @Override
   public <K, V> RedisTemplate<K, V> template(RedisSerializer<K> keys, RedisSerializer<V> values) {
-    return new Template<>(
-        new Runner(this, pool.transactions), new Bytes<>(keys), new Bytes<>(values));
+    return services.template(this::tenant, transactions, keys, values);
   }
 
   @Override
   public RedisConnectionFactory forKey(String key) {
-    pool.endpoints.checkKey(requireNonNull(key, "key"));
-    return new TenantFactory(pool, key);
+    endpoints.checkKey(requireNonNull(key, "key"));
+    return new TenantFactory(services, transactions, clients, key);
   }
 
   @Override
   public String toString() {
     return "Cistern Redis pool \""
-        + pool.name
+        + services.context().name()
         + "\""
         + (fixedTenant == null ? "" : ", key " + fixedTenant);
   }

@@ -1,4 +1,4 @@
-/** The Redis pool, its handles and the template. Not for applications. */
+/** Assembles a running Redis pool from the parts in the packages below. Not for applications. */
 @NullMarked
 package io.cistern.redis.internal;
 

@@ -3,7 +3,7 @@ package io.cistern.redis.suite;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cistern.redis.CisternRedis;
-import io.cistern.redis.internal.LettuceResources;
+import io.cistern.redis.internal.lettuce.LettuceResources;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;

@@ -7,7 +7,7 @@ import io.cistern.internal.settings.Configuration;
 import io.cistern.internal.text.Texts;
 import io.cistern.redis.RedisConnectionFactory;
 import io.cistern.redis.internal.RedisPool;
-import io.cistern.redis.internal.RedisSettings;
+import io.cistern.redis.internal.config.RedisSettings;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,7 +1,7 @@
 package io.cistern.adapter.internal.redis;
 
 import io.cistern.adapter.internal.tx.TransactionStatus;
-import io.cistern.redis.internal.Transactions;
+import io.cistern.redis.internal.template.Transactions;
 import jakarta.transaction.Status;
 import jakarta.transaction.Synchronization;
 import jakarta.transaction.TransactionSynchronizationRegistry;

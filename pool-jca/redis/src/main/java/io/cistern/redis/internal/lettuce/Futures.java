@@ -1,0 +1,65 @@
+package io.cistern.redis.internal.lettuce;
+
+import io.lettuce.core.RedisCommandExecutionException;
+import io.lettuce.core.RedisCommandTimeoutException;
+import io.lettuce.core.RedisException;
+import io.lettuce.core.internal.Exceptions;
+import io.netty.channel.ChannelFuture;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** Waits for futures, or marks them as deliberately not awaited. */
+public final class Futures {
+  private Futures() {}
+
+  /**
+   * Waits for the given time, or without limit for zero. A failure is thrown as Lettuce's blocking
+   * API would throw it.
+   */
+  public static <T extends @Nullable Object> T await(Future<T> reply, long nanos) {
+    try {
+      return nanos > 0 ? reply.get(nanos, TimeUnit.NANOSECONDS) : reply.get();
+    } catch (TimeoutException e) {
+      throw new RedisCommandTimeoutException(
+          "No reply within "
+              + TimeUnit.NANOSECONDS.toMillis(nanos)
+              + " ms; the command may or may not have run");
+    } catch (CancellationException e) {
+      throw new RedisException("The connection closed; the command may or may not have run", e);
+    } catch (ExecutionException | InterruptedException e) {
+      throw unchecked(e);
+    }
+  }
+
+  /** Turns the failure of a wait into the exception that Lettuce's blocking API would throw. */
+  public static RuntimeException unchecked(Exception failure) {
+    return Exceptions.bubble(failure);
+  }
+
+  /** Waits for the reply to a PING. A user who may not PING has been answered all the same. */
+  public static void awaitPong(Future<String> pong, long nanos) {
+    try {
+      await(pong, nanos);
+    } catch (RedisCommandExecutionException e) {
+      if (!String.valueOf(e.getMessage()).startsWith("NOPERM")) {
+        throw e;
+      }
+    }
+  }
+
+  public static <T extends @Nullable Object> void then(
+      CompletionStage<T> stage, BiConsumer<@Nullable T, @Nullable Throwable> action) {
+    forget(stage.whenComplete(action));
+  }
+
+  /** Ignores the outcome of work whose failure leaves nothing to do. */
+  public static void forget(CompletionStage<?> unused) {}
+
+  static void forget(ChannelFuture unused) {}
+}

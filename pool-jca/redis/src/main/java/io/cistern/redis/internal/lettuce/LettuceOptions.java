@@ -1,0 +1,95 @@
+package io.cistern.redis.internal.lettuce;
+
+import io.lettuce.core.ClientOptions;
+import io.lettuce.core.ClientOptions.DisconnectedBehavior;
+import io.lettuce.core.MaintNotificationsConfig;
+import io.lettuce.core.SocketOptions;
+import io.lettuce.core.SslOptions;
+import io.lettuce.core.TimeoutOptions;
+import io.lettuce.core.cluster.ClusterClientOptions;
+import io.lettuce.core.cluster.ClusterTopologyRefreshOptions;
+import io.lettuce.core.protocol.CommandWrapper;
+import io.lettuce.core.protocol.RedisCommand;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+
+/** Makes Lettuce's options for a pool. Reconnecting is off, since it would send commands twice. */
+public final class LettuceOptions {
+  private static final TimeoutOptions TIMEOUTS =
+      TimeoutOptions.builder().timeoutSource(new BorrowersTimeout()).build();
+
+  private final Supplier<SslOptions.Builder> tls;
+
+  public LettuceOptions(Supplier<SslOptions.Builder> tls) {
+    this.tls = tls;
+  }
+
+  /** Returns the options of a client whose connections are outside the pool. */
+  ClientOptions unpooled(Duration connectTimeout) {
+    return common(ClientOptions.builder(), connectTimeout).build();
+  }
+
+  private ClientOptions.Builder common(ClientOptions.Builder options, Duration connectTimeout) {
+    return options
+        .autoReconnect(false)
+        .disconnectedBehavior(DisconnectedBehavior.REJECT_COMMANDS)
+        .maintNotificationsConfig(MaintNotificationsConfig.disabled())
+        .decodeBufferPolicy(Buffers.REPLIES)
+        .socketOptions(
+            SocketOptions.builder().connectTimeout(connectTimeout).keepAlive(true).build())
+        .sslOptions(tls.get().handshakeTimeout(connectTimeout).build());
+  }
+
+  public ClientOptions pooled(Duration connectTimeout) {
+    return common(ClientOptions.builder(), connectTimeout).timeoutOptions(TIMEOUTS).build();
+  }
+
+  /**
+   * Returns the options of a multiplexed connection to one server. Lettuce indexes its unanswered
+   * commands so that it can remove those whose write has failed. A {@link BatchingEndpoint} has
+   * none removed, and is faster without the index.
+   */
+  public ClientOptions multiplexed(Duration connectTimeout) {
+    return common(ClientOptions.builder(), connectTimeout)
+        .timeoutOptions(TIMEOUTS)
+        .useHashIndexQueue(false)
+        .build();
+  }
+
+  public ClusterClientOptions cluster(Duration connectTimeout) {
+    ClusterClientOptions.Builder options = ClusterClientOptions.builder();
+    common(options, connectTimeout);
+    return options
+        .timeoutOptions(TIMEOUTS)
+        // Rejecting would also refuse the first command to each node that is not yet connected.
+        // No command is kept for later even so, since a socket that dies closes its writer.
+        .disconnectedBehavior(DisconnectedBehavior.ACCEPT_COMMANDS)
+        // A MOVED may name a node that has joined since the topology was loaded.
+        .validateClusterNodeMembership(false)
+        .topologyRefreshOptions(
+            ClusterTopologyRefreshOptions.builder()
+                .enablePeriodicRefresh(Duration.ofMinutes(1))
+                .adaptiveRefreshTriggersTimeout(Duration.ofSeconds(1))
+                .build())
+        .build();
+  }
+
+  public static boolean hasConnectTimeout(ClientOptions options, Duration connectTimeout) {
+    return options.getSocketOptions().getConnectTimeout().equals(connectTimeout);
+  }
+
+  /** Times borrowers' commands. A multiplexed command needs no timer, since its caller waits. */
+  private static final class BorrowersTimeout extends TimeoutOptions.TimeoutSource {
+    @Override
+    public long getTimeout(RedisCommand<?, ?, ?> command) {
+      TrackedCommand<?, ?, ?> tracked = CommandWrapper.unwrap(command, TrackedCommand.class);
+      return tracked == null ? -1 : tracked.timeoutNanos;
+    }
+
+    @Override
+    public TimeUnit getTimeUnit() {
+      return TimeUnit.NANOSECONDS;
+    }
+  }
+}

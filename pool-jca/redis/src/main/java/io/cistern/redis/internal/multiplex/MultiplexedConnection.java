@@ -1,0 +1,251 @@
+package io.cistern.redis.internal.multiplex;
+
+import static io.cistern.internal.text.Log.LOG;
+import static java.util.Objects.requireNonNull;
+
+import io.cistern.internal.engine.Slot;
+import io.cistern.internal.stats.CloseReason;
+import io.cistern.internal.text.Texts;
+import io.cistern.redis.internal.config.PoolContext;
+import io.cistern.redis.internal.connection.PooledRedisConnection;
+import io.cistern.redis.internal.lettuce.BatchingEndpoint;
+import io.cistern.redis.internal.lettuce.CommandBatch;
+import io.cistern.redis.internal.lettuce.Futures;
+import io.lettuce.core.RedisCommandExecutionException;
+import io.lettuce.core.RedisCommandInterruptedException;
+import io.lettuce.core.RedisCommandTimeoutException;
+import io.lettuce.core.RedisException;
+import io.lettuce.core.api.StatefulConnection;
+import io.lettuce.core.cluster.api.StatefulRedisClusterConnection;
+import io.lettuce.core.cluster.api.async.RedisClusterAsyncCommands;
+import io.lettuce.core.codec.ByteArrayCodec;
+import java.lang.System.Logger.Level;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One lease of the connection that a tenant's templates share.
+ *
+ * <ul>
+ *   <li>{@code state} counts the calls under way. Once its RETIRED bit is set no call begins, and
+ *       the thread that then brings the count to zero returns the connection to the pool.
+ *   <li>The lease retires when it has been unused for one tick. Its connection then idles in the
+ *       pool, which validates, evicts and counts it like any other connection.
+ * </ul>
+ */
+final class MultiplexedConnection {
+  private static final int CALLS_TO_YIELD = 2;
+  private static final int MOST_YIELDS = 16;
+  private static final int MOST_MISSES = 32;
+  private static final int LARGE_REPLY = 64 * 1024;
+  private static final int RETIRED = 1 << 30;
+  private static final long TICK_MILLIS = 500;
+
+  private final PoolContext context;
+  private final Slot<PooledRedisConnection> slot;
+  private final long lease;
+  private final PooledRedisConnection pooled;
+  private final RedisClusterAsyncCommands<byte[], byte[]> commands;
+
+  /** Null for a cluster. */
+  private final @Nullable BatchingEndpoint endpoint;
+
+  private final Runnable onRetired;
+  private final int mostCalls;
+  private final long silenceMillis;
+
+  /** The count begins at one, for the caller who borrowed the connection. */
+  private final AtomicInteger state = new AtomicInteger(1);
+
+  private volatile boolean answered;
+
+  /**
+   * How often in a row yielding has not brought the reply. Racing updates may be lost, since the
+   * count is only a hint.
+   */
+  private volatile int missesInARow;
+
+  private volatile @Nullable Future<?> ticks;
+  private long silentMillis;
+
+  @SuppressWarnings("unchecked")
+  MultiplexedConnection(PoolContext context, Slot<PooledRedisConnection> slot, Runnable onRetired) {
+    this.context = context;
+    this.slot = slot;
+    this.onRetired = onRetired;
+    lease = slot.lease();
+    pooled = slot.connection();
+    pooled.codec().use(ByteArrayCodec.INSTANCE);
+    mostCalls = Math.min(context.settings().maxQueuedCommands(), RETIRED / 2);
+    silenceMillis = context.settings().silenceTimeoutMillis();
+    endpoint = BatchingEndpoint.of(pooled.raw());
+    commands =
+        endpoint != null
+            ? endpoint.commands((StatefulConnection<byte[], byte[]>) (Object) pooled.raw())
+            : ((StatefulRedisClusterConnection<byte[], byte[]>) (Object) pooled.raw()).async();
+  }
+
+  void start() {
+    slot.share(lease, this::retire);
+    ticks =
+        context
+            .resources()
+            .scheduler()
+            .scheduleWithFixedDelay(this::tick, TICK_MILLIS, TICK_MILLIS, TimeUnit.MILLISECONDS);
+  }
+
+  /** Begins a call, or returns false if this lease is ending. */
+  boolean enter() {
+    if (!pooled.isReusable() || slot.isRetiring()) {
+      retire();
+    }
+    for (int seen = state.get(); seen < RETIRED; seen = state.get()) {
+      if (seen >= mostCalls) {
+        throw new RedisException(
+            "%s has %d unanswered commands (maxQueuedCommands); this one was not sent"
+                .formatted(Texts.nameOf(context.name()), seen));
+      }
+      if (state.compareAndSet(seen, seen + 1)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Sends several plain commands as the call that {@link #enter} began, and ends that call. */
+  void callAll(List<CommandBatch.Entry<?>> all) {
+    try {
+      call(
+          redis -> {
+            if (endpoint != null) {
+              endpoint.sendAll(all);
+              return all.get(all.size() - 1).handle((reply, failure) -> all);
+            }
+            pooled.raw().dispatch(all);
+            return CompletableFuture.allOf(all.toArray(CompletableFuture[]::new))
+                .handle((replies, failure) -> all);
+          });
+    } finally {
+      all.forEach(command -> pooled.noteError(command.getError()));
+    }
+  }
+
+  /** Makes the call that {@link #enter} began, and ends it. */
+  <T extends @Nullable Object> T call(RedisCall<T> call) {
+    CompletableFuture<T> reply = null;
+    try {
+      reply = call.on(commands).toCompletableFuture();
+      yieldToOtherCallers(reply);
+      T result = Futures.await(reply, pooled.timeoutNanos());
+      noteAnswer();
+      if (isLarge(result)) {
+        missesInARow = MOST_MISSES; // Yielding would slow the reading of large replies.
+      }
+      return result;
+    } catch (RedisCommandExecutionException e) {
+      noteAnswer();
+      pooled.noteError(e.getMessage());
+      throw e;
+    } catch (RedisCommandInterruptedException e) {
+      if (reply != null) {
+        // The command keeps its place in the queue until it is answered.
+        state.incrementAndGet();
+        Futures.then(reply, (result, failure) -> exit());
+      }
+      throw e;
+    } catch (RedisCommandTimeoutException e) {
+      if (reply != null) {
+        // Later commands may still be answered in time, so the socket closes after the last call.
+        reply.cancel(false);
+        pooled.retire(CloseReason.BROKEN);
+      }
+      throw e;
+    } catch (RedisException e) {
+      pooled.noteFailure(e.getCause());
+      throw e;
+    } finally {
+      exit();
+    }
+  }
+
+  /**
+   * Lets the other callers run before this caller parks. Their commands then join the same batch,
+   * and the reply often arrives without the event loop having to wake each caller by a system call.
+   * Where yielding keeps failing, as with a distant server, only an occasional call still tries it.
+   */
+  @SuppressWarnings("ThreadPriorityCheck") // Only speed depends on it.
+  private void yieldToOtherCallers(Future<?> reply) {
+    int missed = missesInARow;
+    if (state.get() < CALLS_TO_YIELD
+        || (missed >= MOST_MISSES && ThreadLocalRandom.current().nextInt(MOST_MISSES) > 0)) {
+      return;
+    }
+    for (int i = 0; i < MOST_YIELDS && !reply.isDone(); i++) {
+      Thread.yield();
+    }
+    int now = reply.isDone() ? 0 : Math.min(missed + 1, MOST_MISSES);
+    if (now != missed) {
+      missesInARow = now;
+    }
+  }
+
+  private static boolean isLarge(@Nullable Object reply) {
+    return reply instanceof String text
+        ? text.length() > LARGE_REPLY
+        : reply instanceof byte[] bytes && bytes.length > LARGE_REPLY;
+  }
+
+  private void noteAnswer() {
+    if (!answered) {
+      answered = true;
+    }
+  }
+
+  private void exit() {
+    if (state.decrementAndGet() == RETIRED) {
+      release();
+    }
+  }
+
+  private void retire() {
+    onRetired.run();
+    if (state.getAndUpdate(seen -> seen | RETIRED) == 0) {
+      release();
+    }
+  }
+
+  private void release() {
+    requireNonNull(ticks).cancel(false);
+    if (pooled.isReusable()) {
+      slot.release(lease);
+    } else {
+      slot.revoke(lease, CloseReason.BROKEN);
+    }
+    pooled.leaveThread();
+  }
+
+  private void tick() {
+    if (answered) {
+      answered = false;
+      silentMillis = 0;
+      slot.touch();
+    } else if ((state.get() & ~RETIRED) == 0) {
+      retire();
+    } else if (silentMillis < silenceMillis) {
+      silentMillis += TICK_MILLIS;
+    } else if (!pooled.isClosed()) {
+      LOG.log(
+          Level.WARNING,
+          () ->
+              "%s replaces connection %s, which has been silent for %d ms"
+                  .formatted(Texts.nameOf(context.name()), slot.subPool().label(), silenceMillis));
+      pooled.retire(CloseReason.BROKEN);
+      pooled.closeSoon();
+    }
+  }
+}

@@ -1,0 +1,136 @@
+package io.cistern.redis.internal.multiplex;
+
+import io.cistern.internal.runtime.Deadline;
+import io.cistern.internal.text.Texts;
+import io.cistern.redis.internal.config.ConnectionType;
+import io.cistern.redis.internal.config.PoolContext;
+import io.cistern.redis.internal.config.SubPoolKey;
+import io.cistern.redis.internal.connection.ConnectionSource;
+import io.cistern.redis.internal.lettuce.CommandBatch;
+import io.cistern.redis.internal.lettuce.LettuceResources;
+import io.lettuce.core.RedisCommandInterruptedException;
+import io.lettuce.core.RedisConnectionException;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sends commands over the multiplexed connection of their tenant. The first caller borrows that
+ * connection. Callers who come meanwhile wait for that borrow and share its outcome. If the first
+ * caller runs out of time or is interrupted, one of the others borrows next.
+ */
+public final class Multiplexer {
+  private static final String NO_TENANT = "";
+
+  private final PoolContext context;
+  private final ConnectionSource source;
+  private final Map<String, Borrow> byTenant = new ConcurrentHashMap<>();
+
+  public Multiplexer(PoolContext context, ConnectionSource source) {
+    this.context = context;
+    this.source = source;
+  }
+
+  public boolean isOpen(String tenant) {
+    return !tenant.equals(NO_TENANT) && byTenant.containsKey(tenant);
+  }
+
+  public <T extends @Nullable Object> T call(@Nullable String tenant, RedisCall<T> call) {
+    try {
+      return enter(tenant).call(call);
+    } finally {
+      context.resources().leaveThread();
+    }
+  }
+
+  public void callAll(@Nullable String tenant, List<CommandBatch.Entry<?>> commands) {
+    try {
+      enter(tenant).callAll(commands);
+    } finally {
+      context.resources().leaveThread();
+    }
+  }
+
+  private MultiplexedConnection enter(@Nullable String tenant) {
+    LettuceResources.requireMayWait();
+    String name = tenant == null ? NO_TENANT : tenant;
+    Borrow current = byTenant.get(name);
+    MultiplexedConnection ready = current == null ? null : current.connection;
+    return ready != null && ready.enter() ? ready : awaitOrOpen(tenant, name);
+  }
+
+  private MultiplexedConnection awaitOrOpen(@Nullable String tenant, String name) {
+    Deadline deadline = source.deadline();
+    Throwable earlier = null;
+    for (boolean first = true; ; first = false) {
+      Borrow mine = new Borrow();
+      Borrow current = byTenant.putIfAbsent(name, mine);
+      if (current == null) {
+        return open(tenant, name, mine, deadline);
+      }
+      // The first borrow that this call meets began earlier, and so ends before this deadline.
+      if (!current.awaitEnd(first ? Long.MAX_VALUE : deadline.nanosLeft())) {
+        throw earlier != null
+            ? copyOf(earlier)
+            : new RedisConnectionException(
+                Texts.nameOf(context.name()) + " got no shared connection within maxWaitMillis");
+      }
+      MultiplexedConnection connection = current.connection;
+      Throwable failure = current.failure;
+      if (connection != null && connection.enter()) {
+        return connection;
+      } else if (failure != null && !current.ranOutOfTime) {
+        throw copyOf(failure);
+      } else if (failure != null) {
+        earlier = failure;
+      }
+    }
+  }
+
+  private static RedisConnectionException copyOf(Throwable failure) {
+    return new RedisConnectionException(failure.getMessage(), failure.getCause());
+  }
+
+  private MultiplexedConnection open(
+      @Nullable String tenant, String name, Borrow mine, Deadline deadline) {
+    try {
+      MultiplexedConnection connection =
+          new MultiplexedConnection(
+              context,
+              source.borrow(new SubPoolKey(tenant, ConnectionType.SHARED), deadline),
+              () -> byTenant.remove(name, mine));
+      connection.start();
+      mine.connection = connection;
+      return connection;
+    } catch (RuntimeException | Error e) {
+      byTenant.remove(name, mine);
+      if (!(e instanceof RedisCommandInterruptedException)) {
+        mine.ranOutOfTime = deadline.hasPassed();
+        mine.failure = e;
+      }
+      throw e;
+    } finally {
+      mine.ended.countDown();
+    }
+  }
+
+  /** One caller's borrow. An interrupt ends it with neither a connection nor a failure. */
+  private static final class Borrow {
+    final CountDownLatch ended = new CountDownLatch(1);
+    volatile @Nullable MultiplexedConnection connection;
+    volatile @Nullable Throwable failure;
+    volatile boolean ranOutOfTime;
+
+    boolean awaitEnd(long nanos) {
+      try {
+        return ended.await(nanos, TimeUnit.NANOSECONDS);
+      } catch (InterruptedException e) {
+        Thread.currentThread().interrupt();
+        throw new RedisCommandInterruptedException(e);
+      }
+    }
+  }
+}
