@@ -74,7 +74,8 @@ class CrashRecoveryTest {
       restartWithoutTenants(
           () -> {
             awaitHold(logged);
-            // A server that is killed while it waits has forgotten nothing.
+            // A server that is stopped while it waits has forgotten nothing.
+            server.terminate(Duration.ofSeconds(5));
             server.launch();
             return awaitHold(server.log().length());
           });

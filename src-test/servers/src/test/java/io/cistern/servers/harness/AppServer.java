@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.ServiceLoader;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import javax.management.remote.JMXConnector;
 
@@ -160,6 +161,13 @@ public abstract class AppServer {
         .failFast(() -> !process.isAlive())
         .ignoreExceptions()
         .until(this::isReady);
+  }
+
+  /** Ends the server as a service manager does: with a signal, and by force if that is slow. */
+  public final void terminate(Duration grace) {
+    process.descendants().forEach(ProcessHandle::destroy);
+    process.onExit().completeOnTimeout(process, grace.toMillis(), TimeUnit.MILLISECONDS).join();
+    kill();
   }
 
   /** Ends the server as a crash would. */
