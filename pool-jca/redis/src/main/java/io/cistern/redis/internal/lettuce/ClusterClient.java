@@ -35,6 +35,7 @@ public final class ClusterClient extends RedisClusterClient {
   @Override
   protected <K, V, T extends RedisChannelHandler<K, V>> ConnectionFuture<T> initializeChannelAsync(
       ConnectionBuilder builder) {
+    LongQueueShortcut.requestIfSuitable(builder, getOptions());
     return FullServerCheck.around(builder, () -> super.<K, V, T>initializeChannelAsync(builder));
   }
 

@@ -42,26 +42,18 @@ public final class LettuceOptions {
   }
 
   public ClientOptions pooled(Duration connectTimeout) {
-    return common(ClientOptions.builder(), connectTimeout).timeoutOptions(TIMEOUTS).build();
+    return pooled(ClientOptions.builder(), connectTimeout).build();
   }
 
-  /**
-   * Returns the options of a multiplexed connection to one server. Lettuce indexes its unanswered
-   * commands so that it can remove those whose write has failed. A {@link BatchingEndpoint} has
-   * none removed, and is faster without the index.
-   */
-  public ClientOptions multiplexed(Duration connectTimeout) {
-    return common(ClientOptions.builder(), connectTimeout)
-        .timeoutOptions(TIMEOUTS)
-        .useHashIndexQueue(false)
-        .build();
+  /** The queue of unanswered commands needs no index, thanks to {@link LongQueueShortcut}. */
+  private ClientOptions.Builder pooled(ClientOptions.Builder options, Duration connectTimeout) {
+    return common(options, connectTimeout).timeoutOptions(TIMEOUTS).useHashIndexQueue(false);
   }
 
   public ClusterClientOptions cluster(Duration connectTimeout) {
     ClusterClientOptions.Builder options = ClusterClientOptions.builder();
-    common(options, connectTimeout);
+    pooled(options, connectTimeout);
     return options
-        .timeoutOptions(TIMEOUTS)
         // Rejecting would also refuse the first command to each node that is not yet connected.
         // No command is kept for later even so, since a socket that dies closes its writer.
         .disconnectedBehavior(DisconnectedBehavior.ACCEPT_COMMANDS)

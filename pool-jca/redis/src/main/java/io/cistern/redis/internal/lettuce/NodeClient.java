@@ -42,6 +42,7 @@ public class NodeClient extends RedisClient {
   @Override
   protected <K, V, T extends RedisChannelHandler<K, V>> ConnectionFuture<T> initializeChannelAsync(
       ConnectionBuilder builder) {
+    LongQueueShortcut.requestIfSuitable(builder, getOptions());
     CompletableFuture<Void> settled = new CompletableFuture<>();
     builder
         .connection()

@@ -34,6 +34,7 @@ final class SocketSetup implements NettyCustomizer {
     pipeline.addFirst(new FlushConsolidationHandler(256, true));
     pipeline.addBefore(
         pipeline.context(CommandHandler.class).name(), null, new DroppedBytesCheck());
+    LongQueueShortcut.install(channel);
     FullServerCheck.install(channel, pipeline.context(CommandEncoder.class).name());
   }
 

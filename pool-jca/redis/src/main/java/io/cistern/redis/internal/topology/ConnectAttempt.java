@@ -28,7 +28,7 @@ import java.util.function.Consumer;
 /** One attempt to open a pooled connection. It finds the right server, and learns what that is. */
 final class ConnectAttempt {
   private final PoolContext context;
-  private final NodeClients clients;
+  private final LazyNodeClient client;
   private final Topologies topologies;
   private final RedisAddress address;
   private final RedisTopology topology;
@@ -36,12 +36,12 @@ final class ConnectAttempt {
   /** The caller has acquired the topology, and releases it after {@link #open}. */
   ConnectAttempt(
       PoolContext context,
-      NodeClients clients,
+      LazyNodeClient client,
       Topologies topologies,
       RedisAddress address,
       RedisTopology topology) {
     this.context = context;
-    this.clients = clients;
+    this.client = client;
     this.topologies = topologies;
     this.address = address;
     this.topology = topology;
@@ -111,15 +111,15 @@ final class ConnectAttempt {
   }
 
   private PooledRedisConnection connect(ConnectionType type, RedisURI uri) throws Exception {
-    NodeClient client = clients.of(type);
+    NodeClient nodes = client.get();
     PooledRedisConnection made = newConnection(type);
     made.connect(
         codec ->
             switch (type) {
-              case PUBSUB -> client.connectPubSubAsync(codec, uri);
-              case SENTINEL -> client.connectSentinelAsync(codec, uri);
-              case MASTER_REPLICA -> MasterReplica.connectAsync(client, codec, uri);
-              default -> client.connectAsync(codec, uri);
+              case PUBSUB -> nodes.connectPubSubAsync(codec, uri);
+              case SENTINEL -> nodes.connectSentinelAsync(codec, uri);
+              case MASTER_REPLICA -> MasterReplica.connectAsync(nodes, codec, uri);
+              default -> nodes.connectAsync(codec, uri);
             });
     if (type != ConnectionType.SENTINEL
         && address.usesSentinel()

@@ -29,14 +29,14 @@ public final class RedisConnector implements Connector<SubPoolKey, PooledRedisCo
 
   private final PoolContext context;
   private final ClusterTenants clusterTenants;
-  private final NodeClients clients;
+  private final LazyNodeClient client;
   private final Topologies topologies;
 
   public RedisConnector(PoolContext context, ClusterTenants clusterTenants) {
     this.context = context;
     this.clusterTenants = clusterTenants;
-    clients = new NodeClients(context);
-    topologies = new Topologies(context, clients);
+    client = new LazyNodeClient(context);
+    topologies = new Topologies(context, client);
   }
 
   @Override
@@ -46,7 +46,7 @@ public final class RedisConnector implements Connector<SubPoolKey, PooledRedisCo
         topologies.acquire(new TenantUrl(key.tenant(), address.url()), address);
     try (LettuceResources.ThreadScope unused = context.resources().enterThread()) {
       topology.update(address);
-      return new ConnectAttempt(context, clients, topologies, address, topology)
+      return new ConnectAttempt(context, client, topologies, address, topology)
           .open(key.type(), mode -> recordMode(key, mode));
     } catch (ExecutionException e) {
       throw withReason(Futures.unchecked(e));
@@ -123,7 +123,7 @@ public final class RedisConnector implements Connector<SubPoolKey, PooledRedisCo
   public void poolClosed() {
     context.close();
     topologies.close();
-    clients.close();
+    client.close();
     context.resources().leaveThread();
   }
 }

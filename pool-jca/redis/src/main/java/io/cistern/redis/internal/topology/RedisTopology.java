@@ -12,7 +12,6 @@ import io.cistern.redis.internal.config.TenantUrl;
 import io.cistern.redis.internal.connection.ConnectionListener;
 import io.cistern.redis.internal.connection.PooledRedisConnection;
 import io.cistern.redis.internal.lettuce.ClusterClient;
-import io.cistern.redis.internal.lettuce.NodeClient;
 import io.lettuce.core.RedisURI;
 import java.lang.System.Logger.Level;
 import java.net.InetSocketAddress;
@@ -55,13 +54,12 @@ final class RedisTopology implements ConnectionListener {
       TenantUrl id,
       RedisAddress first,
       PoolContext context,
-      NodeClients clients,
+      LazyNodeClient client,
       Consumer<RedisTopology> release) {
     this.id = id;
     this.context = context;
     this.release = release;
     address = first;
-    Supplier<NodeClient> client = () -> clients.of(ConnectionType.PUBSUB);
     sentinels =
         lazy(() -> new SentinelMonitor(context, client.get(), this::address, this::masterSwitched));
     cluster =

@@ -22,13 +22,13 @@ import java.util.concurrent.TimeUnit;
  */
 final class Topologies {
   private final PoolContext context;
-  private final NodeClients clients;
+  private final LazyNodeClient client;
   private final Map<TenantUrl, RedisTopology> inUse = new ConcurrentHashMap<>();
   private final Set<CompletableFuture<Void>> closing = ConcurrentHashMap.newKeySet();
 
-  Topologies(PoolContext context, NodeClients clients) {
+  Topologies(PoolContext context, LazyNodeClient client) {
     this.context = context;
-    this.clients = clients;
+    this.client = client;
   }
 
   RedisTopology acquire(TenantUrl id, RedisAddress address) {
@@ -38,7 +38,7 @@ final class Topologies {
           RedisTopology topology =
               known != null
                   ? known
-                  : new RedisTopology(id, address, context, clients, this::release);
+                  : new RedisTopology(id, address, context, client, this::release);
           topology.users++;
           return topology;
         });
