@@ -16,5 +16,12 @@
       <groupId>io.cistern</groupId>
       <artifactId>cistern-mbeans</artifactId>
     </dependency>
+    <!-- Only for @GuardedBy, which the compiler checks and no JVM loads. -->
+    <dependency>
+      <groupId>com.google.errorprone</groupId>
+      <artifactId>error_prone_annotations</artifactId>
+      <version>2.42.0</version>
+      <scope>provided</scope>
+    </dependency>
   </dependencies>
 </project>

@@ -67,8 +67,12 @@ class ModelCheckTest {
         .loopIterationsBeforeThreadSwitch(4)
         // ReentrantLock retries up to 127 times between parks, which is no livelock.
         .loopBound(1000)
-        .addGuarantee(unswitched("Histogram|Tally|Limits|PoolView", ".*"))
-        .addGuarantee(unswitched("Capacity", "neediest|mayOpen|uncoveredWaiters|patience"))
+        .addGuarantee(
+            unswitched(
+                "Histogram|Counters|Limits|NodeList.*|OpenQueues.*|ConnectBudget|Backoff", ".*"))
+        .addGuarantee(unswitched("BorrowFailure.*|Occupancy.*|PoolView", ".*"))
+        .addGuarantee(unswitched("CapacityAllocator", "nextTurns|mayOpen|update"))
+        .addGuarantee(unswitched("PoolRuntime", "requireStack"))
         .addGuarantee(unswitched("Race|Races.*|ModelCheckTest.*", "verdict"));
   }
 

@@ -1,237 +1,239 @@
 package io.cistern.internal.engine;
 
-import java.util.LinkedHashSet;
-import java.util.List;
-import java.util.Set;
+import static io.cistern.internal.engine.PoolLock.HELD;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Gives connections to waiters, and starts the chores that will bring more. Guarded by the pool's
- * lock.
+ * Gives connections to waiters, and starts the tasks that will bring more connections. It runs at
+ * the end of each section under the lock, for the keys that the section has changed.
  *
- * <p>A key's waiters are served in arrival order. Handing every connection over costs two context
- * switches a borrow, which is ruinous when borrows are short. So when a thread is seen to give its
- * connection away and queue again at once, it becomes the key's watcher, and newcomers may overtake
- * until the first waiter is overdue. The watcher wakes every millisecond to see whether it is, and
- * to hand over any connection that no newcomer came for.
+ * <p>A key's waiters are served in arrival order. Passing each connection to a waiter costs two
+ * context switches a borrow, which is ruinous when leases are short. So when a thread returns its
+ * connection and queues again at once, the thread becomes the key's poller, and newcomers may
+ * overtake until the first waiter is overdue. The poller wakes every millisecond, to check the
+ * first waiter's time and to pass on any connection that no newcomer has taken.
  */
-final class Dispatcher<K, C> {
-  private static final long WATCH_PERIOD = TimeUnit.MILLISECONDS.toNanos(1);
+final class Dispatcher<C> {
+  private static final long POLL_PERIOD = TimeUnit.MILLISECONDS.toNanos(1);
   private static final long BACK_AT_ONCE = TimeUnit.MICROSECONDS.toNanos(50);
 
   // How long a waiter may be overtaken. In a long queue it would wait about as long anyway.
   private static final long SHORTEST_OVERTAKING = TimeUnit.MILLISECONDS.toNanos(2);
   private static final long NANOS_PER_WAITER_SQUARED = 50;
 
-  /** A few hand-overs' time, so that brief leases spend the lesser part of it on handing over. */
+  /** The time of a few context switches, so that brief leases spend most of theirs on work. */
   private static final long NANOS_PER_WAITER_IF_BRIEF = TimeUnit.MICROSECONDS.toNanos(200);
 
   private static final long LONGEST_OVERTAKING = TimeUnit.MILLISECONDS.toNanos(50);
 
-  private final KeyedPool<K, C> pool;
-  private final Capacity<C> capacity;
-  private final Set<SubPool<?, C>> waitingKeys = new LinkedHashSet<>();
-  private int waiters;
+  private final PoolState<?, C> state;
+  private final SubPools<?, C> subPools;
+  private final Connections<C> connections;
+  private final WaitQueues<C> waitQueues;
+  private final Rebalancer<C> rebalancer;
+  private final CapacityAllocator<C> allocator;
 
-  Dispatcher(KeyedPool<K, C> pool) {
-    this.pool = pool;
-    capacity = new Capacity<>(pool);
+  Dispatcher(
+      PoolState<?, C> state,
+      SubPools<?, C> subPools,
+      Connections<C> connections,
+      WaitQueues<C> waitQueues,
+      Rebalancer<C> rebalancer,
+      CapacityAllocator<C> allocator) {
+    this.state = state;
+    this.subPools = subPools;
+    this.connections = connections;
+    this.waitQueues = waitQueues;
+    this.rebalancer = rebalancer;
+    this.allocator = allocator;
   }
 
-  int waiters() {
-    return waiters;
-  }
-
-  List<SubPool<?, C>> waitingKeys() {
-    return List.copyOf(waitingKeys);
-  }
-
-  void enqueue(Waiter<C> waiter) {
-    SubPool<?, C> key = waiter.key;
-    if (key.waiters.isEmpty()) {
-      waitingKeys.add(key);
-    }
-    key.waiters.add(waiter);
-    waiters++;
-    if (key.watcher == null
-        && key.lastGiver == waiter.thread.getId()
-        && waiter.since - key.lastGivenAt < BACK_AT_ONCE) {
-      key.watcher = waiter;
-      waiter.nextLook = WATCH_PERIOD;
+  @GuardedBy(HELD)
+  void enqueue(SubPool<?, C> subPool, Waiter<C> waiter) {
+    waitQueues.add(subPool, waiter);
+    if (subPool.poller == null
+        && subPool.lastReturner == waiter.thread.getId()
+        && waiter.since - subPool.lastReturnAt < BACK_AT_ONCE) {
+      subPool.poller = waiter;
+      waiter.nextLook = POLL_PERIOD;
     } else {
-      waiter.nextLook = key.handOver ? lookForRoom(waiter, waiter.since) : WATCH_PERIOD;
-    }
-    dispatch(key, waiter.since);
-  }
-
-  void dequeue(Waiter<C> waiter) {
-    SubPool<?, C> key = waiter.key;
-    key.waiters.remove(waiter);
-    waiters--;
-    if (key.watcher == waiter) {
-      key.watcher = null;
-    }
-    if (key.waiters.isEmpty()) {
-      waitingKeys.remove(key);
-      key.handOver = false;
+      waiter.nextLook = subPool.waitersFirst ? timeUntilDue(waiter, waiter.since) : POLL_PERIOD;
     }
   }
 
-  /** Called by a waiter whose own timer has run out. */
+  /** Runs for a waiter whose own timer has run out. */
+  @GuardedBy(HELD)
   void lookAgain(Waiter<C> waiter) {
-    long now = pool.now();
-    if (waiter.key.watcher != waiter) {
-      waiter.nextLook = lookForRoom(waiter, now);
+    long now = state.now();
+    if (waiter.subPool().poller != waiter) {
+      waiter.nextLook = timeUntilDue(waiter, now);
     } else if (now - waiter.since >= LONGEST_OVERTAKING) {
-      // Nobody may overtake until it is served, so there is nothing left to watch.
+      // Nobody may overtake until the poller is served, so there is nothing left to poll for.
       waiter.nextLook = Limits.NEVER;
     }
-    dispatch(waiter.key, now);
+    state.changed(waiter.subPool());
   }
 
-  /** The time until a waiter may take room from another key, if that is still to come. */
-  private long lookForRoom(Waiter<C> waiter, long now) {
-    long left = capacity.patience() - (now - waiter.since);
-    return left > 0 && pool.total > waiter.key.slots.length ? left : Limits.NEVER;
+  @GuardedBy(HELD)
+  void returned(SubPool<?, C> subPool) {
+    long now = state.now();
+    subPool.lastReturner = Thread.currentThread().getId();
+    subPool.lastReturnAt = now;
+    subPool.usedAt = now;
+    state.changed(subPool);
+    dispatch(now);
   }
 
-  void dispatchReturn(SubPool<?, C> key) {
-    long now = pool.now();
-    key.lastGiver = Thread.currentThread().getId();
-    key.lastGivenAt = now;
-    key.usedAt = now;
-    dispatch(key, now);
-  }
-
-  /** Called when something about a key has changed. */
-  void dispatch(SubPool<?, C> key) {
-    dispatch(key, pool.now());
-  }
-
+  /** Looks at every key, after a change that concerns them all. */
+  @GuardedBy(HELD)
   void dispatchAll() {
-    long now = pool.now();
-    waitingKeys().forEach(key -> serve(key, now));
-    findRoom(now);
+    state.atRest = false;
+    for (SubPool<?, C> subPool : subPools.all()) {
+      if (!subPool.waiters.isEmpty() || !subPool.live) {
+        state.changed(subPool);
+      }
+    }
+    dispatch(state.now());
   }
 
-  private void dispatch(SubPool<?, C> key, long now) {
-    if (pool.gated && !pool.suspended) {
-      // Another key is short of room, and may have the better claim to what has just come free.
-      capacity.yieldToNeediest(key, waitingKeys, now);
+  @GuardedBy(HELD)
+  void dispatchChanged() {
+    if (!state.changedSubPools.isEmpty()) {
+      dispatch(state.now());
     }
-    serve(key, now);
-    findRoom(now);
   }
 
-  private void serve(SubPool<?, C> key, long now) {
-    if (key.waiters.isEmpty()) {
-      return;
+  @GuardedBy(HELD)
+  void dispatch(long now) {
+    do {
+      while (!state.changedSubPools.isEmpty()) {
+        SubPool<?, C> subPool = state.changedSubPools.first();
+        state.changedSubPools.remove(subPool);
+        dispatch(subPool, now);
+      }
+      findRoom(now);
+    } while (!state.changedSubPools.isEmpty());
+  }
+
+  /** Whether all the key's waiters can be served though no borrower returns a connection. */
+  @GuardedBy(HELD)
+  boolean canServeWithoutReturns(SubPool<?, C> subPool) {
+    Limits limits = state.limits;
+    long borrowed = 0;
+    for (Slot<C> slot : state.slots) {
+      borrowed += SlotWord.isBorrowed(slot.word()) && !slot.yields() ? 1 : 0;
     }
-    if (!key.handOver) {
-      key.handOver = true;
+    return !state.suspended
+        && borrowed + state.waiters <= limits.maxTotal
+        && (long) subPool.active() + subPool.waiters.size() <= limits.maxTotalPerKey;
+  }
+
+  @GuardedBy(HELD)
+  private void dispatch(SubPool<?, C> subPool, long now) {
+    if (subPool.placeGranted) {
+      allocator.useGrantedPlace(subPool, now);
     }
-    if (pool.suspended) {
+    if (!subPool.waiters.isEmpty()) {
+      if (state.fastPathClosed && !state.suspended) {
+        // Another key lacks room, and may have the better claim to a connection that has come back.
+        allocator.update(subPool, now);
+        allocator.offerToNextInLine(subPool, now);
+      }
+      serve(subPool, now);
+    }
+    allocator.update(subPool, now);
+    subPools.retireIfNotLive(subPool);
+    if (subPool.justConnected) {
+      subPool.justConnected = false;
+      findRoom(now);
+      allocator.fill(subPool, now);
+    }
+  }
+
+  /** The time until a waiter may take a place from another key, if that time is still to come. */
+  @GuardedBy(HELD)
+  private long timeUntilDue(Waiter<C> waiter, long now) {
+    long left = rebalancer.delay() - (now - waiter.since);
+    return left > 0 && state.total() > waiter.subPool().slots.length ? left : Limits.NEVER;
+  }
+
+  @GuardedBy(HELD)
+  private void serve(SubPool<?, C> subPool, long now) {
+    if (!subPool.waitersFirst) {
+      subPool.waitersFirst = true;
+    }
+    if (state.suspended) {
       return;
     }
     int active = 0;
-    for (Slot<C> slot : key.slots) {
-      Waiter<C> first = key.waiters.peek();
-      if (first == null) {
+    for (Slot<C> slot : subPool.slots) {
+      if (subPool.waiters.isEmpty()) {
         break;
       }
+      Waiter<C> first = subPool.waiters.first();
       if (slot.tryLend(first.thread)) {
+        // No call comes between the lend and these marks, from which a repair can finish the rest.
+        first.lease = (slot.word & -SlotWord.GENERATION) | SlotWord.LENT;
+        slot.lentTo = first;
         first.slot = slot;
-        dequeue(first);
-        pool.lock.afterUnlock(first::wake);
+        waitQueues.remove(first);
+        state.lock.afterUnlock(first::wake);
       }
       active += SlotWord.isBorrowed(slot.word()) ? 1 : 0;
     }
-    key.tally.sawActive(active);
-    if (active < key.slots.length) {
-      validateForWaiters(key, now);
+    subPool.sawActive(active);
+    if (active < subPool.slots.length) {
+      validateForWaiters(subPool, now);
     }
-    if (key.watcher != null && !isOverdue(key, now)) {
-      key.handOver = false;
+    if (subPool.poller != null && !isOverdue(subPool, now)) {
+      subPool.waitersFirst = false;
     }
   }
 
-  private static boolean isOverdue(SubPool<?, ?> key, long now) {
-    long queue = key.waiters.size();
+  @GuardedBy(HELD)
+  private boolean isOverdue(SubPool<?, C> subPool, long now) {
+    long queue = subPool.waiters.size();
     long perWaiter =
-        key.hasBriefLeases() ? NANOS_PER_WAITER_IF_BRIEF : queue * NANOS_PER_WAITER_SQUARED;
+        subPool.hasBriefLeases() ? NANOS_PER_WAITER_IF_BRIEF : queue * NANOS_PER_WAITER_SQUARED;
     long overtaking = Math.max(SHORTEST_OVERTAKING, queue * perWaiter);
-    return now - key.waiters.element().since >= Math.min(overtaking, LONGEST_OVERTAKING);
+    return now - subPool.waitingSince() >= Math.min(overtaking, LONGEST_OVERTAKING);
   }
 
-  private void validateForWaiters(SubPool<?, C> key, long now) {
-    int uncovered = Capacity.uncoveredWaiters(key, now);
-    // When validations hang, the other idle connections are likely dead too, and a new one is the
-    // better bet.
-    boolean hanging =
-        key.supply.stream().anyMatch(chore -> !chore.addsConnection() && chore.isStalled(now));
-    if (hanging && capacity.hasFreePlace() && capacity.mayOpen(key, now)) {
+  @GuardedBy(HELD)
+  private void validateForWaiters(SubPool<?, C> subPool, long now) {
+    // When a validation hangs, the other idle connections are probably dead too, so a new
+    // connection is the better bet.
+    int stalledOpens = subPool.pendingOpens() - subPool.promptOpens(now);
+    boolean validationHangs = subPool.stalledTasks(now) > stalledOpens;
+    if (validationHangs && state.hasFreePlace() && allocator.mayOpen(subPool, now)) {
       return;
     }
-    for (Slot<C> slot : key.slots) {
+    int uncovered = subPool.uncoveredWaiters(now);
+    for (Slot<C> slot : subPool.slots) {
       if (slot.isRetiring()) {
-        // It may have come back just as it was doomed, with neither side seeing the other.
-        pool.closeIfIdle(slot, slot.doomedFor);
+        // The slot may have come back just as it was retired, with neither side seeing the other.
+        connections.closeIfIdle(slot, slot.retiringFor);
       } else if (uncovered > 0
           && (slot.word() & SlotWord.SUSPECT) != 0
-          && pool.chores.validateIfIdle(slot)) {
+          && connections.validateIfIdle(slot)) {
         uncovered--;
       }
     }
   }
 
+  @GuardedBy(HELD)
   private void findRoom(long now) {
-    boolean halted = pool.suspended || pool.closed;
-    boolean shortOfRoom = !halted && !capacity.openForWaiters(waitingKeys, now);
-    if (shortOfRoom && !pool.gated) {
-      // From now on returners report. Look once more for what came back before they could know.
-      pool.gated = true;
-      shortOfRoom = !capacity.openForWaiters(waitingKeys, now);
+    boolean halted = state.suspended || state.closed;
+    boolean shortOfRoom = !halted && !allocator.openForWaiters(now);
+    if (shortOfRoom && !state.fastPathClosed) {
+      // Returns take the lock from now on. Look once more for those that came before they knew.
+      state.fastPathClosed = true;
+      shortOfRoom = !allocator.openForWaiters(now);
     }
-    if (pool.gated != (halted || shortOfRoom)) {
-      pool.gated = halted || shortOfRoom;
+    if (state.fastPathClosed != (halted || shortOfRoom)) {
+      state.fastPathClosed = halted || shortOfRoom;
     }
-  }
-
-  /** Opens what the key's minimum asks for, from capacity that nobody waits for. */
-  void fill(SubPool<?, C> key) {
-    long now = pool.now();
-    if (pool.gated || pool.closed || !key.live || pool.keys.isUnused(key, now)) {
-      return;
-    }
-    Limits limits = pool.limits;
-    int missing = key.minIdle(limits) - (key.slots.length - key.active());
-    if (missing > 0 && limits.maxIdle < limits.maxTotal) {
-      // What the next tick would close as surplus is not worth opening.
-      long borrowed = pool.slots.stream().filter(slot -> SlotWord.isBorrowed(slot.word())).count();
-      missing = (int) Math.min(missing, limits.maxIdle - (pool.total - borrowed - key.opening()));
-    }
-    missing = Math.max(missing, key.stillToOpenInitially);
-    if (key.pinned && key.failures > 0) {
-      // Keep trying, so that the end of an outage is seen even if nobody borrows.
-      missing = Math.max(missing, 1);
-    }
-    int spare =
-        Math.min(limits.maxTotal - pool.total, limits.maxTotalPerKey - key.size() - key.closing);
-    missing = Math.min(missing - Capacity.promptOpens(key, now), spare);
-    for (; missing > 0 && capacity.mayOpen(key, now); missing--) {
-      pool.chores.open(key);
-    }
-  }
-
-  /** Whether all the key's waiters can be served though no borrower returns anything. */
-  boolean canServeWithoutReturns(SubPool<?, C> key) {
-    Limits limits = pool.limits;
-    long borrowed =
-        pool.slots.stream()
-            .filter(slot -> SlotWord.isBorrowed(slot.word()) && !slot.yields())
-            .count();
-    return !pool.suspended
-        && borrowed + waiters <= limits.maxTotal
-        && (long) key.active() + key.waiters.size() <= limits.maxTotalPerKey;
   }
 }

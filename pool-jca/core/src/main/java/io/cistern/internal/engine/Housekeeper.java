@@ -1,137 +1,224 @@
 package io.cistern.internal.engine;
 
+import static io.cistern.internal.engine.PoolLock.HELD;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.cistern.internal.runtime.PoolRuntime;
 import io.cistern.internal.stats.CloseReason;
-import java.util.List;
+import io.cistern.internal.text.Texts;
+import java.util.Collection;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Does all that depends on time, ten times a second, under the pool's lock and without I/O. A tick
- * visits each connection, but the keys that have none only once a second.
+ * visits each connection and each task, but visits the keys that have neither only once a second. A
+ * pool at rest, whose next borrow must take the lock, is left alone until something is due.
  */
 final class Housekeeper<K, C> {
   private static final long KEY_SWEEP_PERIOD = TimeUnit.SECONDS.toNanos(1);
 
-  private final KeyedPool<K, C> pool;
+  private final PoolState<K, C> state;
+  private final SubPools<K, C> subPools;
+  private final IoTasks<C> tasks;
+  private final Connections<C> connections;
+  private final Evictor<C> evictor;
+  private final CapacityAllocator<C> allocator;
+  private final Dispatcher<C> dispatcher;
+
+  private volatile long restsUntil;
+
+  @GuardedBy(HELD)
   private long evictedAt;
+
+  @GuardedBy(HELD)
   private long sweptKeysAt;
 
-  Housekeeper(KeyedPool<K, C> pool, long now) {
-    this.pool = pool;
-    evictedAt = now;
-    sweptKeysAt = now;
+  Housekeeper(
+      PoolState<K, C> state,
+      SubPools<K, C> subPools,
+      IoTasks<C> tasks,
+      Connections<C> connections,
+      Evictor<C> evictor,
+      CapacityAllocator<C> allocator,
+      Dispatcher<C> dispatcher) {
+    this.state = state;
+    this.subPools = subPools;
+    this.tasks = tasks;
+    this.connections = connections;
+    this.evictor = evictor;
+    this.allocator = allocator;
+    this.dispatcher = dispatcher;
+    evictedAt = state.now();
+    sweptKeysAt = evictedAt;
   }
 
+  /** Whether a tick has anything to do. It takes no lock. */
+  boolean isDue() {
+    return !state.atRest || state.lock.needsRepair || state.now() - restsUntil >= 0;
+  }
+
+  @GuardedBy(HELD)
   void tick() {
-    long now = pool.now();
-    Limits limits = pool.limits;
-    pool.chores.expire(now);
-    int active = 0;
-    for (Slot<C> slot : List.copyOf(pool.slots)) {
-      active += visit(slot, limits, now) ? 1 : 0;
+    long now = state.now();
+    Limits limits = state.limits;
+    tasks.expire(now);
+    for (Slot<C> slot : state.slots) {
+      visit(slot, limits, now);
     }
-    pool.tally.sawActive(active);
-    List<SubPool<?, C>> keys = pool.keys.withConnections();
+    state.counters.sawActive(state.active());
+    Set<SubPool<?, C>> connected = subPools.withConnections();
     if (now - evictedAt >= limits.evictionPeriod) {
       evictedAt = now;
-      pool.evictor.evict(keys);
+      evictor.evict(connected);
     }
-    pool.evictor.trimIdle(keys, now);
-    pool.dispatcher.dispatchAll();
-    wakeOverdueWaiters(now);
-    for (SubPool<?, C> key : keys) {
-      if (key.usedAt == now && key.slots.length > 1) {
-        key.forgetHints();
-        key.tally.sawActive(key.active());
+    evictor.trimIdle(connected, now);
+    for (SubPool<?, C> subPool : connected) {
+      if (!subPool.waiters.isEmpty()) {
+        state.changed(subPool);
       }
-      if (limits.minIdlePerKey > 0) {
-        pool.dispatcher.fill(key);
+      if (subPool.usedAt == now && subPool.slots.length > 1) {
+        subPool.forgetHints();
+        subPool.sawActive(subPool.active());
       }
     }
-    pool.keys.pinned().forEach(pool.dispatcher::fill);
+    dispatcher.dispatch(now);
+    if (state.waiters > 0 && !state.runtime.usesSystemClock()) {
+      wakeOverdueWaiters(now);
+    }
+    if (limits.minIdlePerKey > 0) {
+      fill(connected, now);
+    }
+    fill(subPools.pinned(), now);
     if (now - sweptKeysAt >= KEY_SWEEP_PERIOD) {
       sweptKeysAt = now;
       sweepKeys(limits, now);
     }
+    long rest = timeToRest(limits, now);
+    restsUntil = now + rest;
+    state.atRest = rest > 0;
   }
 
+  @GuardedBy(HELD)
+  private void fill(Collection<? extends SubPool<?, C>> chosen, long now) {
+    for (SubPool<?, C> subPool : chosen) {
+      allocator.fill(subPool, now);
+    }
+  }
+
+  @GuardedBy(HELD)
   private void sweepKeys(Limits limits, long now) {
-    for (SubPool<K, C> key : pool.keys.all()) {
-      pool.keys.retireIfUnused(key, now);
-      if (limits.minIdlePerKey > 0) {
-        pool.dispatcher.fill(key);
+    for (SubPool<K, C> subPool : subPools.all()) {
+      subPools.retireIfUnused(subPool, now);
+    }
+    if (limits.minIdlePerKey > 0) {
+      fill(subPools.all(), now);
+    }
+    subPools.forgetOldRefusals(now);
+  }
+
+  /** The time until a tick next has work, provided that nobody uses the pool. */
+  @GuardedBy(HELD)
+  private long timeToRest(Limits limits, long now) {
+    if (state.waiters > 0 || !state.tasks.isEmpty() || subPools.inOutage() > 0) {
+      return 0;
+    }
+    long rest = limits.evictionPeriod - (now - evictedAt);
+    if (subPools.needsSweeps()) {
+      rest = Math.min(rest, KEY_SWEEP_PERIOD - (now - sweptKeysAt));
+    }
+    for (Slot<C> slot : state.slots) {
+      long word = slot.word();
+      if (!slot.isIdle() || (word & SlotWord.SUSPECT) == 0 || slot.holder != null) {
+        return 0;
+      }
+      rest = Math.min(rest, (long) (limits.lifetime * slot.jitter) - (now - slot.openedAt));
+      rest = Math.min(rest, (long) (limits.keepalive * slot.jitter) - silence(slot, now));
+    }
+    return rest;
+  }
+
+  /** Waiters keep their own deadlines, but cannot know when a replaced clock passes a deadline. */
+  @GuardedBy(HELD)
+  private void wakeOverdueWaiters(long now) {
+    for (SubPool<?, C> subPool : subPools.all()) {
+      for (Waiter<C> waiter : subPool.waiters) {
+        if (now - waiter.since < waiter.maxWait) {
+          break;
+        }
+        state.lock.afterUnlock(waiter::wake);
       }
     }
   }
 
-  /** Waiters keep their own deadlines, but cannot know when a replaced clock passes one. */
-  private void wakeOverdueWaiters(long now) {
-    for (SubPool<?, C> key : pool.dispatcher.waitingKeys()) {
-      key.waiters.stream()
-          .takeWhile(waiter -> now - waiter.since >= waiter.maxWait)
-          .forEach(waiter -> pool.lock.afterUnlock(waiter::wake));
-    }
-  }
-
-  /** Looks after one connection, and tells whether it is borrowed. */
-  private boolean visit(Slot<C> slot, Limits limits, long now) {
-    if (slot.failedLease >= 0 && pool.revoke(slot, slot.failedLease, CloseReason.BROKEN)) {
-      return false;
-    }
+  @GuardedBy(HELD)
+  private void visit(Slot<C> slot, Limits limits, long now) {
+    connections.finishFailedCalls(slot);
     long word = slot.observe(now);
     if (now - slot.openedAt >= limits.lifetime * slot.jitter
         && !slot.isRetiring()
         && (slot.yields() || !slot.isShared())) {
-      pool.doom(slot, CloseReason.LIFETIME);
+      connections.retire(slot, CloseReason.LIFETIME);
     }
     if ((word & SlotWord.SAMPLE) == 0) {
       slot.raise(SlotWord.SAMPLE);
       word |= SlotWord.SAMPLE;
+    }
+    if (SlotWord.isBorrowed(word)) {
+      slot.aliveAt = now;
     }
     switch (SlotWord.state(word)) {
       case SlotWord.IDLE -> visitIdle(slot, word, limits, now);
       case SlotWord.LENT -> visitLent(slot, word & ~SlotWord.FLAGS, limits, now);
       case SlotWord.RESETTING -> {
         if (now - slot.changedBefore - limits.validationTimeout
-            >= pool.connector.resetAllowanceNanos(slot.connection())) {
-          pool.revoke(slot, word & ~SlotWord.FLAGS, CloseReason.UNCLEAN);
+            >= state.connector.resetAllowanceNanos(slot.connection())) {
+          connections.revoke(slot, word & ~SlotWord.FLAGS, CloseReason.UNCLEAN);
         }
       }
       default -> {}
     }
-    return SlotWord.isBorrowed(word);
   }
 
+  @GuardedBy(HELD)
+  private long silence(Slot<C> slot, long now) {
+    return Math.min(now - slot.changedAfter, now - slot.validatedAt);
+  }
+
+  @GuardedBy(HELD)
   private void visitIdle(Slot<C> slot, long word, Limits limits, long now) {
-    long silent = Math.min(now - slot.changedAfter, now - slot.validatedAt);
+    long silence = silence(slot, now);
     if (slot.isRetiring()) {
-      // It was doomed just as it came back, and neither side saw the other.
-      pool.closeIfIdle(slot, slot.doomedFor);
-    } else if (silent >= limits.keepalive * slot.jitter) {
-      pool.chores.validateIfIdle(slot);
-    } else if (silent + PoolRuntime.TICK >= limits.validateAfterIdle
+      // The slot came back just as it was retired, and neither side saw the other.
+      connections.closeIfIdle(slot, slot.retiringFor);
+    } else if (silence >= limits.keepalive * slot.jitter) {
+      connections.validateIfIdle(slot);
+    } else if (silence + PoolRuntime.TICK >= limits.validateAfterIdle
         && slot.swap(word, word | SlotWord.SUSPECT)) {
-      // Nobody can borrow it before the lock is free, so this cannot erase a new borrower's marks.
+      // Nobody can borrow the slot before the lock is free, so no new borrower's marks are erased.
       slot.holder = null;
+      slot.lentTo = null;
       slot.borrowedAt = null;
-      slot.note = null;
+      slot.leaseInfo = null;
     }
   }
 
+  @GuardedBy(HELD)
   private void visitLent(Slot<C> slot, long lease, Limits limits, long now) {
     if (slot.isShared()) {
       if (slot.usedBefore == now || !slot.yields()) {
-        slot.key.usedAt = now;
+        slot.subPool.usedAt = now;
       } else if (now - slot.usedBefore >= Math.min(limits.softIdleTime, limits.keyIdleTime)) {
-        pool.recall(slot);
+        connections.recall(slot);
       }
       return;
     }
-    boolean reclaim =
-        limits.reclaimAlways || (limits.reclaimForWaiters && pool.dispatcher.waiters() > 0);
-    if (reclaim && now - slot.usedBefore >= limits.abandonedAfter && slot.currentNote() == null) {
-      if (pool.revoke(slot, lease, CloseReason.ABANDONED)) {
+    boolean reclaim = limits.reclaimAlways || (limits.reclaimForWaiters && state.waiters > 0);
+    if (reclaim
+        && now - slot.usedBefore >= limits.abandonedAfter
+        && slot.currentLeaseInfo() == null) {
+      if (connections.revoke(slot, lease, CloseReason.ABANDONED)) {
         reportLeak(slot, lease, now, "was abandoned and has been reclaimed");
       }
     } else if (now - slot.changedBefore >= limits.leakThreshold && slot.reportedLease != lease) {
@@ -139,25 +226,26 @@ final class Housekeeper<K, C> {
     }
   }
 
+  @GuardedBy(HELD)
   private void reportLeak(Slot<C> slot, long lease, long now, String verdict) {
     if (slot.reportedLease != lease) {
       slot.reportedLease = lease;
-      pool.statistics.leaks.increment();
+      state.statistics.leaks.increment();
     }
+    String label = slot.subPool.label();
     String message =
-        pool.view().nameOf(slot.key)
+        Texts.nameOf(state.name, label)
             + ": connection "
             + slot.id
             + " "
             + verdict
             + ". It is held by "
-            + PoolView.holderOf(slot, now);
+            + Occupancy.holderOf(slot, now);
     Thread holder = slot.holder;
     Throwable borrowedAt = slot.borrowedAt;
-    pool.tell(
+    state.tell(
         listener ->
-            listener.leak(
-                slot.key.label(), message, borrowedAt != null ? borrowedAt : stackOf(holder)));
+            listener.leak(label, message, borrowedAt != null ? borrowedAt : stackOf(holder)));
   }
 
   private static Throwable stackOf(@Nullable Thread holder) {

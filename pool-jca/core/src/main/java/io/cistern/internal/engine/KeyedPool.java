@@ -1,84 +1,68 @@
 package io.cistern.internal.engine;
 
+import static io.cistern.internal.engine.PoolLock.HELD;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.cistern.internal.runtime.Deadline;
 import io.cistern.internal.runtime.PoolRuntime;
 import io.cistern.internal.runtime.RunningPool;
-import io.cistern.internal.runtime.SerialQueue;
-import io.cistern.internal.runtime.Ticker;
 import io.cistern.internal.settings.PoolSettings;
 import io.cistern.internal.stats.CloseReason;
-import io.cistern.internal.stats.Counters;
 import io.cistern.internal.stats.Statistics;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Optional;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A pool of connections of any number of keys, under one cap.
+ * A pool of connections of any number of keys, under one cap. This class joins the engine's parts,
+ * and takes the lock for them. {@link PoolState} has the invariants that the parts share.
  *
- * <ul>
- *   <li>Borrowing an idle connection and returning it take no lock. All else happens under {@code
- *       lock}, which is never held during I/O or foreign code.
- *   <li>{@code total} counts every physical connection, from before its open begins until its close
- *       has ended or outlived its time limit.
- *   <li>A slot leaves {@code slots} exactly once, by the thread that made it GONE, and that starts
- *       its one close.
- *   <li>Whatever frees a connection or a place under the cap then calls the {@link Dispatcher}.
- * </ul>
+ * <p>Borrowing an idle connection and returning it take no lock. All else happens under the one
+ * {@link PoolLock}, which is never held during I/O.
  */
 public final class KeyedPool<K, C> implements RunningPool {
-  final Connector<K, C> connector;
-  final PoolListener listener;
-  final PoolRuntime runtime;
-  final PoolLock lock = new PoolLock();
-  final Statistics statistics = new Statistics();
-  final Keys<K, C> keys = new Keys<>(this);
-  final Chores<K, C> chores = new Chores<>(this);
-  final Dispatcher<K, C> dispatcher = new Dispatcher<>(this);
-  final WaitingRoom<K, C> waitingRoom = new WaitingRoom<>(this);
-  final Evictor<K, C> evictor = new Evictor<>(this);
+  final PoolState<K, C> state;
+  final SubPools<K, C> subPools;
+  final BlockingBorrow<K, C> blockingBorrow;
 
-  private final String name;
-  private final Ticker ticker;
-  private final SerialQueue events = new SerialQueue();
-  private final PoolView view = new PoolView(this);
+  private final PoolLock lock = newLock();
+  private final IoTasks<C> tasks;
+  private final Connections<C> connections;
+  private final Evictor<C> evictor;
+  private final CapacityAllocator<C> allocator;
+  private final Dispatcher<C> dispatcher;
   private final Housekeeper<K, C> housekeeper;
-  private final Shutdown<K, C> shutdown = new Shutdown<>(this);
-
-  volatile Limits limits;
-
-  /**
-   * Whether every borrow and return must see the dispatcher: suspended, closed or short of room.
-   */
-  volatile boolean gated;
-
-  // Guarded by the lock.
-  final List<Slot<C>> slots = new ArrayList<>();
-  final Counters tally = new Counters();
-  int total;
-  volatile boolean suspended;
-  boolean closed;
+  private final Repair<C> repair;
+  private final Shutdown<C> shutdown;
+  private final PoolView view;
 
   private KeyedPool(
       PoolSettings settings,
       Connector<K, C> connector,
       PoolListener listener,
       PoolRuntime runtime) {
-    this.connector = connector;
-    this.listener = listener;
-    this.runtime = runtime;
-    name = settings.poolName();
-    ticker = runtime.ticker();
-
-    limits = new Limits(settings);
-    housekeeper = new Housekeeper<>(this, ticker.nanos());
+    state = new PoolState<>(settings, connector, listener, runtime, lock, new Callbacks());
+    tasks = new IoTasks<>(state);
+    connections = new Connections<>(state, tasks);
+    subPools = new SubPools<>(state, connections);
+    evictor = new Evictor<>(state, subPools, connections);
+    OpenQueues<C> openQueues = new OpenQueues<>(state.now());
+    WaitQueues<C> waitQueues = new WaitQueues<>(state, subPools, openQueues);
+    Opener<K, C> opener = new Opener<>(state, tasks, connections, subPools, waitQueues, evictor);
+    Rebalancer<C> rebalancer = new Rebalancer<>(state, subPools, connections);
+    allocator = new CapacityAllocator<>(state, subPools, openQueues, opener, rebalancer);
+    dispatcher = new Dispatcher<>(state, subPools, connections, waitQueues, rebalancer, allocator);
+    blockingBorrow =
+        new BlockingBorrow<>(state, subPools, connections, openQueues, waitQueues, dispatcher);
+    housekeeper =
+        new Housekeeper<>(state, subPools, tasks, connections, evictor, allocator, dispatcher);
+    repair = new Repair<>(state, subPools, tasks, connections, openQueues, waitQueues);
+    shutdown = new Shutdown<>(state, subPools, connections, waitQueues);
+    view = new PoolView(state, subPools);
   }
 
-  /** Starts a pool. It opens nothing until a key is pinned or borrowed from. */
+  /** Starts a pool. The pool opens nothing until a key is pinned or borrowed from. */
   public static <K, C> KeyedPool<K, C> start(
       PoolSettings settings,
       Connector<K, C> connector,
@@ -91,11 +75,11 @@ public final class KeyedPool<K, C> implements RunningPool {
 
   @Override
   public String name() {
-    return name;
+    return state.name;
   }
 
   public Statistics statistics() {
-    return statistics;
+    return state.statistics;
   }
 
   /**
@@ -103,7 +87,7 @@ public final class KeyedPool<K, C> implements RunningPool {
    * maxWaitMillis=0} a borrow does not wait for a full pool, but still has the time of one connect.
    */
   public Deadline borrowDeadline(long startNanos) {
-    return Deadline.after(startNanos, limits.maxWait);
+    return Deadline.after(startNanos, state.limits.maxWait);
   }
 
   public PoolView view() {
@@ -111,247 +95,246 @@ public final class KeyedPool<K, C> implements RunningPool {
   }
 
   /**
-   * Makes a key the pool's main one. It never retires, {@code initialSize} and {@code minIdle} are
-   * about it, and borrowing through the result saves looking it up.
+   * Makes a key the pool's main key. The main key never retires, {@code initialSize} and {@code
+   * minIdle} apply to it, and borrowing through the result saves the look-up.
    */
   public SubPool<K, C> pin(K key) {
-    SubPool<K, C> pinned = lock.get(() -> keys.pin(key));
-    keys.announce(pinned);
+    SubPool<K, C> pinned = addPinned(key);
+    subPools.announce(pinned);
     return pinned;
   }
 
   /** Borrows within {@code maxWaitMillis}. */
   public Slot<C> borrow(K key) throws BorrowException {
     Slot<C> slot = tryBorrow(key);
-    return slot != null ? slot : waitingRoom.await(key, limits.maxWait);
+    return slot != null ? slot : blockingBorrow.await(key, state.limits.maxWait);
   }
 
-  /** Borrows within a time of the caller's. */
+  /** Borrows within a time of the caller's choice. */
   public Slot<C> borrow(K key, Duration maxWait) throws BorrowException {
-    return waitingRoom.await(key, maxWait.toNanos());
+    return blockingBorrow.await(key, maxWait.toNanos());
   }
 
   /** Borrows an idle connection if that takes no waiting, and otherwise returns null. */
   public @Nullable Slot<C> tryBorrow(K key) {
-    SubPool<K, C> subPool = keys.find(key);
+    SubPool<K, C> subPool = subPools.find(key);
     return subPool == null ? null : subPool.tryBorrow();
   }
 
   /** Whether the key has connected, and has not retired since. */
   public boolean isLive(K key) {
-    SubPool<K, C> subPool = keys.find(key);
+    SubPool<K, C> subPool = subPools.find(key);
     return subPool != null && subPool.live;
   }
 
-  /** Finds the live key that has a label. */
+  /** Finds the sub-pool of the live key that has a label. */
   public @Nullable SubPool<K, C> labelled(String label) {
-    return keys.labelled(label);
+    return subPools.labelled(label);
   }
 
   /** Closes the idle connections now, and the others when they come back. */
+  @SuppressWarnings("GuardedBy")
   public Cleared clear(CloseReason reason) {
-    return lock.get(
-        () -> {
-          chores.outdateAll(reason);
-          return doomAll(List.copyOf(slots), reason);
-        });
+    return lock.get(() -> clearAll(reason));
   }
 
   /** Runs one eviction now, and returns how many connections it closes. */
+  @SuppressWarnings("GuardedBy")
   public int evict() {
-    return lock.get(() -> evictor.evict(keys.withConnections()));
+    return lock.get(() -> evictor.evict(subPools.withConnections()));
   }
 
   /** Closes one connection now, borrowed or not, and tells whether there was one with that id. */
+  @SuppressWarnings("GuardedBy")
   public boolean closeConnection(long id) {
-    return lock.get(
-        () -> {
-          Optional<Slot<C>> found = slots.stream().filter(slot -> slot.id == id).findAny();
-          found.ifPresent(slot -> closeNow(slot, CloseReason.REVOKED));
-          return found.isPresent();
-        });
+    return lock.get(() -> closeById(id));
   }
 
   /** Stops or resumes lending, and tells whether that changed anything. */
+  @SuppressWarnings("GuardedBy")
   public boolean setSuspended(boolean suspend) {
-    return lock.get(
-        () -> {
-          boolean changed = suspended != suspend;
-          suspended = suspend;
-          if (suspend) {
-            slots.forEach(this::recall);
-          }
-          dispatcher.dispatchAll();
-          return changed;
-        });
+    return lock.get(() -> suspendOrResume(suspend));
   }
 
   /** Applies changed settings. Borrowers that already wait keep their deadlines. */
   public void reconfigure(PoolSettings settings) {
     Limits changed = new Limits(settings);
-    connector.reconfigure(settings);
-    lock.run(
-        () -> {
-          limits = changed;
-          evictor.shrinkToCaps();
-          dispatcher.dispatchAll();
-        });
+    state.connector.reconfigure(settings);
+    setLimits(changed);
   }
 
   /**
-   * Refuses all borrows, waits a bounded time for the borrowed connections, and closes everything.
+   * Refuses all borrows, waits a bounded time for the borrowed connections, and closes them all.
    */
   @Override
   public void close() {
-    shutdown.begin();
-    shutdown.finish();
+    beginClose();
+    shutdown.awaitConnections();
+    state.runtime.remove(this);
+    retireAllKeys();
+    state.listener.poolClosed();
+    state.connector.poolClosed();
   }
 
   @Override
+  @SuppressWarnings("GuardedBy")
   public void beginClose() {
-    shutdown.begin();
+    lock.run(shutdown::begin);
   }
 
   @Override
+  @SuppressWarnings("GuardedBy")
   public void tick() {
-    lock.run(housekeeper::tick);
-  }
-
-  long now() {
-    return ticker.nanos();
-  }
-
-  void dispatchReturn(SubPool<K, C> key) {
-    lock.run(() -> dispatcher.dispatchReturn(key));
-  }
-
-  // The caller holds the lock for all that follows.
-
-  /** Tells the listener, in order and on a worker, since it may log or call JMX listeners. */
-  void tell(Consumer<PoolListener> news) {
-    if (events.add(() -> news.accept(listener))) {
-      lock.afterUnlock(() -> runtime.execute(events::drain));
+    if (housekeeper.isDue()) {
+      lock.run(housekeeper::tick);
     }
   }
 
-  /** Called when the last connection may have closed. */
-  void capacityFreed() {
+  @SuppressWarnings("GuardedBy")
+  private PoolLock newLock() {
+    return new PoolLock(this::repair, this::endSection);
+  }
+
+  @SuppressWarnings("GuardedBy")
+  private SubPool<K, C> addPinned(K key) {
+    return lock.get(() -> pinAndFill(key));
+  }
+
+  @SuppressWarnings("GuardedBy")
+  private void setLimits(Limits changed) {
+    lock.run(() -> applyLimits(changed));
+  }
+
+  @SuppressWarnings("GuardedBy")
+  private void retireAllKeys() {
+    lock.run(subPools::retireAll);
+  }
+
+  @GuardedBy(HELD)
+  private void repair() {
+    repair.run();
+    if (state.closed) {
+      shutdown.begin();
+    }
+    dispatcher.dispatch(state.now());
+  }
+
+  @GuardedBy(HELD)
+  private void endSection() {
+    dispatcher.dispatchChanged();
     shutdown.checkEmpty();
   }
 
-  Cleared clear(SubPool<?, C> key, CloseReason reason) {
-    key.supply.forEach(chore -> chore.outdate(reason));
-    return doomAll(Arrays.asList(key.slots), reason);
+  @GuardedBy(HELD)
+  private SubPool<K, C> pinAndFill(K key) {
+    SubPool<K, C> pinned = subPools.pin(key);
+    allocator.fill(pinned, state.now());
+    return pinned;
   }
 
-  Cleared doomAll(List<Slot<C>> doomed, CloseReason reason) {
-    int idle = 0;
-    for (Slot<C> slot : doomed) {
-      idle += doom(slot, reason) ? 1 : 0;
-    }
-
-    return new Cleared(idle, doomed.size() - idle);
+  @GuardedBy(HELD)
+  private Cleared clearAll(CloseReason reason) {
+    tasks.outdate(null, reason);
+    subPools.forgetRefusals();
+    return connections.retireAll(state.slots.copy(), reason);
   }
 
-  /** Sees to it that a connection is never lent again, and tells whether nobody had borrowed it. */
-  boolean doom(Slot<C> slot, CloseReason reason) {
-    if (!slot.isRetiring()) {
-      slot.doomedFor = reason;
-      slot.raise(SlotWord.DOOMED);
-    }
-    if (closeIfIdle(slot, slot.doomedFor)) {
-      return true;
-    }
-    recall(slot);
-    return SlotWord.state(slot.word()) == SlotWord.VALIDATING;
+  @GuardedBy(HELD)
+  private Cleared clearKey(SubPool<?, C> subPool, CloseReason reason) {
+    tasks.outdate(subPool, reason);
+    return connections.retireAll(Arrays.asList(subPool.slots), reason);
   }
 
-  boolean closeIfIdle(Slot<C> slot, CloseReason reason) {
-    if (!slot.move(SlotWord.IDLE, SlotWord.GONE, 0)) {
-      return false;
+  @GuardedBy(HELD)
+  private void suspectKey(SubPool<?, C> subPool, boolean retryNow) {
+    subPool.markSuspect();
+    if (retryNow) {
+      subPool.backoff.cutShort(state.now());
     }
-    remove(slot, reason);
-    chores.close(slot, reason, null);
-    return true;
+    state.changed(subPool);
   }
 
-  /** Closes a connection whatever its state. */
-  void closeNow(Slot<C> slot, CloseReason reason) {
-    doom(slot, reason);
-    while (slots.contains(slot)) {
-      if (!closeIfIdle(slot, reason) && !abortIfValidating(slot, reason)) {
-        revoke(slot, slot.lease(), reason);
+  @GuardedBy(HELD)
+  private boolean closeById(long id) {
+    for (Slot<C> slot : state.slots) {
+      if (slot.id == id) {
+        connections.closeNow(slot, CloseReason.REVOKED);
+        return true;
       }
     }
+    return false;
   }
 
-  boolean abortIfValidating(Slot<C> slot, CloseReason reason) {
-    if (!slot.move(SlotWord.VALIDATING, SlotWord.GONE, 0)) {
-      return false;
+  @GuardedBy(HELD)
+  private boolean suspendOrResume(boolean suspend) {
+    boolean changed = state.suspended != suspend;
+    state.suspended = suspend;
+    if (suspend) {
+      for (Slot<C> slot : state.slots) {
+        connections.recall(slot);
+      }
     }
-    remove(slot, reason);
-    chores.abort(slot, reason);
-    return true;
+    dispatcher.dispatchAll();
+    return changed;
   }
 
-  boolean revoke(Slot<C> slot, long lease, CloseReason reason) {
-    recallIf(slot, lease);
-    if (!slot.moveLease(lease, SlotWord.LENT, SlotWord.GONE)
-        && !slot.moveLease(lease, SlotWord.RESETTING, SlotWord.GONE)) {
-      return false;
+  @GuardedBy(HELD)
+  private void applyLimits(Limits changed) {
+    state.limits = changed;
+    evictor.shrinkToCaps();
+    dispatcher.dispatchAll();
+  }
+
+  @SuppressWarnings("GuardedBy")
+  private final class Callbacks implements PoolCallbacks<K, C> {
+    @Override
+    public Slot<C> await(K key) throws BorrowException {
+      return blockingBorrow.await(key, state.limits.maxWait);
     }
-    tally.borrowed++;
-    slot.key.tally.borrowed++;
-    CloseReason firstReason =
-        slot.isRetiring() && slot.doomedFor == CloseReason.BROKEN ? CloseReason.BROKEN : reason;
-    remove(slot, firstReason);
-    chores.abort(slot, firstReason);
-    return true;
-  }
 
-  /** The first report counts, even of a connection that was to be closed anyway. */
-  void broken(Slot<C> slot) {
-    if (!slot.reportedBroken && SlotWord.state(slot.word()) != SlotWord.GONE) {
-      slot.reportedBroken = true;
-      slot.key.markSuspect();
-      doom(slot, CloseReason.BROKEN);
-      dispatcher.dispatch(slot.key);
+    @Override
+    public void returned(SubPool<?, C> subPool) {
+      lock.run(() -> dispatcher.returned(subPool));
     }
-  }
 
-  /** Asks the owner of a shared lease to give it back. */
-  void recall(Slot<C> slot) {
-    recallIf(slot, slot.lease());
-  }
-
-  private void recallIf(Slot<C> slot, long lease) {
-    Slot.Note note = slot.currentNote();
-    Runnable onRecall = note == null || note.lease() != lease ? null : note.onRecall();
-    if (onRecall != null && slot.recalledLease != lease) {
-      slot.recalledLease = lease;
-      lock.afterUnlock(() -> runtime.execute(onRecall));
+    @Override
+    public void inspectReturned(Slot<C> slot) {
+      lock.run(() -> connections.inspectReturned(slot));
     }
-  }
 
-  /** Deals with a returned connection that must be closed or validated. */
-  void inspectReturned(Slot<C> slot) {
-    if (slot.isRetiring()) {
-      closeIfIdle(slot, slot.doomedFor);
-    } else {
-      chores.validateIfIdle(slot);
+    @Override
+    public boolean revoke(Slot<C> slot, long lease, CloseReason reason) {
+      return lock.get(() -> connections.revoke(slot, lease, reason));
     }
-    dispatcher.dispatch(slot.key);
-  }
 
-  /** Strikes a GONE slot off the books. Its place under the cap is taken until it is closed. */
-  void remove(Slot<C> slot, CloseReason reason) {
-    slots.remove(slot);
-    slot.key.remove(slot);
-    for (Counters counts : List.of(tally, slot.key.tally)) {
-      counts.borrowed += slot.borrows();
-      counts.destroyed++;
-      counts.sawActive(slot.key.tally.peakActive);
+    @Override
+    public void retire(Slot<C> slot, CloseReason reason) {
+      lock.run(() -> connections.retire(slot, reason));
     }
-    statistics.closed.merge(reason, 1L, Long::sum);
+
+    @Override
+    public void reportBroken(Slot<C> slot) {
+      lock.run(() -> connections.broken(slot));
+    }
+
+    @Override
+    public void recall(Slot<C> slot) {
+      lock.run(() -> connections.recall(slot));
+    }
+
+    @Override
+    public Cleared clear(SubPool<?, C> subPool, CloseReason reason) {
+      return lock.get(() -> clearKey(subPool, reason));
+    }
+
+    @Override
+    public int evict(SubPool<?, C> subPool) {
+      return lock.get(() -> evictor.evict(List.of(subPool)));
+    }
+
+    @Override
+    public void suspect(SubPool<?, C> subPool, boolean retryNow) {
+      lock.run(() -> suspectKey(subPool, retryNow));
+    }
   }
 }

@@ -7,8 +7,11 @@ import java.util.concurrent.TimeUnit;
 
 /** The settings as the engine uses them: times in nanoseconds, and "no limit" as a huge number. */
 final class Limits {
-  /** Over a century, yet safe to add to a reading of the clock's differences. */
+  /** This time is over a century, yet adding it to a difference of readings cannot overflow. */
   static final long NEVER = Long.MAX_VALUE / 2;
+
+  /** An event that has not happened yet is dated this far back. */
+  static final long LONG_AGO = TimeUnit.DAYS.toNanos(1);
 
   final int maxTotal;
   final int maxTotalPerKey;
@@ -18,12 +21,14 @@ final class Limits {
   final int maxIdle;
   final int maxIdlePerKey;
   final int maxKeys;
+  final int maxWaiters;
   final int testsPerEviction;
   final WhenExhausted whenExhausted;
   final long maxWait;
   final long connectTimeout;
   final long validationTimeout;
   final long validateAfterIdle;
+  final long longestTrustedSilence;
   final long keepalive;
   final long evictionPeriod;
   final long hardIdleTime;
@@ -55,12 +60,16 @@ final class Limits {
     boolean noWait = settings.maxWaitMillis() == 0;
     maxWait = noWait ? connectTimeout : time(settings.maxWaitMillis());
     WhenExhausted action = settings.whenExhaustedAction();
-    whenExhausted = noWait && action == WhenExhausted.BLOCK ? WhenExhausted.FAIL : action;
+    boolean noQueue = settings.maxWaiters() == 0;
+    maxWaiters = noQueue ? Integer.MAX_VALUE : size(settings.maxWaiters());
+    whenExhausted =
+        (noWait || noQueue) && action == WhenExhausted.BLOCK ? WhenExhausted.FAIL : action;
     validationTimeout =
         settings.validationQueryTimeout() > 0
             ? time(settings.validationQueryTimeout() * 1000L)
             : connectTimeout;
     validateAfterIdle = time(settings.validateAfterIdleMillis());
+    longestTrustedSilence = Math.max(validateAfterIdle, PoolRuntime.TICK);
     keepalive = time(settings.keepaliveMillis());
     evictionPeriod = time(settings.timeBetweenEvictionRunsMillis());
     hardIdleTime = time(settings.minEvictableIdleTimeMillis());
@@ -80,6 +89,10 @@ final class Limits {
     traceBorrows = settings.logAbandoned();
     reclaimAlways = settings.removeAbandonedOnMaintenance();
     reclaimForWaiters = settings.removeAbandonedOnBorrow();
+  }
+
+  boolean allowsFastPath() {
+    return !testOnBorrow && !testOnReturn && !traceBorrows;
   }
 
   boolean blocks() {

@@ -1,59 +1,122 @@
 package io.cistern.internal.engine;
 
-import static io.cistern.internal.text.Log.LOG;
-
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.cistern.internal.runtime.Failures;
 import java.lang.System.Logger.Level;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A pool's one lock. Whatever could block or call foreign code is noted while it is held and done
- * after it is released, by the thread that held it. That thread may be any borrower, so one
- * action's failure reaches neither it nor the other actions, among which are wake-ups.
+ * A pool's one lock.
+ *
+ * <ul>
+ *   <li>Whatever could block or call foreign code is noted while the lock is held, and is run after
+ *       its release. An action that a JVM error stops is run again later, so it must bear that.
+ *   <li>The lock is a monitor, because the JVM releases a monitor even on a full stack. No thread
+ *       blocks while it holds the lock, so a virtual thread pins its carrier only briefly.
+ *   <li>A section that ends in an exception may have done half its work. The next section therefore
+ *       begins with a repair.
+ * </ul>
+ *
+ * <p>Error Prone cannot tell that two expressions name the same pool's lock, so all guarded members
+ * name this class as their guard. It also cannot see that {@link #run} holds the lock for its
+ * lambda, so a method that does nothing but call {@code run} or {@code get} suppresses the check.
  */
 final class PoolLock {
+  /** The value for {@code @GuardedBy}. */
+  static final String HELD = "PoolLock.class";
 
-  private final ReentrantLock lock = new ReentrantLock();
-  private final List<Runnable> deferred = new ArrayList<>();
+  private static final class Action {
+    final Runnable work;
+    @Nullable Action next;
 
-  void run(Runnable action) {
-    lock.lock();
-    try {
-      action.run();
-    } finally {
-      unlock();
+    Action(Runnable work) {
+      this.work = work;
     }
   }
 
-  <T> T get(Supplier<T> action) {
-    lock.lock();
-    try {
-      return action.get();
-    } finally {
-      unlock();
-    }
+  /** A thread whose stack is full can call nothing, but can still write this field. */
+  volatile boolean needsRepair;
+
+  private final Runnable repair;
+  private final Runnable beforeUnlock;
+  private @Nullable Action firstAction;
+  private @Nullable Action lastAction;
+
+  /**
+   * Makes a lock that runs both hooks while it is held.
+   *
+   * @param beforeUnlock ends each section
+   */
+  PoolLock(Runnable repair, Runnable beforeUnlock) {
+    this.repair = repair;
+    this.beforeUnlock = beforeUnlock;
   }
 
-  void afterUnlock(Runnable action) {
-    deferred.add(action);
+  void run(Runnable section) {
+    get(
+        () -> {
+          section.run();
+          return true;
+        });
   }
 
-  private void unlock() {
-    if (deferred.isEmpty() || lock.getHoldCount() > 1) {
-      lock.unlock();
-      return;
-    }
-    Runnable[] actions = deferred.toArray(new Runnable[0]);
-    deferred.clear();
-    lock.unlock();
-    for (Runnable action : actions) {
+  <T> T get(Supplier<T> section) {
+    T result;
+    Action action;
+    synchronized (this) {
       try {
-        action.run();
-      } catch (RuntimeException | Error e) {
-        LOG.log(Level.WARNING, "A listener of a pool failed", e);
+        if (needsRepair) {
+          needsRepair = false;
+          repair.run();
+        }
+        result = section.get();
+        beforeUnlock.run();
+      } catch (Throwable e) {
+        needsRepair = true;
+        throw e;
       }
+      action = firstAction;
+      firstAction = null;
+      lastAction = null;
+    }
+    // This loop is no method of its own, since the call to that method could overflow the stack.
+    while (action != null) {
+      Action next = action.next;
+      try {
+        runAction(action.work);
+      } catch (Throwable e) {
+        synchronized (this) {
+          action.next = firstAction;
+          firstAction = action;
+          lastAction = lastAction == null ? action : lastAction;
+          needsRepair = true;
+        }
+      }
+      action = next;
+    }
+    return result;
+  }
+
+  @GuardedBy(HELD)
+  void afterUnlock(Runnable work) {
+    Action action = new Action(work);
+    if (lastAction == null) {
+      firstAction = action;
+    } else {
+      lastAction.next = action;
+    }
+    lastAction = action;
+  }
+
+  /** The thread may be any borrower, so a listener's failure must not reach it. */
+  private static void runAction(Runnable work) {
+    try {
+      work.run();
+    } catch (VirtualMachineError e) {
+      throw e;
+    } catch (RuntimeException | Error e) {
+      Failures.log(Level.WARNING, "A listener of a pool failed", e);
     }
   }
 }

@@ -1,121 +1,84 @@
 package io.cistern.internal.engine;
 
+import static io.cistern.internal.engine.PoolLock.HELD;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.cistern.internal.stats.CloseReason;
 import io.cistern.internal.stats.Counters;
 import io.cistern.internal.stats.Health;
-import io.cistern.internal.text.Texts;
 import io.cistern.mbeans.ConnectionInfo;
 import io.cistern.mbeans.KeyStatus;
 import io.cistern.mbeans.Percentiles;
 import io.cistern.mbeans.PoolStatus;
+import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads a pool's state, for MBeans and messages. Counts are summed from the slots under the pool's
- * lock, where each connection is either active or idle, so they always add up.
+ * Reads a pool's state, for MBeans. Counts are summed from the slots under the pool's lock, where
+ * each connection is either active or idle, so the counts always add up.
  */
 public final class PoolView {
-  private static final int MOST_HOLDERS_NAMED = 20;
+  /** How long a full server's refusal lowers the health, unless a connect succeeds earlier. */
+  private static final long SERVER_FULL_DEGRADES_FOR = TimeUnit.SECONDS.toNanos(10);
 
-  private final KeyedPool<?, ?> pool;
+  private static final long SERVER_FULL_SHOWN_FOR = TimeUnit.MINUTES.toNanos(5);
 
-  PoolView(KeyedPool<?, ?> pool) {
-    this.pool = pool;
+  private final PoolState<?, ?> state;
+  private final SubPools<?, ?> subPools;
+
+  PoolView(PoolState<?, ?> state, SubPools<?, ?> subPools) {
+    this.state = state;
+    this.subPools = subPools;
   }
 
+  @SuppressWarnings("GuardedBy")
   public Health health() {
-    return pool.lock.get(this::poolHealth);
+    return state.lock.get(this::poolHealth);
   }
 
+  @SuppressWarnings("GuardedBy")
   public PoolStatus status() {
-    return pool.lock.get(
-        () -> {
-          Counters tally = pool.tally;
-          int active = active(pool.slots);
-          tally.sawActive(active);
-          int maxTotal = pool.limits.maxTotal;
-          return new PoolStatus(
-              poolHealth().name(),
-              active,
-              pool.slots.size() - active,
-              pool.dispatcher.waiters(),
-              pool.total,
-              maxTotal == Integer.MAX_VALUE ? -1 : maxTotal,
-              pool.keys.live().size(),
-              peakActive(),
-              tally.borrowed + borrows(pool.slots),
-              tally.created,
-              tally.destroyed,
-              tally.timeouts,
-              pool.statistics.leaks.sum(),
-              tally.describeFailure());
-        });
+    return state.lock.get(this::poolStatus);
   }
 
-  public KeyStatus status(SubPool<?, ?> key) {
-    return pool.lock.get(
-        () -> {
-          Counters tally = key.tally;
-          int active = key.active();
-          tally.sawActive(active);
-          return new KeyStatus(
-              key.label(),
-              health(key.inOutage, key.slots.length).name(),
-              active,
-              key.slots.length - active,
-              key.waiters.size(),
-              tally.peakActive,
-              tally.borrowed + borrows(Arrays.asList(key.slots)),
-              tally.created,
-              tally.destroyed,
-              tally.timeouts,
-              tally.describeFailure());
-        });
+  @SuppressWarnings("GuardedBy")
+  public KeyStatus status(SubPool<?, ?> subPool) {
+    return state.lock.get(() -> keyStatus(subPool));
   }
 
-  /** Returns the pinned key, or else the one used last. */
-  public @Nullable SubPool<?, ?> mainKey() {
-    long now = pool.now();
-    Optional<? extends SubPool<?, ?>> main =
-        pool.lock.get(
-            () ->
-                pool.keys.live().stream()
-                    .max(
-                        Comparator.comparingLong(
-                            key -> key.pinned ? Long.MAX_VALUE : key.usedAt - now)));
-    return main.orElse(null);
+  /** How many connections the pool had when the server lately refused one more, if it did. */
+  @SuppressWarnings("GuardedBy")
+  public OptionalInt serverLimit() {
+    return state.lock.get(this::recentServerLimit);
   }
 
-  /** Lists the live keys, by label. */
-  public List<SubPool<?, ?>> keys() {
-    return pool.keys.live().stream()
-        .<SubPool<?, ?>>map(key -> key)
+  /** Returns the sub-pool of the pinned key, or else the live sub-pool that was used last. */
+  @SuppressWarnings("GuardedBy")
+  public Optional<SubPool<?, ?>> mainSubPool() {
+    return state.lock.get(this::findMain);
+  }
+
+  /** Lists the sub-pools of the live keys, by label. */
+  public List<SubPool<?, ?>> subPools() {
+    return subPools.live().stream()
+        .<SubPool<?, ?>>map(subPool -> subPool)
         .sorted(Comparator.comparing(SubPool::label))
         .toList();
   }
 
   /** Lists the connections of a key, or with null of all keys, longest held first. */
-  public List<ConnectionInfo> connections(@Nullable SubPool<?, ?> key, boolean withStacks) {
-    List<Supplier<ConnectionInfo>> seen =
-        pool.lock.get(
-            () -> {
-              long now = pool.now();
-              Collection<? extends Slot<?>> slots =
-                  key == null ? pool.slots : Arrays.asList(key.slots);
-              return slots.stream().map(slot -> describe(slot, now, withStacks)).toList();
-            });
-    return seen.stream()
+  public List<ConnectionInfo> connections(@Nullable SubPool<?, ?> subPool, boolean withStacks) {
+    return readConnections(subPool, withStacks).stream()
         .map(Supplier::get)
         .sorted(
             Comparator.comparingLong(
@@ -126,110 +89,129 @@ public final class PoolView {
   public Map<String, Long> closedByReason() {
     Map<String, Long> closed = new TreeMap<>();
     for (CloseReason reason : CloseReason.values()) {
-      closed.put(reason.name(), pool.statistics.closed.getOrDefault(reason, 0L));
+      closed.put(reason.name(), state.statistics.closes(reason));
     }
     return closed;
   }
 
   /** Borrows that did not wait are not recorded, and count as zero. */
   public Percentiles waitTime() {
-    return pool.statistics.waits.percentiles(status().borrowedCount());
+    return state.statistics.waits.percentiles(status().borrowedCount());
   }
 
   public Percentiles holdTime() {
-    return pool.statistics.holds.percentiles(0);
+    return state.statistics.holds.percentiles(0);
   }
 
   public Percentiles connectTime() {
-    return pool.statistics.connects.percentiles(0);
+    return state.statistics.connects.percentiles(0);
   }
 
+  @SuppressWarnings("GuardedBy")
   public void resetStatistics() {
-    pool.lock.run(
-        () -> {
-          pool.statistics.reset();
-          pool.tally.reset(borrows(pool.slots));
-          pool.keys.all().forEach(key -> key.tally.reset(borrows(Arrays.asList(key.slots))));
-        });
+    state.lock.run(this::resetCounters);
   }
 
-  String nameOf(SubPool<?, ?> key) {
-    return Texts.nameOf(pool.name(), key.label());
+  @SuppressWarnings("GuardedBy")
+  private List<Supplier<ConnectionInfo>> readConnections(
+      @Nullable SubPool<?, ?> subPool, boolean withStacks) {
+    return state.lock.get(() -> describeAll(subPool, withStacks));
   }
 
-  // The caller holds the lock for all that follows.
-
-  /** Says why a key has no connection to lend. */
-  String explain(SubPool<?, ?> key) {
-    Limits limits = pool.limits;
-    int active = active(pool.slots);
-    StringBuilder text = new StringBuilder(pool.suspended ? "The pool is suspended. " : "");
-    text.append("The pool has ")
-        .append(active)
-        .append(" active, ")
-        .append(pool.slots.size() - active)
-        .append(" idle, ")
-        .append(pool.total - pool.slots.size())
-        .append(" opening or closing and ")
-        .append(pool.dispatcher.waiters())
-        .append(" waiting");
-    if (limits.maxTotal != Integer.MAX_VALUE) {
-      text.append(" (maxTotal ").append(limits.maxTotal).append(')');
+  @GuardedBy(HELD)
+  private PoolStatus poolStatus() {
+    Counters counters = state.counters;
+    int active = state.active();
+    counters.sawActive(active);
+    for (Slot<?> slot : state.slots) {
+      counters.sawActive(slot.subPool.peakActive);
     }
-    if (pool.keys.all().size() > 1 || limits.maxTotalPerKey != Integer.MAX_VALUE) {
-      text.append("; the key has ")
-          .append(key.active())
-          .append(" active and ")
-          .append(key.waiters.size())
-          .append(" waiting");
-    }
-    if (limits.maxTotalPerKey != Integer.MAX_VALUE) {
-      text.append(" (maxTotalPerKey ").append(limits.maxTotalPerKey).append(')');
-    }
-    String holders = holders(pool.slots);
-    if (!holders.isEmpty()) {
-      text.append(". Held by ").append(holders);
-    }
-    if (key.tally.lastFailure != null) {
-      text.append(". Last failure to connect: ").append(key.tally.describeFailure());
-    }
-    return text.toString();
+    int maxTotal = state.limits.maxTotal;
+    return new PoolStatus(
+        poolHealth().name(),
+        active,
+        state.slots.size() - active,
+        state.waiters,
+        state.total(),
+        maxTotal == Integer.MAX_VALUE ? -1 : maxTotal,
+        subPools.live().size(),
+        counters.peakActive,
+        counters.borrowed + borrows(state.slots),
+        counters.created,
+        counters.destroyed,
+        counters.timeouts,
+        state.statistics.leaks.sum(),
+        Objects.toString(counters.lastFailure, ""));
   }
 
-  /** Names those who have held their connections longest. */
-  String holders(Collection<? extends Slot<?>> slots) {
-    long now = pool.now();
-    List<? extends Slot<?>> borrowed =
-        slots.stream().filter(slot -> SlotWord.isBorrowed(slot.observe(now))).toList();
-    String named =
-        borrowed.stream()
-            .sorted(Comparator.comparingLong(slot -> slot.changedBefore - now))
-            .limit(MOST_HOLDERS_NAMED)
-            .map(slot -> holderOf(slot, now))
-            .collect(Collectors.joining(", "));
-    int more = borrowed.size() - MOST_HOLDERS_NAMED;
-    return more > 0 ? named + " and " + more + " more" : named;
+  @GuardedBy(HELD)
+  private KeyStatus keyStatus(SubPool<?, ?> subPool) {
+    Counters counters = subPool.counters;
+    int active = subPool.active();
+    subPool.sawActive(active);
+    return new KeyStatus(
+        subPool.label(),
+        health(subPool.inOutage, subPool.slots.length).name(),
+        active,
+        subPool.slots.length - active,
+        subPool.waiters.size(),
+        subPool.peakActive,
+        counters.borrowed + borrows(Arrays.asList(subPool.slots)),
+        counters.created,
+        counters.destroyed,
+        counters.timeouts,
+        Objects.toString(counters.lastFailure, ""));
   }
 
-  static String holderOf(Slot<?> slot, long now) {
-    Thread holder = slot.holder;
-    String who =
-        slot.isShared()
-            ? "the pool itself"
-            : holder == null ? "a thread" : "thread " + Texts.quote(nameOf(holder));
-    return who + " for " + TimeUnit.NANOSECONDS.toMillis(now - slot.changedBefore) + " ms";
+  @GuardedBy(HELD)
+  private OptionalInt recentServerLimit() {
+    int limit = state.connectionsAtServerFull;
+    return limit >= state.slots.size() && state.now() - state.serverFullAt < SERVER_FULL_SHOWN_FOR
+        ? OptionalInt.of(limit)
+        : OptionalInt.empty();
   }
 
-  /** Virtual threads often have no name. */
-  private static String nameOf(Thread thread) {
-    return thread.getName().isEmpty() ? "#" + thread.getId() : thread.getName();
+  @GuardedBy(HELD)
+  private Optional<SubPool<?, ?>> findMain() {
+    SubPool<?, ?> main = null;
+    for (SubPool<?, ?> subPool : subPools.live()) {
+      if (subPool.pinned) {
+        return Optional.of(subPool);
+      }
+      main = main == null || subPool.usedAt - main.usedAt > 0 ? subPool : main;
+    }
+    return Optional.ofNullable(main);
+  }
+
+  @GuardedBy(HELD)
+  private void resetCounters() {
+    state.statistics.reset();
+    state.counters.reset(borrows(state.slots));
+    for (SubPool<?, ?> subPool : subPools.all()) {
+      subPool.counters.reset(borrows(Arrays.asList(subPool.slots)));
+      subPool.peakActive = 0;
+    }
+  }
+
+  @GuardedBy(HELD)
+  private List<Supplier<ConnectionInfo>> describeAll(
+      @Nullable SubPool<?, ?> subPool, boolean withStacks) {
+    long now = state.now();
+    Iterable<? extends Slot<?>> slots =
+        subPool == null ? state.slots : Arrays.asList(subPool.slots);
+    List<Supplier<ConnectionInfo>> seen = new ArrayList<>();
+    for (Slot<?> slot : slots) {
+      seen.add(describe(slot, now, withStacks));
+    }
+    return seen;
   }
 
   /** Reads a slot now, and leaves the stack and the transaction's text until the lock is free. */
+  @GuardedBy(HELD)
   private static Supplier<ConnectionInfo> describe(Slot<?> slot, long now, boolean withStack) {
     long word = slot.observe(now);
     boolean shared = slot.isShared();
-    String state =
+    String slotState =
         switch (SlotWord.state(word)) {
           case SlotWord.LENT -> shared ? "SHARED" : "BORROWED";
           case SlotWord.RESETTING -> "RESETTING";
@@ -239,16 +221,16 @@ public final class PoolView {
     Thread holder = SlotWord.isBorrowed(word) && !shared ? slot.holder : null;
     long heldMillis =
         SlotWord.isBorrowed(word) ? TimeUnit.NANOSECONDS.toMillis(now - slot.changedBefore) : 0;
-    Slot.Note note = slot.currentNote();
+    Slot.LeaseInfo info = slot.currentLeaseInfo();
     return () ->
         new ConnectionInfo(
             slot.id,
-            slot.key.label(),
-            state,
+            slot.subPool.label(),
+            slotState,
             TimeUnit.NANOSECONDS.toMillis(now - slot.openedAt),
-            holder == null ? "" : nameOf(holder),
+            holder == null ? "" : Occupancy.nameOf(holder),
             heldMillis,
-            note == null ? "" : Objects.toString(note.transaction(), ""),
+            info == null ? "" : Objects.toString(info.transaction(), ""),
             holder != null && withStack
                 ? Arrays.stream(holder.getStackTrace()).map(PoolView::withoutModule).toList()
                 : List.of());
@@ -261,29 +243,27 @@ public final class PoolView {
         .toString();
   }
 
-  private int peakActive() {
-    pool.slots.forEach(slot -> pool.tally.sawActive(slot.key.tally.peakActive));
-    return pool.tally.peakActive;
-  }
-
+  @GuardedBy(HELD)
   private Health poolHealth() {
+    boolean serverFull =
+        state.serverStillFull && state.now() - state.serverFullAt < SERVER_FULL_DEGRADES_FOR;
     return health(
-        pool.keys.inOutage() > 0,
-        pool.slots.size() + (pool.keys.live().size() - pool.keys.inOutage()));
+        subPools.inOutage() > 0 || serverFull,
+        state.slots.size() + (subPools.live().size() - subPools.inOutage()));
   }
 
   private Health health(boolean failing, int whatStillWorks) {
-    if (pool.closed || pool.suspended) {
-      return pool.closed ? Health.CLOSED : Health.SUSPENDED;
+    if (state.closed || state.suspended) {
+      return state.closed ? Health.CLOSED : Health.SUSPENDED;
     }
     return !failing ? Health.UP : whatStillWorks > 0 ? Health.DEGRADED : Health.DOWN;
   }
 
-  private static int active(Collection<? extends Slot<?>> slots) {
-    return (int) slots.stream().filter(slot -> SlotWord.isBorrowed(slot.word())).count();
-  }
-
-  private static long borrows(Collection<? extends Slot<?>> slots) {
-    return slots.stream().mapToLong(SlotWord::borrows).sum();
+  private static long borrows(Iterable<? extends Slot<?>> slots) {
+    long borrows = 0;
+    for (Slot<?> slot : slots) {
+      borrows += slot.borrows();
+    }
+    return borrows;
   }
 }

@@ -1,67 +1,82 @@
 package io.cistern.internal.engine;
 
+import static io.cistern.internal.engine.PoolLock.HELD;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.cistern.internal.stats.CloseReason;
-import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Closes a pool in bounded time. Once it has begun every slot is doomed, those of opens still under
- * way included, so each closes as it becomes idle; the borrowed ones are aborted in the end.
+ * Closes a pool in bounded time. Once the shutdown has begun, every slot is retiring, and so is the
+ * slot of each open that is still under way. Each connection therefore closes as it becomes idle,
+ * and the connections that stay borrowed are aborted in the end.
  */
-final class Shutdown<K, C> {
-  private final KeyedPool<K, C> pool;
+final class Shutdown<C> {
+  private final PoolState<?, C> state;
+  private final SubPools<?, C> subPools;
+  private final Connections<C> connections;
+  private final WaitQueues<C> waitQueues;
   private final CountDownLatch empty = new CountDownLatch(1);
 
-  /** By the real clock, since the waits are real. */
+  /** This time is on the real clock, since the waits are real. */
   private volatile long begunAt;
 
-  Shutdown(KeyedPool<K, C> pool) {
-    this.pool = pool;
+  Shutdown(
+      PoolState<?, C> state,
+      SubPools<?, C> subPools,
+      Connections<C> connections,
+      WaitQueues<C> waitQueues) {
+    this.state = state;
+    this.subPools = subPools;
+    this.connections = connections;
+    this.waitQueues = waitQueues;
   }
 
+  @GuardedBy(HELD)
   void begin() {
-    pool.lock.run(
-        () -> {
-          if (!pool.closed) {
-            begunAt = System.nanoTime();
-            pool.closed = true;
-            pool.gated = true;
-            pool.dispatcher
-                .waitingKeys()
-                .forEach(key -> pool.waitingRoom.turnAway(key, BorrowException.Kind.CLOSED));
-            pool.doomAll(List.copyOf(pool.slots), CloseReason.SHUTDOWN);
-            checkEmpty();
-          }
-        });
+    if (!state.closed) {
+      begunAt = System.nanoTime();
+      state.closed = true;
+    }
+    state.fastPathClosed = true;
+    for (SubPool<?, C> subPool : subPools.all()) {
+      waitQueues.failAll(subPool, BorrowException.Kind.CLOSED);
+    }
+    connections.retireAll(state.slots.copy(), CloseReason.SHUTDOWN);
   }
 
-  void finish() {
-    Limits limits = pool.limits;
+  /** Waits for the borrowed connections, without the lock, and then aborts the rest. */
+  void awaitConnections() {
+    Limits limits = state.limits;
     if (!awaitEmpty(limits.shutdownWait - (System.nanoTime() - begunAt))) {
-      String holders = pool.lock.get(this::closeRemaining);
-      if (!holders.isEmpty()) {
-        pool.listener.neverReturned(holders);
+      Occupancy left = abortRemaining();
+      if (left.active() > 0) {
+        state.listener.neverReturned(left.describeHolders());
       }
       awaitEmpty(limits.validationTimeout);
     }
-    pool.runtime.remove(pool);
-    pool.lock.run(pool.keys::retireAll);
-    pool.listener.poolClosed();
-    pool.connector.poolClosed();
   }
 
-  /** The caller holds the lock. */
+  @GuardedBy(HELD)
   void checkEmpty() {
-    if (pool.closed && pool.total == 0) {
+    if (state.closed && state.total() == 0) {
       empty.countDown();
     }
   }
 
-  private String closeRemaining() {
-    String holders = pool.view().holders(pool.slots);
-    List.copyOf(pool.slots).forEach(slot -> pool.closeNow(slot, CloseReason.SHUTDOWN));
-    return holders;
+  @SuppressWarnings("GuardedBy")
+  private Occupancy abortRemaining() {
+    return state.lock.get(this::closeAllNow);
+  }
+
+  @GuardedBy(HELD)
+  private Occupancy closeAllNow() {
+    Occupancy left = Occupancy.of(state, state.now());
+    for (Slot<C> slot : state.slots.copy()) {
+      connections.closeNow(slot, CloseReason.SHUTDOWN);
+    }
+    return left;
   }
 
   private boolean awaitEmpty(long nanos) {

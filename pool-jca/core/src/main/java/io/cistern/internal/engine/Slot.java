@@ -1,25 +1,42 @@
 package io.cistern.internal.engine;
 
+import static io.cistern.internal.engine.PoolLock.HELD;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.cistern.internal.stats.CloseReason;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One physical connection, for its whole life. A borrower calls {@link #lease()} once, straight
- * after the borrow, and shows that number with each further call. Any thread may do so, and a call
- * with a lease that has ended does nothing. {@link SlotWord} has the invariants.
+ * after the borrow, and passes that number to each further call. Any thread may make those calls,
+ * and a call with a lease that has ended does nothing. {@link SlotWord} has the word's invariants.
+ *
+ * <ul>
+ *   <li>A borrow reads the clock, and refuses a connection that has been silent for too long, so it
+ *       does not depend on the housekeeper's flag. A reading costs twice as much as the rest of a
+ *       borrow and return. A slot whose leases keep following each other within a microsecond, too
+ *       fast for any I/O, therefore reads the clock only for some leases, and after each tick.
+ *   <li>A method that an {@code Error} stops leaves a mark in a field, and the pool finishes the
+ *       method's work later. A borrow calls nothing after its CAS without such a mark.
+ * </ul>
  */
 public final class Slot<C> extends SlotWord {
   /** What the pool keeps of a lease beyond its word. It counts only while that lease lasts. */
-  record Note(
+  record LeaseInfo(
       long lease, @Nullable Object transaction, @Nullable Runnable onRecall, boolean yields) {}
 
-  @SuppressWarnings("rawtypes")
-  private static final AtomicReferenceFieldUpdater<Slot, @Nullable Note> NOTE =
-      AtomicReferenceFieldUpdater.newUpdater(Slot.class, Note.class, "note");
+  private static final long LEASE_WITHOUT_IO = TimeUnit.MICROSECONDS.toNanos(1);
+  private static final int QUICK_LEASES_PER_UNCHECKED = 16;
+  private static final int MOST_UNCHECKED_LEASES = 127;
 
-  final SubPool<?, C> key;
+  @SuppressWarnings("rawtypes")
+  private static final AtomicReferenceFieldUpdater<Slot, @Nullable LeaseInfo> LEASE_INFO =
+      AtomicReferenceFieldUpdater.newUpdater(Slot.class, LeaseInfo.class, "leaseInfo");
+
+  final SubPool<?, C> subPool;
   final long id;
   final long openedAt;
 
@@ -28,50 +45,83 @@ public final class Slot<C> extends SlotWord {
 
   private final C connection;
 
-  /** A borrower that an {@code Error} keeps from ending its lease stores the lease here. */
-  public volatile long failedLease = -1;
+  /** A borrow that takes the word to this value or beyond reads the clock. */
+  long firstCheckedWord;
 
-  // Written by the borrower.
+  // The borrower writes these fields.
+  private long lastCheckedWord;
+  private long quickLeases;
   private long timedSince;
   private long lastTimedGeneration;
   volatile @Nullable Throwable borrowedAt;
-  volatile @Nullable Note note;
+  volatile @Nullable LeaseInfo leaseInfo;
 
-  // Guarded by the pool's lock. Being rarely written, they also pad the word from behind.
-  CloseReason doomedFor = CloseReason.CLEARED;
+  /** A time at which the connection was opened, validated or in use. */
+  volatile long aliveAt;
 
-  /** The word, without flags, as the housekeeper last saw it. It changed between these times. */
-  long seenWord;
+  /** The reason that a caller gave for closing the connection, before it took the lock. */
+  volatile @Nullable CloseReason closeRequest;
 
+  // The fields below are rarely written, so they also pad the word from behind.
+  @GuardedBy(HELD)
+  CloseReason retiringFor = CloseReason.CLEARED;
+
+  /** The waiter that the dispatcher gave this slot last. */
+  @GuardedBy(HELD)
+  @Nullable Waiter<C> lentTo;
+
+  /** The word, without flags, as the pool last saw it. */
+  @GuardedBy(HELD)
+  private long seenWord;
+
+  /** The word last changed after this time, and before {@code changedBefore}. */
+  @GuardedBy(HELD)
   long changedAfter;
+
+  @GuardedBy(HELD)
   long changedBefore;
-  long lookedAt;
+
+  @GuardedBy(HELD)
+  private long lookedAt;
+
+  @GuardedBy(HELD)
   long validatedAt;
-  int seenUses;
+
+  @GuardedBy(HELD)
+  private int seenUses;
+
+  @GuardedBy(HELD)
   long usedBefore;
+
+  @GuardedBy(HELD)
   long reportedLease;
+
+  @GuardedBy(HELD)
   long recalledLease;
+
+  @GuardedBy(HELD)
   boolean reportedBroken;
 
-  Slot(SubPool<?, C> key, C connection, long id, long now, long flags) {
-    this.key = key;
+  Slot(SubPool<?, C> subPool, C connection, long id, long now, long flags) {
+    this.subPool = subPool;
     this.connection = connection;
     this.id = id;
     openedAt = now;
+    aliveAt = now;
     changedAfter = now;
     changedBefore = now;
     lookedAt = now;
     validatedAt = now;
-    raise(flags);
+    word = flags;
   }
 
   public C connection() {
     return connection;
   }
 
-  /** The key that this connection belongs to. */
+  /** The sub-pool that this connection belongs to. */
   public SubPool<?, C> subPool() {
-    return key;
+    return subPool;
   }
 
   /** Notes that the borrower is doing work, and so has not abandoned the connection. */
@@ -81,11 +131,16 @@ public final class Slot<C> extends SlotWord {
 
   /** Returns a clean connection, and tells whether the lease still held. */
   public boolean release(long lease) {
-    if (!tryReturnPlainly(lease)) {
-      return end(lease, LENT, false);
+    try {
+      if (!tryReturnFast(lease)) {
+        return end(lease, LENT, false);
+      }
+      reportReturn(isRetiring());
+      return true;
+    } catch (Throwable e) {
+      failedLease = lease > failedLease ? lease : failedLease;
+      throw e;
     }
-    reportReturn(isRetiring());
-    return true;
   }
 
   /**
@@ -93,126 +148,195 @@ public final class Slot<C> extends SlotWord {
    * #endReset} or {@link #revoke}. The pool aborts a reset that outlasts its time limit.
    */
   public boolean beginReset(long lease) {
-    return moveLease(lease, LENT, RESETTING);
+    try {
+      return moveLease(lease, LENT, RESETTING);
+    } catch (Throwable e) {
+      failedLease = lease > failedLease ? lease : failedLease;
+      throw e;
+    }
   }
 
   public void endReset(long lease) {
-    end(lease, RESETTING, false);
+    endReset(lease, false);
+  }
+
+  private void endReset(long lease, boolean validate) {
+    try {
+      end(lease, RESETTING, validate);
+    } catch (Throwable e) {
+      failedLease = lease > failedLease ? lease : failedLease;
+      throw e;
+    }
   }
 
   /** Ends a reset, and has a worker validate the connection before it is lent again. */
   public void endResetAndValidate(long lease) {
-    end(lease, RESETTING, true);
-  }
-
-  /** Whether the calling thread made the latest borrow. */
-  public boolean isBorrowingThread() {
-    return holder == Thread.currentThread();
+    endReset(lease, true);
   }
 
   /** Ends the lease now and aborts the connection, which may be in use. */
   public boolean revoke(long lease, CloseReason reason) {
-    return key.pool.lock.get(() -> key.pool.revoke(this, lease, reason));
+    try {
+      return subPool.state.callbacks.revoke(this, lease, reason);
+    } catch (Throwable e) {
+      failedLease = lease > failedLease ? lease : failedLease;
+      throw e;
+    }
   }
 
   /** Has the connection closed when it comes back, or now if it is idle. */
   public void retire(CloseReason reason) {
-    key.pool.lock.run(() -> key.pool.doom(this, reason));
+    closeRequest = reason;
+    firstCheckedWord = 0;
+    subPool.state.callbacks.retire(this, reason);
   }
 
   /** Retires a dead connection, and has the key's others validated before they are lent again. */
   public void reportBroken() {
-    key.pool.lock.run(() -> key.pool.broken(this));
+    closeRequest = CloseReason.BROKEN;
+    firstCheckedWord = 0;
+    subPool.state.callbacks.reportBroken(this);
   }
 
   /** Notes the lease's transaction, for reports. Such a lease is never reclaimed as abandoned. */
   public void enlisted(long lease, Object transaction) {
-    annotate(new Note(lease, transaction, null, false));
+    annotate(new LeaseInfo(lease, transaction, null, false));
   }
 
   /**
-   * Marks a lease as the pool's own, held for many callers, so that it is no leak. When the
-   * connection is to be closed, or its place is needed, the callback runs once, on a worker; the
-   * owner should then finish what is under way and return it.
+   * Marks a lease as the pool's own, held for many callers, so that it is no leak. The callback
+   * runs once, on a worker, when the connection is to be closed, its place is needed or the pool is
+   * suspended. The owner should then finish the work under way and return the connection.
    */
   public void share(long lease, Runnable onRecall) {
-    own(new Note(lease, null, onRecall, true));
+    own(new LeaseInfo(lease, null, onRecall, true));
   }
 
-  /** The same, for a lease that must not be interrupted for its age, idleness or place. */
+  /** Like {@link #share}, but the lease is not recalled for its age, its idleness or its place. */
   public void keep(long lease, Runnable onRecall) {
-    own(new Note(lease, null, onRecall, false));
+    own(new LeaseInfo(lease, null, onRecall, false));
   }
 
-  private void own(Note ownership) {
+  private void own(LeaseInfo ownership) {
     annotate(ownership);
-    if (isRetiring() || key.pool.suspended) {
-      key.pool.lock.run(() -> key.pool.recall(this));
+    if (isRetiring() || subPool.state.suspended) {
+      subPool.state.callbacks.recall(this);
     }
   }
 
-  /** A lease that has ended must not write over the next one's note. */
-  private void annotate(Note next) {
-    for (Note last = note; isHeld(next.lease()); last = note) {
-      if (NOTE.compareAndSet(this, last, next)) {
+  /** A lease that has ended must not overwrite the information of the next lease. */
+  private void annotate(LeaseInfo next) {
+    for (LeaseInfo last = leaseInfo; isHeld(next.lease()); last = leaseInfo) {
+      if (LEASE_INFO.compareAndSet(this, last, next)) {
         return;
       }
     }
   }
 
-  /** Takes a slot that is fit to lend, whatever its other flags. {@link #lent} must follow. */
+  /** Takes an idle slot that has no flag. */
+  boolean tryLendFast(Thread borrower) {
+    long seen = word;
+    long step = fastBorrowStep(seen);
+    return step != 0 && lend(seen, seen + step, borrower);
+  }
+
+  /**
+   * Takes a slot that is fit to lend, whatever its other flags. {@link #beginLease} must follow.
+   */
   boolean tryLend(Thread borrower) {
-    for (long seen = word(); (seen & (STATE | DOOMED | SUSPECT)) == IDLE; seen = word()) {
-      long timing = (seen & SAMPLE) == 0 ? seen : (seen & ~SAMPLE) | TIMED;
-      if (swap(seen, timing + LENT)) {
-        heldBy(borrower);
+    for (long seen = word(); (seen & (STATE | RETIRING | SUSPECT)) == IDLE; seen = word()) {
+      if ((seen & SAMPLE) == 0
+          ? lend(seen, seen + LENT, borrower)
+          : lendIfFresh(seen, ((seen & ~SAMPLE) | TIMED) + LENT, borrower)) {
         return true;
       }
     }
     return false;
   }
 
-  /** Does what the flags ask for, on the borrower's thread. */
-  Slot<C> lent() {
-    long seen = word();
-    if ((seen & TIMED) != 0) {
-      timedSince = key.pool.now();
+  private boolean lend(long seen, long next, Thread borrower) {
+    if (next >= firstCheckedWord) {
+      return lendIfFresh(seen, next, borrower);
     }
-    if ((seen & FUSSY) != 0 && key.pool.limits.traceBorrows) {
-      borrowedAt = new Throwable("The connection was borrowed here");
+    if (!swap(seen, next)) {
+      return false;
     }
-    return this;
+    // The borrower is mostly the same thread again, and not storing saves the write barrier.
+    if (holder != borrower) {
+      holder = borrower;
+    }
+    return true;
   }
 
-  @Nullable Note currentNote() {
-    Note last = note;
+  private boolean lendIfFresh(long seen, long next, Thread borrower) {
+    PoolState<?, C> state = subPool.state;
+    long now = state.now();
+    long silence = now - aliveAt;
+    if (silence > state.limits.longestTrustedSilence || closeRequest != null) {
+      swap(seen, seen | SUSPECT);
+      return false;
+    }
+    long leases = next / GENERATION - lastCheckedWord / GENERATION;
+    long quick = silence > 0 && silence < leases * LEASE_WITHOUT_IO ? quickLeases + leases : 0;
+    long unchecked = Math.min(MOST_UNCHECKED_LEASES, quick / QUICK_LEASES_PER_UNCHECKED);
+    if (!swap(seen, next)) {
+      return false;
+    }
+    if (holder != borrower) {
+      holder = borrower;
+    }
+    quickLeases = quick;
+    lastCheckedWord = next;
+    firstCheckedWord = (next & -GENERATION) + (unchecked + 1) * GENERATION;
+    aliveAt = now;
+    return true;
+  }
+
+  /** Does what the flags ask for, on the borrower's thread. */
+  void beginLease() {
+    long seen = word();
+    if ((seen & TIMED) != 0) {
+      timedSince = subPool.state.now();
+    }
+    if ((seen & SLOW_PATH_ONLY) != 0 && subPool.state.limits.traceBorrows) {
+      borrowedAt = new Throwable("The connection was borrowed here");
+    }
+  }
+
+  @Nullable LeaseInfo currentLeaseInfo() {
+    LeaseInfo last = leaseInfo;
     return last != null && isHeld(last.lease()) ? last : null;
   }
 
-  /** Whether its owner gives it back when the pool merely prefers that. */
+  /** Whether the lease's owner returns the connection when the pool merely prefers that. */
   boolean yields() {
-    Note current = currentNote();
+    LeaseInfo current = currentLeaseInfo();
     return current != null && current.yields();
   }
 
   boolean isShared() {
-    Note current = currentNote();
+    LeaseInfo current = currentLeaseInfo();
     return current != null && current.onRecall() != null;
   }
 
   /**
-   * Notes whether the slot has been borrowed or returned since the last look. Borrowers read no
-   * clock, so this is where all idle and holding times come from.
+   * Notes whether the slot has been borrowed or returned since the last look, and returns the word.
+   * A return reads no clock, so all idle and holding times come from these looks.
    */
+  @GuardedBy(HELD)
   long observe(long now) {
     long seen = word();
-    long use = state(seen) == VALIDATING || state(seen) == GONE ? withState(seen, IDLE) : seen;
+    long use = state(seen) == VALIDATING || state(seen) == REMOVED ? withState(seen, IDLE) : seen;
     if ((use & ~FLAGS) != seenWord) {
       seenWord = use & ~FLAGS;
       changedAfter = lookedAt;
       changedBefore = now;
       usedBefore = now;
-      key.usedAt = now;
+      subPool.usedAt = now;
+      if (borrows() > 1) {
+        subPool.busyAt = now;
+        subPool.state.busyAt = now;
+      }
     } else if (isBorrowed(seen) && uses != seenUses) {
       usedBefore = now;
     }
@@ -223,14 +347,17 @@ public final class Slot<C> extends SlotWord {
 
   private void reportReturn(boolean needsInspection) {
     if (needsInspection) {
-      key.pool.lock.run(() -> key.pool.inspectReturned(this));
+      subPool.state.callbacks.inspectReturned(this);
     } else {
-      key.returned();
+      subPool.returned();
     }
   }
 
   private boolean end(long lease, int from, boolean validate) {
-    Limits limits = key.pool.limits;
+    if (failedLease == lease) {
+      return revoke(lease, CloseReason.BROKEN);
+    }
+    Limits limits = subPool.state.limits;
     long added = validate || limits.testOnBorrow || limits.testOnReturn ? SUSPECT : 0;
     added |= from == LENT ? flagOfReturner() : 0;
     for (long seen = word(); matches(seen, lease, from); seen = word()) {
@@ -238,20 +365,18 @@ public final class Slot<C> extends SlotWord {
         recordHold(seen / GENERATION + 1);
       }
       if (swap(seen, ((withState(seen, IDLE) & ~TIMED) | added) + GENERATION)) {
-        reportReturn((seen & DOOMED) != 0 || validate || limits.testOnReturn);
+        reportReturn((seen & RETIRING) != 0 || validate || limits.testOnReturn);
         return true;
       }
     }
     return false;
   }
 
-  /**
-   * One timed lease stands for all since the last one, so that busy slots weigh what they should.
-   */
+  /** A timed lease stands for all leases since the last timed one, so busy slots weigh more. */
   private void recordHold(long generation) {
-    long held = key.pool.now() - timedSince;
-    key.pool.statistics.holds.record(held, generation - lastTimedGeneration);
-    key.timedLease(held);
+    long held = subPool.state.now() - timedSince;
+    subPool.state.statistics.holds.record(held, generation - lastTimedGeneration);
+    subPool.timedLease(held);
     lastTimedGeneration = generation;
   }
 }

@@ -11,14 +11,15 @@ import org.jspecify.annotations.Nullable;
  *   <li>Every change is a CAS, and whoever moves the state away from IDLE owns the connection.
  *   <li>The generation rises at each return. A lease is the word without its flags, so a lease that
  *       has ended never matches again.
- *   <li>Any flag makes the plain borrow and the plain return fail. That is how the pool gets a say
- *       in them without their reading anything else.
- *   <li>The plain return changes only {@code returned}, with a release store and no fence. A LENT
- *       word whose lease stands there is in truth IDLE, and {@link #word()} makes it so.
- *   <li>Only the borrowing thread makes that store, so {@code returned} never goes back, unless
- *       another thread ends the lease at the same time. Any that does makes the slot FUSSY for
- *       good, and {@code returned} is then never again compared with a lease that it could reach.
- *   <li>GONE is final, and a slot that is DOOMED or SUSPECT is never lent.
+ *   <li>Any flag makes the fast borrow and the fast return fail, so the pool can divert them though
+ *       they read no shared state.
+ *   <li>The fast return changes only {@code returned}, with a release store and no fence. A LENT
+ *       word whose lease stands in {@code returned} is in truth IDLE, and {@link #word()} makes the
+ *       word say so.
+ *   <li>Only the borrowing thread stores to {@code returned}, so the field can go back only if
+ *       another thread ends the lease at the same time. Such a thread makes the slot SLOW_PATH_ONLY
+ *       for good, and no later lease can then equal an old value of {@code returned}.
+ *   <li>REMOVED is final, and a slot that is RETIRING or SUSPECT is never lent.
  * </ul>
  */
 abstract class SlotWord extends SlotPadding {
@@ -26,27 +27,25 @@ abstract class SlotWord extends SlotPadding {
   static final int LENT = 1;
   static final int RESETTING = 2;
   static final int VALIDATING = 3;
-  static final int GONE = 4;
+  static final int REMOVED = 4;
   static final long STATE = 7;
 
-  /** To be closed as soon as it is idle. */
-  static final long DOOMED = 1 << 3;
+  /** The connection is to be closed as soon as it is idle. */
+  static final long RETIRING = 1 << 3;
 
-  /** To be validated before it is lent again. */
+  /** The connection is to be validated before it is lent again. */
   static final long SUSPECT = 1 << 4;
 
   /** The next lease is to be timed. */
   static final long SAMPLE = 1 << 5;
 
-  /** This lease is being timed. */
+  /** The current lease is being timed. */
   static final long TIMED = 1 << 6;
 
-  /**
-   * Never to have the plain borrow and return: for the settings, or after a return by a stranger.
-   */
-  static final long FUSSY = 1 << 7;
+  /** The settings forbid the fast path, or a thread other than the borrower has ended a lease. */
+  static final long SLOW_PATH_ONLY = 1 << 7;
 
-  static final long FLAGS = DOOMED | SUSPECT | SAMPLE | TIMED | FUSSY;
+  static final long FLAGS = RETIRING | SUSPECT | SAMPLE | TIMED | SLOW_PATH_ONLY;
   static final long GENERATION = 1 << 8;
 
   private static final VarHandle WORD;
@@ -61,15 +60,22 @@ abstract class SlotWord extends SlotPadding {
     }
   }
 
-  private volatile long word;
+  /** This field may lag behind a fast return; {@link #word()} does not. */
+  volatile long word;
 
-  /** The last lease that ended with the plain return. */
+  /** The last lease that ended with the fast return. */
   private volatile long returned = -1;
+
+  /**
+   * A borrower that an {@code Error} keeps from ending its lease stores the lease here, which takes
+   * no stack. Unless the lease has ended, the connection is aborted and never lent again.
+   */
+  public volatile long failedLease = -1;
 
   /** The thread that borrowed last. Only that thread can rely on what it reads here. */
   @Nullable Thread holder;
 
-  /** Changes whenever the borrower does work. Read racily, to tell busy from abandoned. */
+  /** Changes whenever the borrower does work. The housekeeper reads it without synchronization. */
   int uses;
 
   static int state(long word) {
@@ -89,7 +95,7 @@ abstract class SlotWord extends SlotPadding {
     return (word & ~FLAGS) == withState(lease, state);
   }
 
-  /** Returns the word, after bringing it up to date with a plain return. */
+  /** Returns the word, after bringing it up to date with a fast return. */
   final long word() {
     long seen = word;
     while ((seen & ~FLAGS) == returned) {
@@ -111,23 +117,21 @@ abstract class SlotWord extends SlotPadding {
 
   /** Whether the connection will be closed when it comes back. */
   public final boolean isRetiring() {
-    return (word & DOOMED) != 0;
+    return (word & RETIRING) != 0;
   }
 
-  /** The plain borrow. */
-  final boolean tryLendPlainly(Thread borrower) {
-    long seen = word;
-    long step = seen == returned ? GENERATION : (seen & (GENERATION - 1)) == IDLE ? LENT : 0;
-    if (step != 0 && swap(seen, seen + step)) {
-      heldBy(borrower);
-      return true;
-    }
-    return false;
+  /** Whether the calling thread made the latest borrow. */
+  public final boolean isBorrowingThread() {
+    return holder == Thread.currentThread();
   }
 
-  /** The plain return. */
-  final boolean tryReturnPlainly(long lease) {
-    if (word == lease && returned < lease && holder == Thread.currentThread()) {
+  /** What a fast borrow adds to the word, or zero if the slot is in use or has a flag. */
+  final long fastBorrowStep(long seen) {
+    return seen == returned ? GENERATION : (seen & (GENERATION - 1)) == IDLE ? LENT : 0;
+  }
+
+  final boolean tryReturnFast(long lease) {
+    if (word == lease && returned < lease && failedLease != lease && isBorrowingThread()) {
       RETURNED.setRelease(this, lease);
       return true;
     }
@@ -136,14 +140,7 @@ abstract class SlotWord extends SlotPadding {
 
   /** The flag that a thread must add if it ends a lease and leaves the connection in the pool. */
   final long flagOfReturner() {
-    return holder == Thread.currentThread() ? 0 : FUSSY;
-  }
-
-  final void heldBy(Thread borrower) {
-    // Mostly the same thread again, and not storing saves the collector's write barrier.
-    if (holder != borrower) {
-      holder = borrower;
-    }
+    return isBorrowingThread() ? 0 : SLOW_PATH_ONLY;
   }
 
   final boolean swap(long expected, long next) {
@@ -168,7 +165,7 @@ abstract class SlotWord extends SlotPadding {
     return false;
   }
 
-  /** The same, only while the lease lasts. */
+  /** Moves from one state to another, but only while the lease lasts. */
   final boolean moveLease(long lease, int from, int to) {
     for (long seen = word(); matches(seen, lease, from); seen = word()) {
       if (swap(seen, withState(seen, to) | flagOfReturner())) {

@@ -1,38 +1,39 @@
 package io.cistern.internal.engine;
 
+import static io.cistern.internal.engine.PoolLock.HELD;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.cistern.internal.stats.CloseReason;
 import io.cistern.internal.stats.Counters;
 import io.cistern.internal.stats.Statistics;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One key's connections and waiters, and the lock-free way to borrow them.
+ * One key's connections and waiters, and the lock-free way to borrow the connections.
  *
  * <ul>
- *   <li>{@code slots} is replaced, never changed, and only under the pool's lock.
+ *   <li>The array {@code slots} is replaced, never changed, and only under the pool's lock.
  *   <li>A hint is only a guess at a free slot. The housekeeper wipes the hints, borrowers then take
  *       the first free slot again, and so the slots beyond the concurrency fall idle.
- *   <li>A returner frees its slot and then reads {@code handOver}, and the dispatcher sets {@code
- *       handOver} and then reads the slots. The plain return has no fence, so within nanoseconds of
- *       each other both can miss; the first waiter therefore looks again after a millisecond, and
- *       so does each later return and tick.
- *   <li>While there are waiters and {@code handOver} is not set, one of them is the {@code
- *       watcher}, who looks for itself.
+ *   <li>A returning thread frees its slot and then reads {@code waitersFirst}; the dispatcher sets
+ *       {@code waitersFirst} and then reads the slots. The fast return has no fence, so within
+ *       nanoseconds the two threads can miss each other. The first waiter therefore looks again
+ *       after a millisecond, and so does each later return and tick.
+ *   <li>While there are waiters and {@code waitersFirst} is not set, one of the waiters is the
+ *       {@code poller}, which looks for idle connections by itself.
  * </ul>
  */
-public final class SubPool<K, C> {
+public final class SubPool<K, C> extends NodeList.Node {
   private static final int HINTS = 64;
 
-  /** Less than it takes to wake a thread. */
+  /** This is less than the time that waking a thread takes. */
   private static final long BRIEF_LEASE = TimeUnit.MICROSECONDS.toNanos(10);
 
-  final KeyedPool<K, C> pool;
+  final PoolState<K, C> state;
   final K key;
   private final String label;
   private final @Nullable Slot<C>[] hints = newSlots(HINTS);
@@ -40,133 +41,183 @@ public final class SubPool<K, C> {
   volatile Slot<C>[] slots = newSlots(0);
 
   /** Whether returned connections go to the waiters, and newcomers to the end of the queue. */
-  volatile boolean handOver;
+  volatile boolean waitersFirst;
 
-  /** Whether it has connected, and no other key has taken over its label since. */
+  /** Whether the key has connected, and no other key has taken over its label since. */
   volatile boolean live;
 
-  /** Above zero while most timed leases are brief. Changed racily, since it is only a guess. */
+  /** The most connections seen borrowed at once. A lost update only lowers a sampled figure. */
+  int peakActive;
+
+  /** Above zero while most timed leases are brief. It is only a guess, so updates may race. */
   private int brevity;
 
-  // Guarded by the pool's lock.
-  final Deque<Waiter<C>> waiters = new ArrayDeque<>(1);
+  @GuardedBy(HELD)
+  final NodeList<Waiter<C>> waiters = new NodeList<>();
 
-  /** The chores under way that may end with a connection for this key. */
-  final List<Chore> supply = new ArrayList<>(0);
+  /** The tasks under way that may end with a connection for this key. */
+  @GuardedBy(HELD)
+  final List<IoTask<C>> pendingTasks = new ArrayList<>(0);
 
-  final Counters tally = new Counters();
-  @Nullable Waiter<C> watcher;
-  long lastGiver;
-  long lastGivenAt;
+  @GuardedBy(HELD)
+  final Counters counters = new Counters();
+
+  @GuardedBy(HELD)
+  final Backoff backoff;
+
+  @GuardedBy(HELD)
+  @Nullable Waiter<C> poller;
+
+  /** The thread that last returned a connection through the lock, and the time of that return. */
+  @GuardedBy(HELD)
+  long lastReturner;
+
+  @GuardedBy(HELD)
+  long lastReturnAt;
+
+  @GuardedBy(HELD)
   boolean pinned;
+
+  @GuardedBy(HELD)
   boolean retired;
-  int closing;
-  int stillToOpenInitially;
-  long usedAt;
 
-  /** The connects that have failed in a row. */
-  int failures;
-
+  @GuardedBy(HELD)
   boolean inOutage;
 
-  /** Whether its login has worked, and is not known to be outdated. */
+  /** Whether the key's login has worked, and is not known to be outdated. */
+  @GuardedBy(HELD)
   boolean hasConnected;
 
-  long retryAt;
+  /**
+   * Whether the server is full, so that another key must close a connection before the next open.
+   */
+  @GuardedBy(HELD)
+  boolean needsServerRoom;
+
+  /** Whether a close has just freed a place for this key. */
+  @GuardedBy(HELD)
+  boolean placeGranted;
+
+  /** Whether an open has just succeeded, so that the next open for the minimum may start. */
+  @GuardedBy(HELD)
+  boolean justConnected;
+
+  @GuardedBy(HELD)
+  int closing;
+
+  @GuardedBy(HELD)
+  int stillToOpenInitially;
+
+  /** When a borrower last asked for the key, or was seen to use it. */
+  @GuardedBy(HELD)
+  long usedAt;
+
+  /** When a connection of the key that had been lent before was last seen in use. */
+  @GuardedBy(HELD)
+  long busyAt;
+
+  @GuardedBy(HELD)
   long connectedAt;
 
-  SubPool(KeyedPool<K, C> pool, K key, long now) {
-    this.pool = pool;
+  SubPool(PoolState<K, C> state, K key, Backoff backoff, long now) {
+    this.state = state;
     this.key = key;
-    label = pool.connector.label(key);
+    this.backoff = backoff;
+    label = state.connector.label(key);
     usedAt = now;
-    connectedAt = now - 1;
+    busyAt = now - Limits.LONG_AGO;
+    connectedAt = now - Limits.LONG_AGO;
   }
 
   public String label() {
     return label;
   }
 
-  /** Whether it is pinned or has connected, and has neither retired nor been replaced. */
+  /** Whether the key is pinned or has connected, and has neither retired nor been replaced. */
   public boolean isLive() {
     return live;
   }
 
   /** The statistics of the whole pool. */
   public Statistics statistics() {
-    return pool.statistics;
+    return state.statistics;
   }
 
   /** The longest that a borrow may take, in nanoseconds. */
   public long maxWait() {
-    return pool.limits.maxWait;
+    return state.limits.maxWait;
   }
 
   /** Borrows a connection of this key. */
   public Slot<C> borrow() throws BorrowException {
     Slot<C> slot = tryBorrow();
-    return slot != null ? slot : pool.waitingRoom.await(key, pool.limits.maxWait);
+    return slot != null ? slot : state.callbacks.await(key);
   }
 
   /** Closes the idle connections now, and the others when they come back. */
   public Cleared clear(CloseReason reason) {
-    return pool.lock.get(() -> pool.clear(this, reason));
+    return state.callbacks.clear(this, reason);
   }
 
   /** Runs one eviction now, and returns how many connections it closes. */
   public int evict() {
-    return pool.lock.get(() -> pool.evictor.evict(List.of(this)));
+    return state.callbacks.evict(this);
   }
 
   /** Has each connection validated before it is next lent. */
   public void suspect() {
-    pool.lock.run(
-        () -> {
-          markSuspect();
-          pool.dispatcher.dispatch(this);
-        });
+    state.callbacks.suspect(this, false);
   }
 
   /** Borrows, validates and returns a connection, all within one borrow's time. */
   public void test() throws BorrowException {
-    suspect();
+    state.callbacks.suspect(this, true);
     Slot<C> slot = borrow();
     slot.release(slot.lease());
   }
 
   @Nullable Slot<C> tryBorrow() {
-    if (handOver || pool.gated) {
+    if (waitersFirst || state.fastPathClosed) {
       return null;
     }
     Thread borrower = Thread.currentThread();
     int hint = (int) borrower.getId() & (HINTS - 1);
     Slot<C> slot = hints[hint];
-    return slot != null && slot.tryLendPlainly(borrower) ? slot : scan(borrower, hint, slot);
+    return slot != null && slot.tryLendFast(borrower) ? slot : scan(borrower, hint, slot);
   }
 
   private @Nullable Slot<C> scan(Thread borrower, int hint, @Nullable Slot<C> hinted) {
-    if (hinted != null && hinted.tryLend(borrower)) {
-      return hinted.lent();
-    }
-    int active = 1;
-    for (Slot<C> slot : slots) {
-      if (slot.tryLend(borrower)) {
+    Slot<C> taken = hinted != null && hinted.tryLend(borrower) ? hinted : null;
+    Slot<C>[] all = slots;
+    for (int i = 0, active = 1; taken == null && i < all.length; i++) {
+      if (all[i].tryLend(borrower)) {
+        taken = all[i];
         // A thread that wants a second connection keeps its hint: hints share their cache lines.
         if (hinted == null || hinted.holder != borrower) {
-          hints[hint] = slot;
+          hints[hint] = taken;
         }
-        tally.sawActive(active);
-        return slot.lent();
+        if (active > peakActive) {
+          peakActive = active;
+        }
+      } else if (SlotWord.isBorrowed(all[i].word())) {
+        active++;
       }
-      active += SlotWord.isBorrowed(slot.word()) ? 1 : 0;
     }
-    return null;
+    if (taken != null) {
+      try {
+        taken.beginLease();
+      } catch (Throwable e) {
+        taken.failedLease = (taken.word & -SlotWord.GENERATION) | SlotWord.LENT;
+        throw e;
+      }
+    }
+    return taken;
   }
 
-  /** Called after a slot has become idle. */
+  /** Runs after a slot has become idle. */
   void returned() {
-    if (handOver || pool.gated) {
-      pool.dispatchReturn(this);
+    if (waitersFirst || state.fastPathClosed) {
+      state.callbacks.returned(this);
     }
   }
 
@@ -176,6 +227,12 @@ public final class SubPool<K, C> {
 
   boolean hasBriefLeases() {
     return brevity > 0;
+  }
+
+  void sawActive(int active) {
+    if (active > peakActive) {
+      peakActive = active;
+    }
   }
 
   void markSuspect() {
@@ -188,30 +245,6 @@ public final class SubPool<K, C> {
     Arrays.fill(hints, null);
   }
 
-  void add(Slot<C> slot) {
-    Slot<C>[] more = Arrays.copyOf(slots, slots.length + 1);
-    more[more.length - 1] = slot;
-    slots = more;
-  }
-
-  void remove(Slot<C> slot) {
-    slots = Arrays.stream(slots).filter(other -> other != slot).toArray(SubPool::newSlots);
-    forgetHints();
-  }
-
-  /** The connections that are open or on their way. */
-  int size() {
-    return slots.length + opening();
-  }
-
-  int opening() {
-    int opening = 0;
-    for (Chore chore : supply) {
-      opening += chore.addsConnection() ? 1 : 0;
-    }
-    return opening;
-  }
-
   int active() {
     int active = 0;
     for (Slot<C> slot : slots) {
@@ -220,6 +253,74 @@ public final class SubPool<K, C> {
     return active;
   }
 
+  @GuardedBy(HELD)
+  void setSlots(List<Slot<C>> current) {
+    slots = current.toArray(newSlots(0));
+  }
+
+  @GuardedBy(HELD)
+  void add(Slot<C> slot) {
+    Slot<C>[] more = Arrays.copyOf(slots, slots.length + 1);
+    more[more.length - 1] = slot;
+    slots = more;
+  }
+
+  @GuardedBy(HELD)
+  void remove(Slot<C> slot) {
+    List<Slot<C>> others = new ArrayList<>(Arrays.asList(slots));
+    others.remove(slot);
+    setSlots(others);
+    forgetHints();
+  }
+
+  /** When the first waiter arrived. There must be a waiter. */
+  @GuardedBy(HELD)
+  long waitingSince() {
+    return waiters.first().since;
+  }
+
+  /** The number of connections that are open or on their way. */
+  @GuardedBy(HELD)
+  int size() {
+    return slots.length + pendingOpens();
+  }
+
+  /** Counts the opens under way, and the closes that make room for an open. */
+  @GuardedBy(HELD)
+  int pendingOpens() {
+    int opens = 0;
+    for (IoTask<C> task : pendingTasks) {
+      opens += task.holdsPlace() ? 1 : 0;
+    }
+    return opens;
+  }
+
+  /** Counts the pending opens that have not stalled. */
+  @GuardedBy(HELD)
+  int promptOpens(long now) {
+    int opens = 0;
+    for (IoTask<C> task : pendingTasks) {
+      opens += task.holdsPlace() && !task.isStalled(now) ? 1 : 0;
+    }
+    return opens;
+  }
+
+  @GuardedBy(HELD)
+  int stalledTasks(long now) {
+    int stalled = 0;
+    for (IoTask<C> task : pendingTasks) {
+      stalled += task.isStalled(now) ? 1 : 0;
+    }
+    return stalled;
+  }
+
+  /** Counts the waiters for whom no task that has not stalled is bringing a connection. */
+  @GuardedBy(HELD)
+  int uncoveredWaiters(long now) {
+    return waiters.size() - pendingTasks.size() + stalledTasks(now);
+  }
+
+  @GuardedBy(HELD)
   int minIdle(Limits limits) {
     int asked = pinned ? Math.max(limits.minIdle, limits.minIdlePerKey) : limits.minIdlePerKey;
     return Math.min(asked, limits.maxIdlePerKey);

@@ -1,25 +1,41 @@
 package io.cistern.internal.engine;
 
+import static io.cistern.internal.engine.PoolLock.HELD;
+import static java.util.Objects.requireNonNull;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** A borrower in a key's queue. Its outcome is set once, under the pool's lock. */
-final class Waiter<C> {
+final class Waiter<C> extends NodeList.Node {
   final Thread thread = Thread.currentThread();
-  final SubPool<?, C> key;
   final long since;
   final long maxWait;
 
   volatile @Nullable Slot<C> slot;
-  volatile @Nullable BorrowException failure;
+  volatile @Nullable BorrowFailure failure;
 
-  /** How long until it should look at the pool again by itself. Only its own thread uses it. */
+  /** Whether an {@code Error} has taken its thread away, so that nobody will collect its slot. */
+  volatile boolean abandoned;
+
+  /** The lease on {@code slot}. */
+  @GuardedBy(HELD)
+  long lease;
+
+  // Only the waiter's own thread writes these fields.
+  @Nullable SubPool<?, C> subPool;
+
+  /** How long the waiter parks before it looks at the pool again by itself. */
   long nextLook = Limits.NEVER;
 
-  Waiter(SubPool<?, C> key, long since, long maxWait) {
-    this.key = key;
+  Waiter(long since, long maxWait) {
     this.since = since;
     this.maxWait = maxWait;
+  }
+
+  SubPool<?, C> subPool() {
+    return requireNonNull(subPool);
   }
 
   boolean isWaiting() {

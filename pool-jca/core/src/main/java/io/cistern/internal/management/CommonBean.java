@@ -91,7 +91,11 @@ abstract class CommonBean implements CommonMXBean {
   @Override
   public String explain() {
     return Explanation.of(
-        Operations.subject(pool, scope), counts(), closedByReason(), listConnections());
+        Operations.subject(pool, scope),
+        counts(),
+        pool.view().serverLimit(),
+        closedByReason(),
+        listConnections());
   }
 
   @Override

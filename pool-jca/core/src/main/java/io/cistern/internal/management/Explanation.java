@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 
@@ -20,7 +21,11 @@ final class Explanation {
 
   /** The connections come longest held first. */
   static String of(
-      String subject, Counts counts, String closedByReason, List<ConnectionInfo> connections) {
+      String subject,
+      Counts counts,
+      OptionalInt serverLimit,
+      String closedByReason,
+      List<ConnectionInfo> connections) {
     List<String> lines = new ArrayList<>();
     lines.add(subject + " is " + counts.health() + (isFull(counts) ? " and full." : "."));
     lines.add(
@@ -34,6 +39,13 @@ final class Explanation {
                 ? "; maxTotal is " + pool.maxTotal()
                 : "")
             + ".");
+    serverLimit.ifPresent(
+        limit ->
+            lines.add(
+                "The server has reached its own limit: it refused a connect while the pool had "
+                    + limit
+                    + " connections. Keys that need room take it from idle connections."
+                    + " Lower maxTotal, or raise the server's limit."));
     if (counts.timeoutCount() > 0) {
       lines.add("Borrows that gave up: " + counts.timeoutCount());
     }

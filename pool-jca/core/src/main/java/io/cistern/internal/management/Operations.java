@@ -21,17 +21,17 @@ import org.jspecify.annotations.Nullable;
 final class Operations {
   private Operations() {}
 
-  static String evict(KeyedPool<?, ?> pool, @Nullable SubPool<?, ?> key) {
-    int evicted = key == null ? pool.evict() : key.evict();
-    return done(pool, key, "evict closed " + count(evicted, "idle connection"));
+  static String evict(KeyedPool<?, ?> pool, @Nullable SubPool<?, ?> subPool) {
+    int evicted = subPool == null ? pool.evict() : subPool.evict();
+    return done(pool, subPool, "evict closed " + count(evicted, "idle connection"));
   }
 
-  static String clear(KeyedPool<?, ?> pool, @Nullable SubPool<?, ?> key) {
+  static String clear(KeyedPool<?, ?> pool, @Nullable SubPool<?, ?> subPool) {
     Cleared cleared =
-        key == null ? pool.clear(CloseReason.CLEARED) : key.clear(CloseReason.CLEARED);
+        subPool == null ? pool.clear(CloseReason.CLEARED) : subPool.clear(CloseReason.CLEARED);
     return done(
         pool,
-        key,
+        subPool,
         "clear closed "
             + count(cleared.idle(), "idle connection")
             + ", and will close "
@@ -39,33 +39,34 @@ final class Operations {
             + " on return");
   }
 
-  static String test(KeyedPool<?, ?> pool, SubPool<?, ?> key) {
+  static String test(KeyedPool<?, ?> pool, SubPool<?, ?> subPool) {
     // Queuing would hang the operator's tool for maxWaitMillis, and say nothing of the server.
     PoolStatus status = pool.view().status();
     if (pool.view().health() == Health.SUSPENDED) {
-      return done(pool, key, "not tested, because the pool is suspended");
+      return done(pool, subPool, "not tested, because the pool is suspended");
     }
     if (Explanation.isFull(status)) {
-      return done(pool, key, "not tested, because every connection is borrowed");
+      return done(pool, subPool, "not tested, because every connection is borrowed");
     }
     long start = System.nanoTime();
     try {
-      key.test();
+      subPool.test();
       double millis = (System.nanoTime() - start) / 1e6;
-      return done(pool, key, String.format(Locale.ROOT, "the test succeeded in %.1f ms", millis));
+      return done(
+          pool, subPool, String.format(Locale.ROOT, "the test succeeded in %.1f ms", millis));
     } catch (BorrowException e) {
-      return done(pool, key, "the test failed. " + e.getMessage());
+      return done(pool, subPool, "the test failed. " + e.getMessage());
     }
   }
 
-  static String done(KeyedPool<?, ?> pool, @Nullable SubPool<?, ?> key, String what) {
-    String text = subject(pool, key) + ": " + what;
+  static String done(KeyedPool<?, ?> pool, @Nullable SubPool<?, ?> subPool, String what) {
+    String text = subject(pool, subPool) + ": " + what;
     LOG.log(Level.INFO, () -> text);
     return text;
   }
 
-  static String subject(KeyedPool<?, ?> pool, @Nullable SubPool<?, ?> key) {
-    return key == null ? Texts.nameOf(pool.name()) : Texts.nameOf(pool.name(), key.label());
+  static String subject(KeyedPool<?, ?> pool, @Nullable SubPool<?, ?> subPool) {
+    return subPool == null ? Texts.nameOf(pool.name()) : Texts.nameOf(pool.name(), subPool.label());
   }
 
   private static String count(int number, String noun) {

@@ -137,7 +137,7 @@ final class PoolBean extends CommonBean implements PoolMXBean {
 
   @Override
   public List<KeyStatus> listKeys() {
-    return pool.view().keys().stream().map(pool.view()::status).toList();
+    return pool.view().subPools().stream().map(pool.view()::status).toList();
   }
 
   @Override
@@ -166,8 +166,10 @@ final class PoolBean extends CommonBean implements PoolMXBean {
 
   @Override
   public String testConnection() {
-    SubPool<?, ?> key = pool.view().mainKey();
-    return key == null ? done("there is no live key to test") : Operations.test(pool, key);
+    return pool.view()
+        .mainSubPool()
+        .map(subPool -> Operations.test(pool, subPool))
+        .orElseGet(() -> done("there is no live key to test"));
   }
 
   @Override
@@ -341,11 +343,11 @@ final class PoolBean extends CommonBean implements PoolMXBean {
 
   private SubPool<?, ?> find(@Nullable String label) {
     String text = Objects.toString(label, "");
-    SubPool<?, ?> key = pool.labelled(text);
-    if (key == null) {
+    SubPool<?, ?> subPool = pool.labelled(text);
+    if (subPool == null) {
       throw refusal(Texts.nameOf(pool.name()) + " has no live key " + Texts.quote(text));
     }
-    return key;
+    return subPool;
   }
 
   /** Logged, because GlassFish's JMX connector hides an exception's message from jconsole. */

@@ -25,7 +25,7 @@ final class Publisher {
   private final MBeanServer server = ManagementFactory.getPlatformMBeanServer();
   private final String poolName;
   private final Notifier notifier = new Notifier();
-  private final Map<String, SubPool<?, ?>> keys = new HashMap<>();
+  private final Map<String, SubPool<?, ?>> subPools = new HashMap<>();
   private @Nullable ManagedPool<?, ?> pool;
   private boolean withdrawn;
 
@@ -47,20 +47,20 @@ final class Publisher {
     pool = published;
   }
 
-  synchronized void publish(SubPool<?, ?> key) {
-    if (pool != null && key.isLive()) {
-      if (keys.put(key.label(), key) != null) {
-        unregister(nameOf(key.label()));
+  synchronized void publish(SubPool<?, ?> subPool) {
+    if (pool != null && subPool.isLive()) {
+      if (subPools.put(subPool.label(), subPool) != null) {
+        unregister(nameOf(subPool.label()));
       }
       register(
-          new DescribedMBean(new SubPoolBean(pool.engine(), key), SubPoolMXBean.class),
-          nameOf(key.label()));
+          new DescribedMBean(new SubPoolBean(pool.engine(), subPool), SubPoolMXBean.class),
+          nameOf(subPool.label()));
     }
   }
 
-  synchronized void withdraw(SubPool<?, ?> key) {
-    if (keys.remove(key.label(), key)) {
-      unregister(nameOf(key.label()));
+  synchronized void withdraw(SubPool<?, ?> subPool) {
+    if (subPools.remove(subPool.label(), subPool)) {
+      unregister(nameOf(subPool.label()));
     }
   }
 
@@ -68,8 +68,8 @@ final class Publisher {
     withdrawn = true;
     if (pool != null) {
       pool = null;
-      keys.keySet().forEach(label -> unregister(nameOf(label)));
-      keys.clear();
+      subPools.keySet().forEach(label -> unregister(nameOf(label)));
+      subPools.clear();
       unregister(ObjectNames.pool(poolName, instance));
     }
   }

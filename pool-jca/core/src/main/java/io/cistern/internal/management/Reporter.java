@@ -17,6 +17,7 @@ final class Reporter implements PoolListener {
   private final String poolName;
   private final Publisher publisher;
   private final RateLimit exhaustions;
+  private final RateLimit failingNewKeys;
   private final RateLimit leaks;
   private final RateLimit outages;
   private final RateLimit recoveries;
@@ -25,19 +26,20 @@ final class Reporter implements PoolListener {
     this.poolName = poolName;
     this.publisher = publisher;
     exhaustions = new RateLimit(ticker, 1);
+    failingNewKeys = new RateLimit(ticker, 1);
     leaks = new RateLimit(ticker, 10);
     outages = new RateLimit(ticker, 10);
     recoveries = new RateLimit(ticker, 10);
   }
 
   @Override
-  public void keyLive(SubPool<?, ?> key) {
-    publisher.publish(key);
+  public void keyLive(SubPool<?, ?> subPool) {
+    publisher.publish(subPool);
   }
 
   @Override
-  public void keyRetired(SubPool<?, ?> key) {
-    publisher.withdraw(key);
+  public void keyRetired(SubPool<?, ?> subPool) {
+    publisher.withdraw(subPool);
   }
 
   @Override
@@ -46,48 +48,64 @@ final class Reporter implements PoolListener {
   }
 
   @Override
-  public void waited(String key, long nanos, boolean served) {
-    FlightEvents.waited(poolName, key, nanos, served);
+  public void waited(String label, long nanos, boolean served) {
+    FlightEvents.waited(poolName, label, nanos, served);
   }
 
   @Override
-  public void connectEnded(String key, long nanos, boolean opened) {
-    FlightEvents.connectEnded(poolName, key, nanos, opened);
+  public void connectEnded(String label, long nanos, boolean opened) {
+    FlightEvents.connectEnded(poolName, label, nanos, opened);
   }
 
   @Override
-  public void closed(String key, CloseReason reason, long ageNanos) {
-    FlightEvents.closed(poolName, key, reason.name(), ageNanos);
+  public void closed(String label, CloseReason reason, long ageNanos) {
+    FlightEvents.closed(poolName, label, reason.name(), ageNanos);
   }
 
   @Override
-  public void exhausted(String message) {
+  public void newKeysFailing(String label, Throwable cause) {
+    String message =
+        Texts.nameOf(poolName)
+            + ": connects of new keys keep failing, so such keys take turns to try and leave the"
+            + " pool to the keys that work. The latest was key "
+            + Texts.quote(label)
+            + ": "
+            + Texts.quote(cause.toString());
+    String passed = failingNewKeys.pass(message);
+    if (passed != null) {
+      LOG.log(Level.WARNING, () -> passed);
+    }
+  }
+
+  @Override
+  public void exhausted(String message, long untold) {
+    exhaustions.countSkipped(untold);
     report(exhaustions, Notifications.EXHAUSTED, Level.WARNING, message, null);
   }
 
   @Override
-  public void leak(String key, String message, Throwable where) {
-    FlightEvents.leak(poolName, key, message);
+  public void leak(String label, String message, Throwable where) {
+    FlightEvents.leak(poolName, label, message);
     report(leaks, Notifications.LEAK, Level.WARNING, message, where);
   }
 
   @Override
-  public void outage(String key, Throwable cause) {
+  public void outage(String label, Throwable cause) {
     report(
         outages,
         Notifications.OUTAGE,
         Level.WARNING,
-        Texts.nameOf(poolName, key) + " cannot connect, and keeps trying: " + cause,
+        Texts.nameOf(poolName, label) + " cannot connect, and keeps trying: " + cause,
         cause);
   }
 
   @Override
-  public void recovery(String key) {
+  public void recovery(String label) {
     report(
         recoveries,
         Notifications.RECOVERY,
         Level.INFO,
-        Texts.nameOf(poolName, key) + " can connect again",
+        Texts.nameOf(poolName, label) + " can connect again",
         null);
   }
 

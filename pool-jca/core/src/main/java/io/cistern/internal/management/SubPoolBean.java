@@ -6,20 +6,20 @@ import io.cistern.mbeans.SubPoolMXBean;
 
 /** The MBean of one key. */
 final class SubPoolBean extends CommonBean implements SubPoolMXBean {
-  private final SubPool<?, ?> key;
+  private final SubPool<?, ?> subPool;
 
-  SubPoolBean(KeyedPool<?, ?> pool, SubPool<?, ?> key) {
-    super(pool, key);
-    this.key = key;
+  SubPoolBean(KeyedPool<?, ?> pool, SubPool<?, ?> subPool) {
+    super(pool, subPool);
+    this.subPool = subPool;
   }
 
   @Override
   public String getKey() {
-    return key.label();
+    return subPool.label();
   }
 
   @Override
   public String testConnection() {
-    return Operations.test(pool, key);
+    return Operations.test(pool, subPool);
   }
 }

@@ -1,7 +1,6 @@
 package io.cistern.internal.runtime;
 
-import static io.cistern.internal.text.Log.LOG;
-
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.cistern.internal.text.Texts;
 import java.lang.System.Logger.Level;
 import java.security.PrivilegedAction;
@@ -9,13 +8,13 @@ import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +25,7 @@ public final class PoolRuntime implements AutoCloseable {
   /** The housekeeper's period, and so the precision of idle and holding times. */
   public static final long TICK = TimeUnit.MILLISECONDS.toNanos(100);
 
+  private static final int STACK_FRAMES_FOR_EXECUTOR = 1000;
   private static final AtomicInteger THREAD_NUMBERS = new AtomicInteger();
 
   private final Executor workers;
@@ -33,7 +33,14 @@ public final class PoolRuntime implements AutoCloseable {
   private final Ticker ticker;
   private final List<RunningPool> pools = new CopyOnWriteArrayList<>();
   private final Queue<Runnable> postponed = new ConcurrentLinkedQueue<>();
-  private @Nullable CountDownLatch stopLoop;
+
+  /** Stands for the housekeeping loop that should be running, if any. */
+  private volatile @Nullable Object loopToken;
+
+  @GuardedBy("this")
+  private @Nullable Thread loopThread;
+
+  @GuardedBy("this")
   private boolean closed;
 
   /**
@@ -66,15 +73,27 @@ public final class PoolRuntime implements AutoCloseable {
     return ticker;
   }
 
-  /** Runs a task on a worker. While no thread can be had, it is tried again at each tick. */
+  @SuppressWarnings("ReferenceEquality")
+  public boolean usesSystemClock() {
+    return ticker == Ticker.SYSTEM;
+  }
+
+  /**
+   * Runs a task on a worker, which survives whatever the task throws. While no thread can be had,
+   * or if the caller's stack is nearly full, the housekeeper starts the task at a later tick.
+   */
   public void execute(Runnable task) {
+    Runnable guarded = () -> runGuarded(task);
     try {
-      hand(workers, task);
+      requireStack(STACK_FRAMES_FOR_EXECUTOR);
+      submit(workers, guarded);
+    } catch (StackOverflowError e) {
+      postponed.add(guarded);
     } catch (RuntimeException | Error noThread) {
       boolean first = postponed.isEmpty();
-      postponed.add(task);
+      postponed.add(guarded);
       if (first) {
-        LOG.log(
+        Failures.log(
             Level.WARNING, "No thread can be had for a pool's work, which has to wait", noThread);
       }
     }
@@ -87,7 +106,7 @@ public final class PoolRuntime implements AutoCloseable {
       try {
         pool.tick();
       } catch (RuntimeException | Error e) {
-        LOG.log(Level.ERROR, "Housekeeping of pool \"" + pool.name() + "\" failed", e);
+        Failures.log(Level.ERROR, Texts.nameOf(pool.name()) + ": housekeeping failed", e);
       }
     }
   }
@@ -104,25 +123,24 @@ public final class PoolRuntime implements AutoCloseable {
   }
 
   public void add(RunningPool pool) {
-    CountDownLatch stop;
+    Object token = new Object();
     synchronized (this) {
       if (closed) {
         throw new IllegalStateException(
             Texts.nameOf(pool.name()) + " cannot start: Cistern has been stopped");
       }
       pools.add(pool);
-      if (stopLoop != null) {
+      if (loopToken != null) {
         return;
       }
-      stop = new CountDownLatch(1);
-      stopLoop = stop;
+      loopToken = token;
     }
     try {
-      hand(longRunning, () -> keepHouse(stop));
+      submit(longRunning, () -> keepHouse(token));
     } catch (RuntimeException | Error noThread) {
       synchronized (this) {
         pools.remove(pool);
-        stopLoop = null;
+        loopToken = null;
       }
       throw noThread;
     }
@@ -132,36 +150,59 @@ public final class PoolRuntime implements AutoCloseable {
   private void startPostponed() {
     try {
       for (Runnable task = postponed.peek(); task != null; task = postponed.peek()) {
-        hand(workers, task);
+        submit(workers, task);
         postponed.remove();
       }
     } catch (RuntimeException | Error noThread) {
-      LOG.log(Level.DEBUG, "There is still no thread", noThread);
+      Failures.log(Level.DEBUG, "There is still no thread", noThread);
     }
   }
 
   public synchronized void remove(RunningPool pool) {
     pools.remove(pool);
-    if (pools.isEmpty() && stopLoop != null) {
-      stopLoop.countDown();
-      stopLoop = null;
+    if (pools.isEmpty()) {
+      loopToken = null;
+      LockSupport.unpark(loopThread);
+      loopThread = null;
     }
   }
 
-  private void keepHouse(CountDownLatch stop) {
-    while (stop.getCount() > 0) {
+  /** Only the removal of the last pool ends this loop. Between ticks it allocates nothing. */
+  @SuppressWarnings("ReferenceEquality")
+  private void keepHouse(Object token) {
+    synchronized (this) {
+      if (loopToken == token) {
+        loopThread = Thread.currentThread();
+      }
+    }
+    while (loopToken == token) {
       try {
-        if (!stop.await(TICK, TimeUnit.NANOSECONDS)) {
-          tick();
-        }
-      } catch (InterruptedException e) {
-        // Without the loop no idle connection would be validated, so only closing ends it.
-        LOG.log(Level.DEBUG, "The housekeeper was interrupted and goes on");
+        LockSupport.parkNanos(token, TICK);
+        // An interrupt would make every later park return at once.
+        Thread.interrupted();
+        tick();
+      } catch (Throwable e) {
+        // The heap is too full even to report a failed tick. The next tick tries again.
       }
     }
   }
 
-  private static void hand(Executor executor, Runnable task) {
+  private static void runGuarded(Runnable task) {
+    try {
+      task.run();
+    } catch (RuntimeException | Error e) {
+      Failures.log(Level.ERROR, "A task of a pool failed", e);
+    }
+  }
+
+  /**
+   * Overflows here if the stack is nearly full. An overflow inside an executor can leave it locked.
+   */
+  private static int requireStack(int frames) {
+    return frames == 0 ? 0 : 1 + requireStack(frames - 1);
+  }
+
+  private static void submit(Executor executor, Runnable task) {
     try {
       executor.execute(task);
     } catch (RejectedExecutionException e) {

@@ -18,6 +18,11 @@ public final class RateLimit {
     this.perPeriod = perPeriod;
   }
 
+  /** Counts reports that the caller has already left out. */
+  public void countSkipped(long reports) {
+    skipped += reports;
+  }
+
   /** Returns the message with a note of those skipped before it, or null to skip it too. */
   public @Nullable String pass(String message) {
     long now = ticker.nanos();

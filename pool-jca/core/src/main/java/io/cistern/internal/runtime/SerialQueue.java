@@ -1,7 +1,5 @@
 package io.cistern.internal.runtime;
 
-import static io.cistern.internal.text.Log.LOG;
-
 import java.lang.System.Logger.Level;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -32,7 +30,7 @@ public final class SerialQueue {
       try {
         tasks.remove().run();
       } catch (RuntimeException | Error e) {
-        LOG.log(Level.WARNING, "A listener of a pool failed", e);
+        Failures.log(Level.WARNING, "A listener of a pool failed", e);
       }
     } while (unfinished.decrementAndGet() > 0);
   }

@@ -140,6 +140,13 @@ public interface PoolSettings {
   long maxWaitMillis();
 
   @Setting(
+      fallback = "-1",
+      live = true,
+      doc =
+          "The most threads that may wait for a connection. A further borrower is refused at once. Zero is the same as `whenExhaustedAction=FAIL`; negative for no limit.")
+  int maxWaiters();
+
+  @Setting(
       fallback = "BLOCK",
       live = true,
       aliases = @Alias(value = "blockWhenExhausted", as = BLOCK_IF_TRUE),
@@ -151,7 +158,8 @@ public interface PoolSettings {
       fallback = "10000",
       min = 1,
       live = true,
-      doc = "The longest that opening a connection may take.")
+      doc =
+          "How long an attempt to connect keeps its place under the cap. It then counts as failed, but its connection is still used if it comes and is needed.")
   long connectTimeoutMillis();
 
   @Setting(

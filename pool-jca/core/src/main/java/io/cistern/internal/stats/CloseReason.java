@@ -22,7 +22,7 @@ public enum CloseReason {
   ABANDONED,
   /** It was taken from its borrower by an operator or by a rollback from another thread. */
   REVOKED,
-  /** It was opened after its time limit. */
+  /** It was opened after its time limit, and there was no use or no room for it. */
   LATE,
   SHUTDOWN
 }

@@ -4,18 +4,25 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import org.jspecify.annotations.Nullable;
 
-/** The totals that a pool and each of its keys keep. Guarded by the pool's lock. */
+/** The totals that a pool and each of its keys keep. The owner's lock guards them. */
 public final class Counters {
+  /** A failed connect. */
+  public record Failure(Instant time, Throwable cause) {
+    @Override
+    public String toString() {
+      return time + " " + cause;
+    }
+  }
+
   /** The borrows of connections that are gone, less those from before the last reset. */
   public long borrowed;
 
   public long created;
   public long destroyed;
   public long timeouts;
-  public @Nullable Throwable lastFailure;
-  public @Nullable Instant lastFailureTime;
+  public @Nullable Failure lastFailure;
 
-  /** Written without the lock too: a lost update only lowers a figure that is seen, not exact. */
+  /** The most connections of the whole pool that were seen borrowed at once. */
   public int peakActive;
 
   public void sawActive(int active) {
@@ -25,12 +32,13 @@ public final class Counters {
   }
 
   public void failed(Throwable failure) {
-    lastFailure = failure;
-    lastFailureTime = Instant.now().truncatedTo(ChronoUnit.SECONDS);
+    lastFailure = new Failure(Instant.now().truncatedTo(ChronoUnit.SECONDS), failure);
   }
 
-  public String describeFailure() {
-    return lastFailure == null ? "" : lastFailureTime + " " + lastFailure;
+  /** Counts a closed connection, and the borrows that it had. */
+  public void closed(long borrows) {
+    borrowed += borrows;
+    destroyed++;
   }
 
   public void reset(long borrowsOfOpenConnections) {

@@ -7,6 +7,7 @@ import io.cistern.internal.engine.StubConnector.Stub;
 import io.cistern.internal.runtime.PoolRuntime;
 import io.cistern.internal.stats.CloseReason;
 import io.cistern.mbeans.PoolStatus;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -16,7 +17,6 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -58,28 +58,51 @@ class BorrowTest extends EngineFixture {
     }
   }
 
+  /** Brief leases and a long queue give newcomers the longest time that there is. */
   @Test
   void aThreadThatKeepsBorrowingOvertakesOnlyForAShortTime() throws Exception {
     startPinned("maxTotal=1");
-    AtomicBoolean stop = new AtomicBoolean();
-    Runnable greedy =
-        () -> {
-          try {
-            while (!stop.get()) {
-              release(pool.borrow("a"));
-            }
-          } catch (BorrowException e) {
-            throw new AssertionError(e);
-          }
-        };
-    List<Thread> threads = List.of(new Thread(greedy), new Thread(greedy));
-    threads.forEach(Thread::start);
-    for (int round = 0; round < 20; round++) {
-      release(servedInTime(borrowLater("a")));
+    Slot<Stub> slot = pool.borrow("a");
+    List<Waiter<Stub>> queue = IntStream.range(0, 1000).mapToObj(i -> join("a")).toList();
+    release(slot);
+    Waiter<Stub> poller = join("a");
+    release(pool.blockingBorrow.leave(queue.get(0)));
+    Waiter<Stub> overtaken = queue.get(1);
+
+    int millis = 0;
+    for (; overtaken.isWaiting() && millis < 1000; millis++) {
+      Slot<Stub> snatched = pool.tryBorrow("a");
+      assertThat(snatched).as("a newcomer's borrow after %d ms", millis).isSameAs(slot);
+      passFrozen(Duration.ofMillis(1));
+      pool.blockingBorrow.wokenUp(poller);
+      release(snatched);
     }
-    stop.set(true);
-    passUntil(() -> assertThat(threads).noneMatch(Thread::isAlive));
-    assertThat(status().timeoutCount()).isZero();
+
+    assertThat(millis).isEqualTo(50);
+    assertThat(overtaken.slot).isSameAs(slot);
+  }
+
+  @Test
+  void aBorrowerBeyondMaxWaitersIsRefusedAtOnceWithTheCounts() throws Exception {
+    startPinned("maxTotal=1", "maxWaiters=2");
+    Slot<Stub> slot = borrow("a");
+    List<Future<Slot<Stub>>> waiting = List.of(queue("a"), queue("a"));
+
+    BorrowException refusal = failure(borrowLater("a"));
+
+    assertThat(refusal.kind()).isEqualTo(Kind.EXHAUSTED);
+    assertThat(refusal).hasMessageContainingAll("maxWaiters", "1 active", "2 waiting", "Held by");
+    assertThat(status().timeoutCount()).isEqualTo(1);
+    release(slot);
+    served(waiting.get(0));
+    assertThat(queue("a")).isNotDone();
+  }
+
+  @Test
+  void withMaxWaitersOfZeroABorrowStillConnects() {
+    startPinned("maxTotal=1", "maxWaiters=0");
+    borrow("a");
+    assertThat(failure(borrowLater("a")).kind()).isEqualTo(Kind.EXHAUSTED);
   }
 
   @Test

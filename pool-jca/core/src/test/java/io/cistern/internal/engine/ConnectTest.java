@@ -5,11 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.cistern.internal.engine.BorrowException.Kind;
 import io.cistern.internal.engine.StubConnector.Stub;
 import io.cistern.internal.stats.CloseReason;
+import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ConnectTest extends EngineFixture {
   @Test
@@ -47,12 +51,111 @@ class ConnectTest extends EngineFixture {
     assertThat(slot.connection().closes).hasValue(0);
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"maxTotal=1", "maxTotal=10"})
+  void aLoginThatOutlastsItsLimitStillServesTheWaitingBorrower(String cap) throws Exception {
+    CountDownLatch slowLogin = new CountDownLatch(1);
+    AtomicBoolean first = new AtomicBoolean(true);
+    connector.onOpen = key -> (first.getAndSet(false) ? slowLogin : hang).await();
+    start(cap, "maxWaitMillis=60000");
+    Future<Slot<Stub>> waiting = queue("a");
+    eventually(() -> assertThat(first).isFalse());
+    pass(12_000);
+
+    slowLogin.countDown();
+
+    assertThat(served(waiting).connection()).isSameAs(connector.opened.get(0));
+    assertThat(status().numTotal()).isLessThanOrEqualTo(status().maxTotal());
+    assertThat(closedFor(CloseReason.LATE)).isZero();
+  }
+
+  @Test
+  void aLateConnectionFromBeforeAClearIsNotUsed() {
+    connector.onOpen = key -> hang.await();
+    startPinned("initialSize=1", "connectTimeoutMillis=1000");
+    eventually(() -> assertThat(connector.attempts).hasValue(1));
+    pass(1000);
+    pool.clear(CloseReason.CLEARED);
+    hang.countDown();
+    eventually(() -> assertThat(closedFor(CloseReason.LATE)).isEqualTo(1));
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aRefusedLoginIsRepeatedOnlyForABorrowerAndEverMoreRarely(boolean pinned) throws Exception {
+    connector.onOpen =
+        key -> {
+          throw new SecurityException("wrong password");
+        };
+    start("minIdlePerKey=1");
+    assertThat(failure(borrowLater("a")).kind()).isEqualTo(Kind.REFUSED);
+    if (pinned) {
+      pool.pin("a");
+    }
+    pass(20_000);
+    assertThat(status().numTotal()).isZero();
+    assertThat(connector.attempts).hasValue(1);
+
+    Waiter<Stub> waiter = join("a");
+    for (int tick = 0; tick < 200; tick++) {
+      eventually(() -> assertThat(status().numTotal()).isZero());
+      waiter = waiter.isWaiting() ? waiter : join("a");
+      pass(100);
+    }
+    assertThat(connector.attempts.get()).isBetween(5, 8);
+
+    connector.onOpen = key -> {};
+    servedInTime(borrowLater("a"));
+  }
+
+  @Test
+  void aSlowRefusalOfAPoolsFirstLoginIsNotDoubled() {
+    connector.onOpen =
+        key -> {
+          hang.await();
+          throw new SecurityException("wrong password");
+        };
+    startPinned();
+    Future<Slot<Stub>> waiting = queue("a");
+    pass(1000);
+    hang.countDown();
+    assertThat(failure(waiting).kind()).isEqualTo(Kind.REFUSED);
+    assertThat(connector.attempts).hasValue(1);
+  }
+
+  @Test
+  void aConnectionIsValidatedAfterAFreezeThoughTheHousekeeperHasNotRun() throws Exception {
+    startPinned();
+    Slot<Stub> slot = pool.borrow("a");
+    for (int request = 0; request < 1000; request++) {
+      passFrozen(Duration.ofNanos(20_000));
+      release(slot);
+      slot = pool.borrow("a");
+    }
+    release(slot);
+    slot.connection().dead = true;
+
+    passFrozen(Duration.ofSeconds(12));
+
+    assertThat(pool.borrow("a").connection().dead).isFalse();
+  }
+
+  @Test
+  void aConnectionReturnedForValidationIsValidatedBeforeAnyoneAsks() {
+    startPinned();
+    Slot<Stub> slot = borrow("a");
+    long lease = slot.lease();
+    slot.beginReset(lease);
+    slot.endResetAndValidate(lease);
+    eventually(() -> assertThat(slot.connection().validations).hasValue(1));
+  }
+
   @Test
   void attemptsThatNeverEndAreBounded() {
     connector.onOpen = key -> hang.await();
     startPinned("maxTotal=2", "minIdle=2", "connectTimeoutMillis=100");
     pass(200_000);
-    eventually(() -> assertThat(connector.attempts).hasValue(Chores.MOST_OVERDUE + 2));
+    eventually(() -> assertThat(connector.attempts).hasValue(IoTasks.MOST_OVERDUE + 2));
   }
 
   @Test

@@ -51,6 +51,11 @@ public abstract class EngineFixture {
         }
 
         @Override
+        public void newKeysFailing(String label, Throwable cause) {
+          events.add("new keys failing");
+        }
+
+        @Override
         public void recovery(String key) {
           events.add("recovery " + key);
         }
@@ -110,6 +115,11 @@ public abstract class EngineFixture {
     }
   }
 
+  /** Moves the clock on without a tick, as when the whole JVM has been frozen. */
+  protected final void passFrozen(Duration time) {
+    now.addAndGet(time.toNanos());
+  }
+
   protected final Slot<Stub> borrow(String key) {
     try {
       return borrowLater(key).get(10, TimeUnit.SECONDS);
@@ -132,6 +142,13 @@ public abstract class EngineFixture {
     Future<Slot<Stub>> borrow = borrowLater(key);
     eventually(() -> assertThat(status().numWaiters()).isEqualTo(before + 1));
     return borrow;
+  }
+
+  /** Puts a waiter in the queue without parking a thread. */
+  final Waiter<Stub> join(String key) {
+    Waiter<Stub> waiter = new Waiter<>(now.get(), Limits.NEVER);
+    pool.blockingBorrow.join(key, waiter);
+    return waiter;
   }
 
   protected static void release(Slot<Stub> slot) {

@@ -114,7 +114,7 @@ class HousekeepingTest extends EngineFixture {
     makeIdle("b", 4);
     pass(100);
     awaitOpen(3);
-    assertThat(pool.view().keys()).allMatch(key -> pool.view().status(key).numIdle() <= 2);
+    assertThat(pool.view().subPools()).allMatch(key -> pool.view().status(key).numIdle() <= 2);
   }
 
   @Test
@@ -157,6 +157,19 @@ class HousekeepingTest extends EngineFixture {
     pass(3000);
     assertThat(leaked.isHeld(leaked.lease())).isTrue();
     assertThat(servedInTime(queue("a"))).isNotSameAs(leaked);
+  }
+
+  @Test
+  void aPoolAtRestCountsTheIdleTimeFromItsNextUse() {
+    startPinned("softMinEvictableIdleTimeMillis=10000");
+    makeIdle("a", 1);
+    pass(9000);
+    assertThat(pool.state.atRest).isTrue();
+    makeIdle("a", 1);
+    pass(9000);
+    assertThat(pool.evict()).isZero();
+    pass(12_100);
+    awaitOpen(0);
   }
 
   @Test

@@ -134,7 +134,7 @@ class KeysTest extends EngineFixture {
     for (int i = 0; i < 20; i++) {
       assertThat(failure(borrowLater("unknown" + i)).kind()).isEqualTo(Kind.REFUSED);
     }
-    assertThat(pool.keys.all()).isEmpty();
+    assertThat(pool.subPools.all()).isEmpty();
     makeIdle("a", 1);
     makeIdle("b", 1);
     assertThat(failure(borrowLater("c"))).hasMessageContaining("2 live keys (maxKeys)");
@@ -150,7 +150,7 @@ class KeysTest extends EngineFixture {
     release(old.get(1));
     awaitOpen(1);
     assertThat(pool.isLive("ann#new")).isTrue();
-    assertThat(pool.keys.all()).hasSize(1);
+    assertThat(pool.subPools.all()).hasSize(1);
   }
 
   @Test

@@ -15,6 +15,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 
 /** What goes wrong around the engine, or comes at an awkward moment. */
+@SuppressWarnings("GuardedBy") // Some tests take the lock themselves.
 class MishapTest extends EngineFixture {
   @Test
   void clearAlsoDiscardsAFirstConnectionThatIsStillBeingOpened() throws Exception {
@@ -76,7 +77,7 @@ class MishapTest extends EngineFixture {
 
   @Test
   void aFailingListenerCostsNoWaiterItsWakeUp() {
-    PoolLock lock = new PoolLock();
+    PoolLock lock = new PoolLock(() -> {}, () -> {});
     AtomicBoolean woken = new AtomicBoolean();
 
     lock.run(
@@ -94,31 +95,32 @@ class MishapTest extends EngineFixture {
   @Test
   void newsArrivesInTheOrderItHappenedThoughItsTellerIsHeldUp() {
     start();
-    Runnable tellSecond = () -> pool.lock.run(() -> pool.tell(listener -> events.add("second")));
+    Runnable tellSecond =
+        () -> pool.state.lock.run(() -> pool.state.tell(listener -> events.add("second")));
 
-    pool.lock.run(
+    pool.state.lock.run(
         () -> {
-          pool.lock.afterUnlock(tellSecond);
-          pool.tell(listener -> events.add("first"));
+          pool.state.lock.afterUnlock(tellSecond);
+          pool.state.tell(listener -> events.add("first"));
         });
 
     eventually(() -> assertThat(events).containsExactly("first", "second"));
   }
 
   @Test
-  void aWatcherStopsLookingOnceNobodyMayOvertakeIt() throws Exception {
+  void aPollerStopsLookingOnceNobodyMayOvertakeIt() throws Exception {
     startPinned("maxTotal=1");
     Slot<Stub> slot = borrow("a");
     Future<Slot<Stub>> other = queue("a");
     release(slot);
-    Waiter<Stub> watcher = pool.waitingRoom.join("a", Limits.NEVER);
-    assertThat(watcher.key.watcher).isSameAs(watcher);
+    Waiter<Stub> poller = join("a");
+    assertThat(poller.subPool().poller).isSameAs(poller);
 
     pass(100);
-    pool.waitingRoom.wokenUp(watcher);
+    pool.blockingBorrow.wokenUp(poller);
 
-    assertThat(watcher.nextLook).isEqualTo(Limits.NEVER);
+    assertThat(poller.nextLook).isEqualTo(Limits.NEVER);
     release(served(other));
-    assertThat(watcher.slot).isSameAs(slot);
+    assertThat(poller.slot).isSameAs(slot);
   }
 }

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Random;
 import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
@@ -46,6 +47,8 @@ final class SimulatedServer implements Connector<String, SimulatedServer.Link>, 
 
   long now = Long.MAX_VALUE - TimeUnit.SECONDS.toNanos(3);
   int opens;
+  int lateOpens;
+  int readingsUntilError;
   int faultPercent;
   boolean outOfThreads;
   boolean inline;
@@ -59,6 +62,13 @@ final class SimulatedServer implements Connector<String, SimulatedServer.Link>, 
   SimulatedServer(Random random, Runnable meanwhile) {
     this.random = random;
     this.meanwhile = meanwhile;
+  }
+
+  long readClock() {
+    if (readingsUntilError > 0 && --readingsUntilError == 0) {
+      throw new OutOfMemoryError("Java heap space");
+    }
+    return now;
   }
 
   @Override
@@ -113,6 +123,7 @@ final class SimulatedServer implements Connector<String, SimulatedServer.Link>, 
       links.remove(link);
       throw e;
     }
+    lateOpens += overdueTasks() > 0 ? 1 : 0;
     link.lastSignOfLife = now;
     return link;
   }
@@ -158,6 +169,11 @@ final class SimulatedServer implements Connector<String, SimulatedServer.Link>, 
   }
 
   @Override
+  public boolean isServerFull(Throwable failure) {
+    return failure instanceof RejectedExecutionException;
+  }
+
+  @Override
   public boolean isRefusal(Throwable failure) {
     return failure instanceof SecurityException;
   }
@@ -167,10 +183,11 @@ final class SimulatedServer implements Connector<String, SimulatedServer.Link>, 
       meanwhile.run();
     }
     if (fault()) {
-      switch (random.nextInt(4)) {
+      switch (random.nextInt(5)) {
         case 0 -> throw new IOException("connection reset");
         case 1 -> throw new SecurityException("wrong password");
         case 2 -> throw new IllegalStateException("a driver's bug");
+        case 3 -> throw new RejectedExecutionException("too many connections");
         default -> throw new NoClassDefFoundError("a driver's missing class");
       }
     }

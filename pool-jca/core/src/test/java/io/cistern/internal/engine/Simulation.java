@@ -19,6 +19,7 @@ import java.util.stream.Stream;
  * and a fake clock, so a seed always gives the same life. A borrower who would park is kept in a
  * list, and takes the waiting room's steps one at a time.
  */
+@SuppressWarnings("GuardedBy") // There is only one thread.
 final class Simulation {
   private static final long MILLIS = TimeUnit.MILLISECONDS.toNanos(1);
   private static final List<String> KEYS = List.of("a", "b", "c", "d#old", "d#new", "shared");
@@ -53,7 +54,7 @@ final class Simulation {
   Simulation(long seed) {
     random = new Random(new java.util.SplittableRandom(seed).nextLong());
     server = new SimulatedServer(random, () -> steps(random.nextInt(25)));
-    runtime = new PoolRuntime(server, loop -> {}, () -> server.now);
+    runtime = new PoolRuntime(server, loop -> {}, server::readClock);
     tickedAt = server.now;
     keys = KEYS.subList(0, 1 + random.nextInt(KEYS.size()));
     configuration = randomSettings();
@@ -76,7 +77,8 @@ final class Simulation {
     pool.setSuspended(false);
     change("maxConnLifetimeMillis", -1);
     change("minEvictableIdleTimeMillis", -1);
-    passCalmly(4_000);
+    // The longest backoff, that of a refused login, is eight seconds.
+    passCalmly(9_000);
   }
 
   void assertThatEveryWaiterIsServed() {
@@ -87,7 +89,7 @@ final class Simulation {
   void assertThatTheWholeCapCanBeBorrowed() {
     passCalmly(3_000);
     List.copyOf(held).forEach(this::giveBack);
-    int cap = Math.min(pool.limits.maxTotal, pool.limits.maxTotalPerKey);
+    int cap = Math.min(pool.state.limits.maxTotal, pool.state.limits.maxTotalPerKey);
     for (int round = 0; round < 50 && held.size() < cap; round++) {
       if (waiting.isEmpty()) {
         borrow("a", Limits.NEVER);
@@ -97,7 +99,7 @@ final class Simulation {
       wakeAll();
     }
     assertThat(held).hasSize(cap);
-    assertThat(pool.total).isEqualTo(server.links.size());
+    assertThat(pool.state.total()).isEqualTo(server.links.size());
   }
 
   void assertThatItComesToRest() {
@@ -105,9 +107,13 @@ final class Simulation {
     int opens = server.opens;
     passCalmly(2_000);
     assertThat(server.opens).as("connects of a pool that nobody uses").isEqualTo(opens);
-    assertThat(pool.gated).as("whether borrowers are kept off the plain way").isFalse();
-    assertThat(pool.total).isEqualTo(server.links.size()).isEqualTo(pool.slots.size());
-    assertThat(pool.keys.all()).allMatch(key -> key.pinned);
+    assertThat(pool.state.fastPathClosed)
+        .as("whether borrowers are kept off the plain way")
+        .isFalse();
+    assertThat(pool.state.total())
+        .isEqualTo(server.links.size())
+        .isEqualTo(pool.state.slots.size());
+    assertThat(pool.subPools.all()).allMatch(key -> key.pinned);
   }
 
   void assertThatClosingLeavesNothing() {
@@ -125,8 +131,8 @@ final class Simulation {
     check();
     assertThat(server.links).as("open connections").isEmpty();
     assertThat(waiting).noneMatch(Waiter::isWaiting);
-    assertThat(pool.total).isZero();
-    assertThat(pool.keys.all()).isEmpty();
+    assertThat(pool.state.total()).isZero();
+    assertThat(pool.subPools.all()).isEmpty();
   }
 
   @Override
@@ -145,6 +151,7 @@ final class Simulation {
         "maxIdle=" + oneOf(-1, -1, 2),
         "maxIdlePerKey=" + oneOf(-1, -1, 1),
         "maxKeys=" + oneOf(10, 10, 3),
+        "maxWaiters=" + oneOf(-1, -1, 4),
         "whenExhaustedAction=" + oneOf("BLOCK", "BLOCK", "BLOCK", "FAIL", "GROW"),
         "connectTimeoutMillis=1000",
         "validationQueryTimeout=1",
@@ -196,14 +203,16 @@ final class Simulation {
       onLend(slot.connection());
       hold(slot);
     } else {
-      waiting.add(pool.waitingRoom.join(key, maxWait));
+      Waiter<Link> waiter = new Waiter<>(server.now, maxWait);
+      pool.blockingBorrow.join(key, waiter);
+      waiting.add(waiter);
     }
   }
 
   /** The owner of a shared lease has only one at a time. */
   private boolean isWanted(String key) {
     return Stream.concat(waiting.stream(), served.stream())
-            .anyMatch(each -> each.key.key.equals(key))
+            .anyMatch(each -> each.subPool != null && each.subPool.key.equals(key))
         || held.stream().anyMatch(lease -> lease.slot.connection().key.equals(key));
   }
 
@@ -219,18 +228,18 @@ final class Simulation {
   }
 
   private void wake(Waiter<Link> waiter, boolean interrupted) {
-    pool.waitingRoom.wokenUp(waiter);
+    pool.blockingBorrow.wokenUp(waiter);
     check();
     if (interrupted) {
       Thread.currentThread().interrupt();
     }
-    if (!pool.waitingRoom.stays(waiter)) {
+    if (!pool.blockingBorrow.stays(waiter)) {
       waiting.remove(waiter);
       if (served.remove(waiter) && interrupted) {
         onReturn(waiter.slot.connection());
       }
       try {
-        hold(pool.waitingRoom.leave(waiter));
+        hold(pool.blockingBorrow.leave(waiter));
       } catch (BorrowException e) {
         assertThat(
                 e.kind() != BorrowException.Kind.TIMEOUT
@@ -277,7 +286,7 @@ final class Simulation {
   private void misuse(Lease stale) {
     Slot<Link> slot = stale.slot;
     long word = slot.word();
-    Slot.Note note = slot.currentNote();
+    Slot.LeaseInfo info = slot.currentLeaseInfo();
     assertThat(slot.isHeld(stale.number)).isFalse();
     assertThat(slot.release(stale.number)).isFalse();
     assertThat(slot.beginReset(stale.number)).isFalse();
@@ -285,26 +294,44 @@ final class Simulation {
     slot.endReset(stale.number);
     slot.enlisted(stale.number, "an old transaction");
     assertThat(slot.word()).as("the slot after calls with an ended lease").isEqualTo(word);
-    assertThat(slot.currentNote()).as("the next lease's note").isSameAs(note);
+    assertThat(slot.currentLeaseInfo()).as("the next lease's note").isSameAs(info);
   }
 
   private void operate() {
-    switch (random.nextInt(8)) {
+    switch (random.nextInt(11)) {
       case 0 -> {
         server.links.forEach(link -> link.banned = true);
         pool.clear(CloseReason.CLEARED);
       }
-      case 1 -> any(List.copyOf(pool.keys.all()), this::clear);
+      case 1 -> any(List.copyOf(pool.subPools.all()), this::clear);
       case 2 -> pool.evict();
-      case 3 -> any(List.copyOf(pool.slots), slot -> pool.closeConnection(slot.id));
+      case 3 -> any(pool.state.slots.copy(), slot -> pool.closeConnection(slot.id));
       case 4 -> pool.setSuspended(rarely());
       case 5 -> server.outOfThreads = rarely();
       case 6 -> {
         pool.setSuspended(false);
         server.outOfThreads = false;
       }
+      case 7, 8 -> failTick();
+      case 9 -> freeze();
       default -> change("maxTotal", 2 + random.nextInt(5));
     }
+  }
+
+  /** Stops the housekeeper at one of its readings of the clock, which lie all over a tick. */
+  private void failTick() {
+    server.now += oneOf(100, 1000) * MILLIS;
+    tickedAt = server.now;
+    server.readingsUntilError = 1 + random.nextInt(6);
+    runtime.tick();
+    server.readingsUntilError = 0;
+    pool.view().health();
+  }
+
+  /** Lets time pass without the housekeeper, which then runs after the borrowers. */
+  private void freeze() {
+    server.now += 1200 * MILLIS;
+    tickedAt = server.now;
   }
 
   private void clear(SubPool<?, Link> key) {
@@ -349,7 +376,7 @@ final class Simulation {
     require(!link.closed, "lent after its close");
     require(!link.banned, "lent after it was cleared or found dead");
     require(server.now - link.lastSignOfLife <= 500 * MILLIS, "lent after 500 ms unvalidated");
-    require(!pool.suspended, "lent while suspended");
+    require(!pool.state.suspended, "lent while suspended");
     link.lent = true;
   }
 
@@ -361,22 +388,32 @@ final class Simulation {
   private void check() {
     for (Waiter<Link> waiter : List.copyOf(waiting)) {
       if (waiter.slot != null) {
-        require(waiter.slot.connection().key.equals(waiter.key.key), "lent to another key");
+        require(waiter.slot.connection().key.equals(waiter.subPool().key), "lent to another key");
         onLend(waiter.slot.connection());
         waiting.remove(waiter);
         served.add(waiter);
-      } else if (waiter.isWaiting() && !pool.suspended && waiter.key.watcher == null) {
-        for (Slot<Link> slot : waiter.key.slots) {
-          long unfit = SlotWord.STATE | SlotWord.SUSPECT | SlotWord.DOOMED;
+      } else if (waiter.isWaiting() && !pool.state.suspended && waiter.subPool().poller == null) {
+        for (Slot<Link> slot : waiter.subPool().slots) {
+          long unfit = SlotWord.STATE | SlotWord.SUSPECT | SlotWord.RETIRING;
           require((slot.word() & unfit) != SlotWord.IDLE, "idle beside its waiter");
         }
       }
     }
-    Limits limits = pool.limits;
-    require(pool.total <= Math.max(limits.maxTotal, lastTotal) || limits.grows(), "cap passed");
-    lastTotal = pool.total;
-    require(server.links.size() <= pool.total + server.overdueTasks(), "open but not counted");
-    for (SubPool<String, Link> key : pool.keys.all()) {
+    Limits limits = pool.state.limits;
+    require(
+        pool.state.total() <= Math.max(limits.maxTotal, lastTotal) || limits.grows(), "cap passed");
+    lastTotal = pool.state.total();
+    // A late connection may take the place of a younger open, which then does not count.
+    long displaced =
+        pool.state.overdueTasks.copy().stream()
+            .filter(task -> server.now - task.startedAt < task.timeLimit)
+            .count();
+    require(displaced <= server.lateOpens, "an open lost its place too early");
+    require(
+        server.links.size() <= pool.state.total() + server.overdueTasks() + displaced,
+        "open but not counted");
+    require(pool.state.waiters <= limits.maxWaiters, "too many waiters");
+    for (SubPool<String, Link> key : pool.subPools.all()) {
       require(key.slots.length <= limits.maxTotalPerKey || limits.grows(), "key's cap passed");
     }
     assertThat(server.violations).isEmpty();

@@ -5,6 +5,8 @@ import java.util.logging.Logger;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /**
  * The engine's rules, over many random lives. Besides what each test names, every step is checked:
@@ -50,6 +52,18 @@ class SimulationTest {
   @Test
   void closingAtAnyMomentClosesEveryConnectionOnce() {
     afterEachStorm(Simulation::assertThatClosingLeavesNothing);
+  }
+
+  @ParameterizedTest
+  @EnumSource(FloodSimulation.Flood.class)
+  void besideAFloodAHealthyKeyIsServedInBoundedTimeAndKeepsItsRate(FloodSimulation.Flood flood) {
+    for (long seed = FIRST_SEED; seed < FIRST_SEED + Math.max(1, LIVES / 50); seed++) {
+      try (FloodSimulation life = new FloodSimulation(seed, flood)) {
+        life.assertThatHealthyKeysAreUndisturbed();
+      } catch (AssertionError | RuntimeException e) {
+        throw new AssertionError("With -Dsimulation.seed=" + seed + ": " + e.getMessage(), e);
+      }
+    }
   }
 
   private static void afterEachStorm(Consumer<Simulation> ending) {

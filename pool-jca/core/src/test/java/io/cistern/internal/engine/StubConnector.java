@@ -3,6 +3,7 @@ package io.cistern.internal.engine;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
@@ -70,6 +71,11 @@ public final class StubConnector implements Connector<String, StubConnector.Stub
   @Override
   public String label(String key) {
     return key.replaceFirst("#.*", "");
+  }
+
+  @Override
+  public boolean isServerFull(Throwable failure) {
+    return failure instanceof RejectedExecutionException;
   }
 
   @Override

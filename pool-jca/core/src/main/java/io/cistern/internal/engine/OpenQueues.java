@@ -1,0 +1,198 @@
+package io.cistern.internal.engine;
+
+import static io.cistern.internal.engine.PoolLock.HELD;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The keys whose waiters need a further connection, in order and sorted into classes by how likely
+ * an open is to succeed. Each class but the working keys has a {@link ConnectBudget}. Filing a key
+ * and finding the first keys of a class take logarithmic time, however many keys wait.
+ */
+final class OpenQueues<C> {
+  /** A key that was in use or has connected within this time counts as working. */
+  static final long RECENT = TimeUnit.SECONDS.toNanos(1);
+
+  /**
+   * A key's entry in one queue.
+   *
+   * @param time when the key's first waiter arrived, or when its backoff ends
+   * @param serial tells entries with the same rank and time apart
+   */
+  record Entry<C>(int rank, long time, long serial, SubPool<?, C> subPool, Queue<C> queue) {}
+
+  /** The keys of one class. */
+  static final class Queue<C> {
+    final @Nullable ConnectBudget budget;
+    final NavigableSet<Entry<C>> entries = new TreeSet<>(OpenQueues::compare);
+
+    Queue(@Nullable ConnectBudget budget) {
+      this.budget = budget;
+    }
+  }
+
+  private final Queue<C> working = new Queue<>(null);
+
+  /** The keys that have connected before, and have no recent sign that they still can. */
+  private final Queue<C> dormant;
+
+  /** The keys that have never connected, or that fail or hang. */
+  private final Queue<C> unproven;
+
+  private final Queue<C> serverFull;
+  private final Queue<C> backingOff = new Queue<>(null);
+  private final List<Queue<C>> classes;
+
+  @GuardedBy(HELD)
+  private Map<SubPool<?, C>, Entry<C>> entries = new HashMap<>();
+
+  /** The unproven keys that have waiters, whether or not they need a further connection. */
+  @GuardedBy(HELD)
+  private Set<SubPool<?, C>> unprovenWithWaiters = new LinkedHashSet<>();
+
+  @GuardedBy(HELD)
+  private long serial;
+
+  OpenQueues(long now) {
+    dormant = new Queue<>(new ConnectBudget(true, now));
+    unproven = new Queue<>(new ConnectBudget(false, now));
+    serverFull = new Queue<>(new ConnectBudget(false, now));
+    classes = List.of(working, dormant, unproven, serverFull);
+  }
+
+  /** Orders by rank, and then by time. Times are compared by difference, since a clock may wrap. */
+  static int compare(Entry<?> one, Entry<?> other) {
+    if (one.rank() != other.rank()) {
+      return Integer.compare(one.rank(), other.rank());
+    }
+    long age = one.time() - other.time();
+    return Long.signum(age != 0 ? age : one.serial() - other.serial());
+  }
+
+  List<Queue<C>> classes() {
+    return classes;
+  }
+
+  @GuardedBy(HELD)
+  boolean isEmpty() {
+    return entries.isEmpty();
+  }
+
+  @GuardedBy(HELD)
+  Queue<C> classOf(SubPool<?, C> subPool, long now) {
+    if (subPool.backoff.cause() == Backoff.Cause.SERVER_FULL) {
+      return serverFull;
+    }
+    if (subPool.pinned) {
+      return working;
+    }
+    if (!subPool.hasConnected || subPool.backoff.failures() > 0 || subPool.stalledTasks(now) > 0) {
+      return unproven;
+    }
+    boolean recent = now - subPool.busyAt < RECENT;
+    for (Slot<C> slot : subPool.slots) {
+      if (recent || now - slot.aliveAt < RECENT) {
+        return working;
+      }
+    }
+    return recent ? working : dormant;
+  }
+
+  @GuardedBy(HELD)
+  boolean isUnproven(SubPool<?, C> subPool, long now) {
+    return classOf(subPool, now) == unproven;
+  }
+
+  /** Whether the key waits for its turn in a class whose opens fail or hang. */
+  @GuardedBy(HELD)
+  boolean isHeldBack(SubPool<?, C> subPool) {
+    Entry<C> entry = entries.get(subPool);
+    ConnectBudget budget = entry == null ? null : entry.queue().budget;
+    return budget != null && (budget.isFailing() || budget.isHanging());
+  }
+
+  @GuardedBy(HELD)
+  @Nullable SubPool<?, C> anyUnprovenWithWaiters() {
+    return unprovenWithWaiters.isEmpty() ? null : unprovenWithWaiters.iterator().next();
+  }
+
+  @GuardedBy(HELD)
+  void noteWaiters(SubPool<?, C> subPool, long now) {
+    if (!subPool.waiters.isEmpty() && isUnproven(subPool, now)) {
+      unprovenWithWaiters.add(subPool);
+    } else if (!unprovenWithWaiters.isEmpty()) {
+      unprovenWithWaiters.remove(subPool);
+    }
+  }
+
+  /** Files a key in its class. Only working keys are ordered by rank, and the others by arrival. */
+  @GuardedBy(HELD)
+  void file(SubPool<?, C> subPool, int rank, long now) {
+    Queue<C> queue = classOf(subPool, now);
+    file(subPool, queue, queue == working ? rank : 0, subPool.waitingSince());
+  }
+
+  @GuardedBy(HELD)
+  void fileUntilRetry(SubPool<?, C> subPool) {
+    file(subPool, backingOff, 0, subPool.backoff.retryAt());
+  }
+
+  /** Returns a key whose backoff has ended, if there is one. */
+  @GuardedBy(HELD)
+  @Nullable SubPool<?, C> dueForRetry(long now) {
+    Entry<C> first = backingOff.entries.isEmpty() ? null : backingOff.entries.first();
+    return first != null && now - first.time() >= 0 ? first.subPool() : null;
+  }
+
+  @GuardedBy(HELD)
+  void remove(SubPool<?, C> subPool) {
+    Entry<C> entry = entries.isEmpty() ? null : entries.remove(subPool);
+    if (entry != null) {
+      entry.queue().entries.remove(entry);
+    }
+  }
+
+  /** The keys of a class that arrived at or after a time, oldest first. */
+  @GuardedBy(HELD)
+  Set<Entry<C>> arrivedSince(Queue<C> queue, long time) {
+    if (queue.entries.isEmpty()) {
+      return Set.of();
+    }
+    Entry<C> bound = new Entry<>(0, time, -1, queue.entries.first().subPool(), queue);
+    return queue.entries.tailSet(bound);
+  }
+
+  /** Empties the queues and the budgets' counts, for a repair. */
+  @GuardedBy(HELD)
+  void reset() {
+    entries = new HashMap<>();
+    unprovenWithWaiters = new LinkedHashSet<>();
+    backingOff.entries.clear();
+    for (Queue<C> queue : classes) {
+      queue.entries.clear();
+      if (queue.budget != null) {
+        queue.budget.resetCounts();
+      }
+    }
+  }
+
+  @GuardedBy(HELD)
+  private void file(SubPool<?, C> subPool, Queue<C> queue, int rank, long time) {
+    Entry<C> old = entries.get(subPool);
+    if (old == null || old.queue() != queue || old.rank() != rank || old.time() != time) {
+      remove(subPool);
+      Entry<C> entry = new Entry<>(rank, time, serial++, subPool, queue);
+      entries.put(subPool, entry);
+      queue.entries.add(entry);
+    }
+  }
+}
