@@ -1,5 +1,6 @@
 package io.cistern.redis.suite;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.cistern.redis.CisternRedis;
@@ -11,6 +12,17 @@ class FullServerTest extends OneServer {
   @AfterEach
   void liftTheLimit() {
     admin.configSet("maxclients", "1000");
+  }
+
+  @Test
+  void idleConnectionsMakeRoomWhenRedisRefusesAnotherClient() {
+    admin.configSet("maxclients", "4");
+    CisternRedis pool = poolAt(server.url() + "/{key}", "maxWaitMillis=10000");
+    for (int tenant = 0; tenant < 8; tenant++) {
+      try (var connection = pool.forKey("" + tenant).getConnection()) {
+        assertThat(connection.sync().clientInfo()).contains(" db=" + tenant + " ");
+      }
+    }
   }
 
   /** Redis sends its refusal unasked and hangs up, which races with the client's first command. */
