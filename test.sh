@@ -7,6 +7,7 @@ has() { PATH="$PATH:/usr/sbin" command -v "$1" >/dev/null; }
 
 missing=()
 compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || has initdb || missing+=(postgresql)
+has pgbouncer || missing+=(pgbouncer)
 has mariadbd || missing+=(mariadb-server)
 has redis-server || missing+=(redis-server)
 has openssl || missing+=(openssl)

@@ -23,7 +23,25 @@ public @interface Forwarding {
   @interface To {
     /** A pattern for the names of the methods that it serves. */
     String value() default ".*";
+
+    /**
+     * A method to call first. If it returns, the {@link Exit} hook is called however the call ends.
+     */
+    String enter() default "";
+
+    /** A method that is given each result, before any {@link Result} hook, and returns it. */
+    String after() default "";
   }
+
+  /** Ends what the {@code enter} method of a {@link To} hook has begun. */
+  @Retention(RetentionPolicy.SOURCE)
+  @Target(ElementType.METHOD)
+  @interface Exit {}
+
+  /** Replaces each argument that is declared with exactly the type of its parameter. */
+  @Retention(RetentionPolicy.SOURCE)
+  @Target(ElementType.METHOD)
+  @interface Argument {}
 
   /** Replaces each result that has exactly the type of its first parameter. */
   @Retention(RetentionPolicy.SOURCE)
@@ -38,5 +56,11 @@ public @interface Forwarding {
   /** Is called before an unchecked exception or an error is passed on. */
   @Retention(RetentionPolicy.SOURCE)
   @Target(ElementType.METHOD)
-  @interface Crash {}
+  @interface Crash {
+    /**
+     * Statements to run in its place on a {@code VirtualMachineError}. They should only store to
+     * fields, since after a stack overflow any call may fail too.
+     */
+    String[] onVirtualMachineError() default {};
+  }
 }

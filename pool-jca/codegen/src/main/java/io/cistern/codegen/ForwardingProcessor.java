@@ -77,13 +77,17 @@ public final class ForwardingProcessor extends Generator {
                                 types().erasure(candidate.getReturnType()), declarer(method)))
             .or(() -> hook(base, Forwarding.To.class, candidate -> serves(candidate, method)))
             .orElseThrow(() -> new IllegalArgumentException("No @To hook serves " + method));
+    Forwarding.To options = requireNonNull(to.getAnnotation(Forwarding.To.class));
     CodeBlock call =
         CodeBlock.of(
             "$N($L).$N($L)",
             to.getSimpleName(),
             arguments(method, to.getParameters().size()),
             method.getSimpleName(),
-            arguments(method, Integer.MAX_VALUE));
+            forwardedArguments(base, method));
+    if (!options.after().isEmpty()) {
+      call = CodeBlock.of("$L($L)", options.after(), call);
+    }
     Optional<ExecutableElement> result =
         hook(base, Forwarding.Result.class, candidate -> wraps(candidate, base, method));
     if (result.isPresent()) {
@@ -94,24 +98,73 @@ public final class ForwardingProcessor extends Generator {
     }
     CodeBlock statement =
         method.getReturnType().getKind() == TypeKind.VOID ? call : CodeBlock.of("return $L", call);
-    MethodSpec.Builder body = MethodSpec.overriding(method, (DeclaredType) base.asType(), types());
+    return MethodSpec.overriding(method, (DeclaredType) base.asType(), types())
+        .addCode(guarded(base, method, options, statement))
+        .build();
+  }
+
+  /** Surrounds the forwarding statement with the hooks for failures, crashes and the exit. */
+  private CodeBlock guarded(
+      TypeElement base, ExecutableElement method, Forwarding.To options, CodeBlock statement) {
+    CodeBlock.Builder inner = CodeBlock.builder();
     Optional<ExecutableElement> failure =
         hook(base, Forwarding.Failure.class, candidate -> catches(candidate, method));
-    Optional<ExecutableElement> crash = hook(base, Forwarding.Crash.class, candidate -> true);
-    if (failure.isEmpty() && crash.isEmpty()) {
-      return body.addStatement(statement).build();
+    if (failure.isPresent()) {
+      inner
+          .beginControlFlow("try")
+          .addStatement(statement)
+          .nextControlFlow("catch ($T failure)", firstParameter(failure.get()))
+          .addStatement("throw $N(failure)", failure.get().getSimpleName())
+          .endControlFlow();
+    } else {
+      inner.addStatement(statement);
     }
-    body.beginControlFlow("try").addStatement(statement);
-    failure.ifPresent(
-        found ->
-            body.nextControlFlow("catch ($T failure)", firstParameter(found))
-                .addStatement("throw $N(failure)", found.getSimpleName()));
-    crash.ifPresent(
-        found ->
-            body.nextControlFlow("catch (RuntimeException | Error crash)")
-                .addStatement("$N()", found.getSimpleName())
-                .addStatement("throw crash"));
-    return body.endControlFlow().build();
+
+    Optional<ExecutableElement> crash = hook(base, Forwarding.Crash.class, candidate -> true);
+    boolean enters = !options.enter().isEmpty();
+    if (crash.isEmpty() && !enters) {
+      return inner.build();
+    }
+    CodeBlock.Builder outer = CodeBlock.builder();
+    if (enters) {
+      outer.addStatement("$L()", options.enter());
+    }
+    outer.beginControlFlow("try").add(inner.build());
+    crash.ifPresent(found -> addCatches(outer, found));
+    if (enters) {
+      ExecutableElement exit =
+          hook(base, Forwarding.Exit.class, candidate -> true)
+              .orElseThrow(() -> new IllegalArgumentException("No @Exit hook serves " + method));
+      outer.nextControlFlow("finally").addStatement("$N()", exit.getSimpleName());
+    }
+    return outer.endControlFlow().build();
+  }
+
+  private static void addCatches(CodeBlock.Builder code, ExecutableElement crash) {
+    String[] stores =
+        requireNonNull(crash.getAnnotation(Forwarding.Crash.class)).onVirtualMachineError();
+    if (stores.length > 0) {
+      code.nextControlFlow("catch (VirtualMachineError crash)");
+      Stream.of(stores).forEach(store -> code.addStatement("$L", store));
+      code.addStatement("throw crash");
+    }
+    code.nextControlFlow("catch (RuntimeException | Error crash)")
+        .addStatement("$N()", crash.getSimpleName())
+        .addStatement("throw crash");
+  }
+
+  private String forwardedArguments(TypeElement base, ExecutableElement method) {
+    return method.getParameters().stream()
+        .map(
+            parameter ->
+                hook(
+                        base,
+                        Forwarding.Argument.class,
+                        candidate ->
+                            types().isSameType(firstParameter(candidate), parameter.asType()))
+                    .map(found -> found.getSimpleName() + "(" + parameter.getSimpleName() + ")")
+                    .orElse(parameter.getSimpleName().toString()))
+        .collect(Collectors.joining(", "));
   }
 
   private boolean serves(ExecutableElement to, ExecutableElement method) {

@@ -36,8 +36,9 @@ class BranchStartTest {
               runtime,
               getClass().getClassLoader(),
               true);
+      pool.lease(JdbcKey.DEFAULT).release();
+      pool.managed().change("maxWaitMillis", "1000");
       TransactionLease lease = pool.lease(JdbcKey.DEFAULT);
-      pool.managed().change("maxWaitMillis", "500");
       relay.existing(Relay.Fault.STALL, Relay.Direction.BOTH);
 
       assertThatThrownBy(() -> lease.startBranch(new RandomXid()))

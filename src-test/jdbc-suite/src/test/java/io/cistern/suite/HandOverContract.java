@@ -183,6 +183,16 @@ abstract class HandOverContract extends PoolFixture {
     assertThatThrownBy(() -> query("select a from scratch")).isInstanceOf(SQLException.class);
   }
 
+  @Test
+  void aTemporaryTableOfThePoolsOwnIsEmptyForEachBorrower() throws Exception {
+    start("maxTotal=1", "connectionInitSqls=" + temporaryTable());
+    String table = newTable();
+    borrow(connection -> execute(connection, "insert into " + table + " values (1)"));
+    assertThat(mbean.getSessionResetCount()).as("other tables cost no reset").isZero();
+    borrow(connection -> execute(connection, "insert into scratch values (1)"));
+    assertThat(query("select count(*) from scratch")).isEqualTo("0");
+  }
+
   String changeThatCommitsNothing() {
     return temporaryTable();
   }

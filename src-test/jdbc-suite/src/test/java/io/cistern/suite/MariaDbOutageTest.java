@@ -27,6 +27,13 @@ class MariaDbOutageTest extends OutageContract {
   }
 
   @Test
+  void aServerThatWasAlwaysReadOnlyCostsNoConnection() throws Exception {
+    createUser("reader", "pw");
+    assertAServerThatWasAlwaysReadOnlyCostsNoConnection(
+        "set global read_only = 1", "set global read_only = 0", "username=reader", "password=pw");
+  }
+
+  @Test
   void aFullServerOnlyMakesBorrowersWait() throws Exception {
     createUser("limited", "pw");
     database.execute("alter user limited with max_user_connections 2");

@@ -2,6 +2,7 @@ package io.cistern.suite;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.mysql.cj.jdbc.JdbcConnection;
 import io.cistern.test.Relay;
 import java.sql.Connection;
 import java.time.Duration;
@@ -20,7 +21,7 @@ class MySqlResetTest extends PoolFixture {
 
   @AfterEach
   void restoreTheServersMode() {
-    database.execute("set global sql_mode = default");
+    database.execute("set global sql_mode = default, global init_connect = ''");
   }
 
   @ParameterizedTest
@@ -65,6 +66,64 @@ class MySqlResetTest extends PoolFixture {
           connection.setTransactionIsolation(Connection.TRANSACTION_SERIALIZABLE);
           assertThat(query(connection, "select @@tx_isolation")).isEqualTo("SERIALIZABLE");
         });
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+      mysql   | set div_precision_increment = 8 | 1 / 3 | 0.33333333 | 1
+      mariadb | set div_precision_increment = 8 | 1 / 3 | 0.33333333 | 1
+      mysql   | set @app = 7                    | @app  | 7          | 2
+      """)
+  void whatTheServersInitConnectSetSurvivesAReset(
+      String driver, String init, String expression, String expected, int connections)
+      throws Exception {
+    database.execute(
+        "create user if not exists plain identified by 'pw'",
+        "grant all on cistern.* to plain",
+        "set global init_connect = '" + init + "'");
+    start("maxTotal=1", "username=plain", "password=pw", "url=" + url().replace("mariadb", driver));
+    borrow(connection -> execute(connection, "set @x = 1"));
+    assertThat(query("select " + expression)).isEqualTo(expected);
+    assertThat(mbean.getCreatedCount()).isEqualTo(connections);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"mariadb", "mysql"})
+  void aReplicasSessionIsHandedOverCleanAndWithoutThePoolsTimeLimits(String driver)
+      throws Exception {
+    start(
+        "maxTotal=1",
+        "url=jdbc:%s:replication://127.0.0.1:%d,127.0.0.1:%d/cistern"
+            .formatted(driver, relay.port(), database.port()));
+    for (int round = 0; round < 3; round++) {
+      boolean leavesState = round == 1;
+      borrow(
+          connection -> {
+            assertThat(connection.getNetworkTimeout()).isZero();
+            connection.setReadOnly(true);
+            assertThat(connection.getNetworkTimeout()).isZero();
+            assertThat(query(connection, "select @t")).isNull();
+            execute(connection, leavesState ? "set @t = 'acme'" : "select 1");
+          });
+    }
+  }
+
+  @Test
+  void theOptionsOfMySqlsDriverDoNotPassThroughUnwrap() throws Exception {
+    start("maxTotal=1", "url=" + url().replace("mariadb", "mysql"));
+    borrow(connection -> connection.unwrap(JdbcConnection.class));
+    borrow(
+        connection ->
+            connection
+                .unwrap(JdbcConnection.class)
+                .getPropertySet()
+                .getIntegerProperty("defaultFetchSize")
+                .setValue(7));
+    assertThat(mbean.getCreatedCount()).isEqualTo(1);
+    borrow(connection -> assertThat(connection.createStatement().getFetchSize()).isZero());
   }
 
   @Test

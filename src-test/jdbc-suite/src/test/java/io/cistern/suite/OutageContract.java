@@ -168,6 +168,35 @@ abstract class OutageContract extends PoolFixture {
   }
 
   /** For databases that can turn read-only. */
+  final void assertAServerThatWasAlwaysReadOnlyCostsNoConnection(
+      String demote, String promote, String... settings) throws Exception {
+    String insert = "insert into " + newTable() + " values (1)";
+    database.execute(demote.split(";", -1));
+    try {
+      eventually(() -> assertThat(database.query(readOnlyQuery())).isIn("on", "1"));
+      start(settings);
+      for (int write = 0; write < 20; write++) {
+        assertThatThrownBy(() -> borrow(connection -> execute(connection, insert)))
+            .hasMessageContaining("read-only");
+      }
+      assertThat(mbean.getDestroyedCount()).isZero();
+    } finally {
+      database.execute(promote.split(";", -1));
+    }
+    eventually(() -> assertThat(database.query(readOnlyQuery())).isIn("off", "0"));
+  }
+
+  String readOnlyQuery() {
+    return "select @@read_only";
+  }
+
+  @Test
+  void aValidationQueryThatCannotWorkIsNamedInTheError() {
+    start("validationQuery=select 1 from nowhere", "testOnBorrow=true");
+    assertThatThrownBy(pool::getConnection)
+        .hasMessageContaining("validationQuery \"select 1 from nowhere\"");
+  }
+
   final void assertDemotionReplacesTheConnections(String demote, String promote, String... settings)
       throws Exception {
     String table = newTable();

@@ -18,6 +18,8 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.postgresql.PGConnection;
+import org.postgresql.geometric.PGpoint;
+import org.postgresql.jdbc.AutoSave;
 
 class PostgresHandOverTest extends HandOverContract {
   private static final String ALL_SETTINGS =
@@ -118,12 +120,58 @@ class PostgresHandOverTest extends HandOverContract {
   }
 
   @Test
-  void alwaysAlsoCoversWhatAFunctionDoesOutOfSight() throws Exception {
-    database.execute(
-        "create or replace function sly() returns text language sql as $$ select set_config('lock_timeout', '5', false) $$");
+  void alwaysResetsAfterAnyUse() throws Exception {
     start("maxTotal=1", "sessionReset=always");
-    query("select sly()");
-    assertThat(query("show lock_timeout")).isEqualTo("0");
+    query("select 1");
+    assertThat(mbean.getSessionResetCount()).isEqualTo(1);
+  }
+
+  @Test
+  void theDriversOwnOptionsAreRestoredAfterUnwrap() throws Exception {
+    start("maxTotal=1");
+    borrow(
+        connection -> {
+          PGConnection own = connection.unwrap(PGConnection.class);
+          own.setDefaultFetchSize(7);
+          own.setPrepareThreshold(1);
+          own.setAutosave(AutoSave.ALWAYS);
+          own.addDataType("json", PGpoint.class);
+        });
+    borrow(
+        connection -> {
+          ResultSet rows = connection.createStatement().executeQuery("select '{}'::json");
+          assertThat(rows.next() ? rows.getObject(1) : null).hasToString("{}");
+          PGConnection own = connection.unwrap(PGConnection.class);
+          assertThat(
+                  List.of(
+                      own.getDefaultFetchSize(),
+                      own.getPrepareThreshold(),
+                      own.getAutosave().name()))
+              .containsExactly(0, 5, "NEVER");
+        });
+    assertThat(mbean.getCreatedCount()).isEqualTo(1);
+  }
+
+  @Test
+  void anArrayKeepsItsBoundsWhenItIsBoundAgain() throws Exception {
+    start("maxTotal=1");
+    borrow(
+        connection -> {
+          // From the sixth time on, the driver reads the array in binary.
+          for (int round = 0; round < 10; round++) {
+            ResultSet rows =
+                connection.prepareStatement("select '[0:1]={7,8}'::int[]").executeQuery();
+            rows.next();
+            try (PreparedStatement bind =
+                connection.prepareStatement("select (?::int[])[1] || ' ' || (?::int[])[1]")) {
+              bind.setArray(1, rows.getArray(1));
+              bind.setObject(2, rows.getObject(1));
+              ResultSet bound = bind.executeQuery();
+              assertThat(bound.next() ? bound.getString(1) : null).isEqualTo("8 8");
+            }
+            rows.getStatement().close();
+          }
+        });
   }
 
   @Test
@@ -248,6 +296,7 @@ class PostgresHandOverTest extends HandOverContract {
           execute(connection, "select lo_unlink(" + rows.getLong(1) + ")");
           assertThatThrownBy(stream::read).isInstanceOf(IOException.class);
           assertThatThrownBy(connection::commit).hasMessageContaining("nothing was stored");
+          execute(connection, "select lo_create(0)");
 
           assertThatThrownBy(() -> query(connection, "select 1 / 0"))
               .isInstanceOf(SQLException.class);

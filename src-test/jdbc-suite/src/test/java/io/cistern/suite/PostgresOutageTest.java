@@ -35,6 +35,30 @@ class PostgresOutageTest extends OutageContract {
         "alter system reset default_transaction_read_only; select pg_reload_conf()");
   }
 
+  @Override
+  String readOnlyQuery() {
+    return "show transaction_read_only";
+  }
+
+  @Test
+  void aServerThatWasAlwaysReadOnlyCostsNoConnection() throws Exception {
+    assertAServerThatWasAlwaysReadOnlyCostsNoConnection(
+        "alter system set default_transaction_read_only = on; select pg_reload_conf()",
+        "alter system reset default_transaction_read_only; select pg_reload_conf()");
+  }
+
+  @Test
+  void aTimeLimitThatIsChangedLiveReachesTheDriver() throws Exception {
+    start("validationQueryTimeout=100");
+    Connection connection = pool.getConnection();
+    connection.setAutoCommit(false);
+    query(connection, "select 1");
+    pool.setValidationQueryTimeout(1);
+    relay.existing(Relay.Fault.SWALLOW, Relay.Direction.BOTH);
+    connection.close();
+    assertThat(log).anyMatch(line -> line.contains("SocketTimeoutException"));
+  }
+
   @Test
   void aWriteInATransactionThatAskedToBeReadOnlyIsNoDemotion() throws Exception {
     String table = newTable();

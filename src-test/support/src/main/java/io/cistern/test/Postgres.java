@@ -71,14 +71,9 @@ public final class Postgres extends Database {
     Programs.run(folder(), create);
   }
 
-  /** PostgreSQL refuses to run as root. Unlike su, setpriv keeps the process id. */
   private static List<String> program(String name, String... arguments) {
-    List<String> command = new ArrayList<>();
-    if (Programs.isRoot()) {
-      command.add(Programs.find("setpriv", "util-linux"));
-      command.addAll(List.of("--reuid=nobody", "--regid=65534", "--clear-groups"));
-    }
-    command.add(Programs.find(name, "postgresql", debianFolders()));
+    List<String> command =
+        Programs.asUnprivilegedUser(Programs.find(name, "postgresql", debianFolders()));
     command.addAll(List.of(arguments));
     return command;
   }

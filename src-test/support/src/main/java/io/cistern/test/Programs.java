@@ -3,6 +3,7 @@ package io.cistern.test;
 import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
@@ -54,6 +55,18 @@ public final class Programs {
             Files.delete(output);
           }
         });
+  }
+
+  /** Some servers refuse to run as root. Unlike su, setpriv keeps the process id. */
+  static List<String> asUnprivilegedUser(String program) {
+    List<String> command = new ArrayList<>();
+    if (isRoot()) {
+      command.addAll(
+          List.of(
+              find("setpriv", "util-linux"), "--reuid=nobody", "--regid=65534", "--clear-groups"));
+    }
+    command.add(program);
+    return command;
   }
 
   static boolean isRoot() {

@@ -5,14 +5,18 @@ import io.cistern.SettingsException;
 import io.cistern.internal.connect.Endpoints;
 import io.cistern.internal.connect.UnknownKeyException;
 import io.cistern.internal.engine.Connector;
+import io.cistern.internal.settings.PoolSettings;
 import io.cistern.jdbc.internal.config.JdbcKey;
 import io.cistern.jdbc.internal.config.JdbcSettings;
-import io.cistern.jdbc.internal.dialect.SqlErrors;
+import io.cistern.jdbc.internal.dialect.Dialect;
 import io.cistern.jdbc.internal.driver.ConnectionSource;
 import io.cistern.jdbc.internal.driver.Physical;
 import io.cistern.jdbc.internal.session.Session;
 import io.cistern.jdbc.internal.session.SessionRules;
+import io.cistern.jdbc.internal.session.SessionValidator;
 import java.sql.SQLException;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 
 /** Opens, validates and closes sessions for the engine. */
@@ -21,6 +25,9 @@ final class JdbcConnector implements Connector<JdbcKey, Session> {
   private final Endpoints endpoints;
   private final ConnectionSource source;
   private final Runnable onPoolClosed;
+
+  /** The dialects of the databases that the pool has tried. Its tenants may have several. */
+  private final Set<Dialect> dialects = ConcurrentHashMap.newKeySet();
 
   JdbcConnector(
       JdbcSettings settings,
@@ -38,10 +45,12 @@ final class JdbcConnector implements Connector<JdbcKey, Session> {
   public Session open(JdbcKey key) throws Exception {
     Endpoint endpoint = endpoints.resolve(key.tenant());
     if (key.username() != null) {
-      endpoints.secrets().add(key.password());
       endpoint = new Endpoint(endpoint.url(), key.username(), key.password());
+      endpoints.secrets().addAllOf(endpoint);
     }
-    Physical physical = source.open(endpoint, key.username() != null);
+    dialects.add(source.dialectOf(endpoint.url()));
+    Physical physical = source.open(endpoint, key.tenant(), key.username() != null);
+    dialects.add(physical.dialect());
     try {
       return new Session(physical, rules);
     } catch (Throwable failure) {
@@ -53,7 +62,7 @@ final class JdbcConnector implements Connector<JdbcKey, Session> {
 
   @Override
   public void validate(Session session) throws SQLException {
-    session.validate();
+    SessionValidator.validate(session);
   }
 
   @Override
@@ -75,7 +84,21 @@ final class JdbcConnector implements Connector<JdbcKey, Session> {
   public boolean isRefusal(Throwable failure) {
     return failure instanceof UnknownKeyException
         || failure instanceof SettingsException
-        || (failure instanceof SQLException sql && SqlErrors.isRefusal(sql));
+        || (failure instanceof SQLException sql
+            && dialects.stream().anyMatch(dialect -> dialect.isRefusal(sql))
+            && !isServerFull(sql));
+  }
+
+  @Override
+  public boolean isServerFull(Throwable failure) {
+    return failure instanceof SQLException sql
+        && dialects.stream().anyMatch(dialect -> dialect.isServerFull(sql));
+  }
+
+  @Override
+  public void reconfigure(PoolSettings settings) {
+    rules.reconfigure(settings);
+    source.reconfigure(settings);
   }
 
   @Override

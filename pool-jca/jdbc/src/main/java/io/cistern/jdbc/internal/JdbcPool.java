@@ -9,9 +9,11 @@ import io.cistern.internal.engine.PoolListener;
 import io.cistern.internal.engine.Slot;
 import io.cistern.internal.engine.SubPool;
 import io.cistern.internal.management.ManagedPool;
+import io.cistern.internal.runtime.Deadline;
 import io.cistern.internal.runtime.PoolRuntime;
 import io.cistern.internal.settings.Configuration;
 import io.cistern.internal.settings.PoolSettings;
+import io.cistern.internal.stats.CloseReason;
 import io.cistern.internal.stats.Health;
 import io.cistern.internal.text.Texts;
 import io.cistern.jdbc.internal.config.JdbcKey;
@@ -65,11 +67,16 @@ public final class JdbcPool implements AutoCloseable {
     settings = configuration.values();
     maxKeyLength = settings.maxKeyLength();
     endpoints = new Endpoints(settings, loader);
-    declaredKeys = readKnownKeys(settings, endpoints);
-    source = new ConnectionSource(settings, loader, preferXa, endpoints.secrets());
+    try {
+      declaredKeys = readKnownKeys(settings, endpoints);
+      source = new ConnectionSource(settings, loader, preferXa, endpoints.secrets());
+    } catch (RuntimeException e) {
+      endpoints.close();
+      throw e;
+    }
     try {
       JdbcConnector connector =
-          new JdbcConnector(settings, endpoints, source, runtime::execute, source::close);
+          new JdbcConnector(settings, endpoints, source, runtime::execute, this::closeSources);
       managed =
           ManagedPool.start(
               "JDBC",
@@ -79,7 +86,7 @@ public final class JdbcPool implements AutoCloseable {
               connector.rules.counts,
               runtime);
     } catch (RuntimeException e) {
-      source.close();
+      closeSources();
       throw e;
     }
     engine = managed.engine();
@@ -87,15 +94,20 @@ public final class JdbcPool implements AutoCloseable {
     main = endpoints.needsKey() ? null : engine.pin(JdbcKey.DEFAULT);
   }
 
+  private void closeSources() {
+    source.close();
+    endpoints.close();
+  }
+
   private KeyedPool<JdbcKey, Session> startSpare(PoolRuntime runtime) {
-    String patience = Long.toString(settings.connectTimeoutMillis());
+    String timeout = Long.toString(settings.connectTimeoutMillis());
     Map<String, String> one =
         Map.ofEntries(
             Map.entry("url", "unused"),
             Map.entry("poolName", settings.poolName()),
             Map.entry("maxTotal", "1"),
-            Map.entry("maxWaitMillis", patience),
-            Map.entry("connectTimeoutMillis", patience));
+            Map.entry("maxWaitMillis", timeout),
+            Map.entry("connectTimeoutMillis", timeout));
     return KeyedPool.start(
         Configuration.read(PoolSettings.class, one).values(),
         new JdbcConnector(settings, endpoints, source, runtime::execute, () -> {}),
@@ -128,10 +140,16 @@ public final class JdbcPool implements AutoCloseable {
     }
   }
 
+  /**
+   * Names the class that would let this pool's database prepare, or returns null if none is known.
+   */
+  public @Nullable String xaDataSourceClassName() {
+    return source.dialectOf(settings.url()).xaDataSourceClassName();
+  }
+
   /** Has the server answer on one of a key's connections. */
   public void test(JdbcKey key) throws SQLException {
-    Slot<Session> slot = take(key);
-    try (Connection connection = ConnectionHandle.of(slot, null)) {
+    try (Connection connection = borrow(key, null)) {
       if (!connection.isValid(Math.max(1, settings.validationQueryTimeout()))) {
         throw new SQLTransientConnectionException(
             Texts.nameOf(name()) + ": the database does not answer", "08006");
@@ -142,13 +160,20 @@ public final class JdbcPool implements AutoCloseable {
   /** Borrows a connection. The guard, if any, is asked before each piece of work on it. */
   public Connection borrow(JdbcKey key, @Nullable WorkGuard guard) throws SQLException {
     Slot<Session> slot = take(key);
-    return ConnectionHandle.of(slot, guard);
+    long lease = slot.lease();
+    try {
+      slot.connection().beginRequest();
+      return ConnectionHandle.of(slot, lease, guard);
+    } catch (SQLException | RuntimeException | Error e) {
+      slot.failedLease = lease; // The housekeeper aborts the connection.
+      throw e;
+    }
   }
 
   /** Borrows a connection for a whole transaction. */
   public TransactionLease lease(JdbcKey key) throws SQLException {
-    long askedAt = System.nanoTime();
-    return new TransactionLease(take(key), askedAt);
+    Deadline deadline = engine.borrowDeadline(System.nanoTime());
+    return TransactionLease.of(take(key), deadline);
   }
 
   /**
@@ -164,7 +189,8 @@ public final class JdbcPool implements AutoCloseable {
         throw none;
       }
       try {
-        TransactionLease lease = new TransactionLease(spare.borrow(key), System.nanoTime());
+        TransactionLease lease =
+            TransactionLease.of(spare.borrow(key), spare.borrowDeadline(System.nanoTime()));
         lease.retire();
         return lease;
       } catch (BorrowException e) {
@@ -250,16 +276,19 @@ public final class JdbcPool implements AutoCloseable {
 
   @SuppressWarnings("ReferenceEquality") // An equal key only takes the longer way.
   private Slot<Session> take(JdbcKey key) throws SQLException {
-    Slot<Session> slot;
     try {
-      slot = key == JdbcKey.DEFAULT && main != null ? main.borrow() : engine.borrow(key);
+      Slot<Session> slot =
+          key == JdbcKey.DEFAULT && main != null ? main.borrow() : engine.borrow(key);
+      return slot.connection().usedByOtherThread ? replace(slot, key) : slot;
     } catch (BorrowException e) {
       throw translate(e);
     }
-    if (slot.connection().hasRequests) {
-      slot.connection().beginRequest(slot);
-    }
-    return slot;
+  }
+
+  /** The last borrower's return has missed another thread's call, which may still be under way. */
+  private Slot<Session> replace(Slot<Session> slot, JdbcKey key) throws SQLException {
+    slot.revoke(slot.lease(), CloseReason.REVOKED);
+    return take(key);
   }
 
   private static List<JdbcKey> readKnownKeys(JdbcSettings settings, Endpoints endpoints) {

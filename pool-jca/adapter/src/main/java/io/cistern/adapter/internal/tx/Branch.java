@@ -8,7 +8,6 @@ import io.cistern.jdbc.internal.config.JdbcKey;
 import io.cistern.jdbc.internal.handle.TransactionLease;
 import java.lang.System.Logger.Level;
 import java.sql.SQLException;
-import java.sql.SQLTimeoutException;
 import javax.transaction.xa.XAException;
 import javax.transaction.xa.XAResource;
 import javax.transaction.xa.Xid;
@@ -23,8 +22,6 @@ import org.jspecify.annotations.Nullable;
  * returns to autocommit, so a statement that races a timeout's rollback cannot be stored.
  */
 final class Branch {
-  static final String HOW_TO_XA =
-      "For two-phase commit, set dataSourceClassName to the driver's XADataSource, such as org.postgresql.xa.PGXADataSource";
 
   private enum State {
     VACANT,
@@ -49,6 +46,10 @@ final class Branch {
   private volatile State state = State.VACANT;
   private volatile Thread user = Thread.currentThread();
   private volatile boolean failed;
+
+  /** Whether a routine has committed some of the work, so that a rollback cannot undo all of it. */
+  private volatile boolean partlyCommitted;
+
   private @Nullable Work work;
 
   Branch(@Nullable Xid xid) {
@@ -69,6 +70,10 @@ final class Branch {
    */
   boolean hasFailed() {
     return failed;
+  }
+
+  boolean isPartlyCommitted() {
+    return partlyCommitted;
   }
 
   /** After a timeout, the server may already have enlisted the managed connection elsewhere. */
@@ -122,7 +127,8 @@ final class Branch {
       throw logged(
           rolledBack(
               active,
-              "it cannot prepare, and shares the transaction with another resource. " + HOW_TO_XA,
+              "it cannot prepare, and shares the transaction with another resource. "
+                  + active.transactional().howToPrepare(),
               null));
     }
     try {
@@ -157,6 +163,7 @@ final class Branch {
     } catch (XAException | SQLException | RuntimeException e) {
       boolean refused = wasRefused(active, e);
       if (refused && active.xa() == null) {
+        partlyCommitted = active.lease().mayHaveCommittedEarly();
         release(active);
       } else {
         drop(active, e, State.ENDED);
@@ -188,6 +195,9 @@ final class Branch {
       undo(active);
     } else {
       drop(active, null, State.ENDED);
+    }
+    if (partlyCommitted) {
+      throw mixed(active, null);
     }
     return true;
   }
@@ -249,8 +259,10 @@ final class Branch {
     if (active == null) {
       throw failure(XAException.XA_RBROLLBACK, "The branch has already been rolled back", null);
     }
+    SQLException lost;
     try {
-      if (!active.lease().hasFailedTransaction()) {
+      lost = active.lease().lostWork();
+      if (lost == null && !active.lease().isAborted()) {
         return active;
       }
     } catch (SQLException e) {
@@ -258,7 +270,10 @@ final class Branch {
       throw rolledBack(active, "its connection was lost", e);
     }
     undo(active);
-    throw rolledBack(active, "one of its statements had failed", null);
+    if (lost == null) {
+      return null; // The statement that failed was the only one that would have written.
+    }
+    throw rolledBack(active, "one of its statements had failed", lost);
   }
 
   private synchronized @Nullable Work claim(State expected) {
@@ -279,6 +294,7 @@ final class Branch {
     try {
       XAResource xa = active.xa();
       if (xa == null) {
+        partlyCommitted = active.lease().hasCommittedEarly();
         active.lease().rollback();
       } else {
         xa.end(xid, XAResource.TMSUCCESS);
@@ -297,6 +313,9 @@ final class Branch {
 
   private void drop(Work held, @Nullable Exception cause, State next) {
     failed = true;
+    if (held.lease().mayHaveCommittedEarly()) {
+      partlyCommitted = true;
+    }
     if (next == State.IN_DOUBT) {
       held.transactional().unfinished.add(held.key());
     }
@@ -326,10 +345,7 @@ final class Branch {
       return true;
     }
     SQLException failure = sqlFailureIn(e);
-    return failure != null
-        && !(failure instanceof SQLTimeoutException)
-        && failed.lease().isHeld()
-        && !failed.lease().isFatal(failure);
+    return failure != null && failed.lease().wasRefused(failure);
   }
 
   /** Whether the code says what became of a prepared branch, so that trying again is no use. */
@@ -345,10 +361,21 @@ final class Branch {
   }
 
   private XAException rolledBack(Work undone, String why, @Nullable Exception cause) {
+    if (partlyCommitted) {
+      return mixed(undone, cause);
+    }
     failed = true;
     String message =
         Texts.nameOf(undone.transactional().pool.name()) + " rolled the transaction back: " + why;
     return failure(XAException.XA_RBROLLBACK, message, cause);
+  }
+
+  private XAException mixed(Work undone, @Nullable Exception cause) {
+    failed = true;
+    String message =
+        Texts.nameOf(undone.transactional().pool.name())
+            + " could roll back only a part of the transaction, because a routine that it called had committed";
+    return logged(failure(XAException.XA_HEURMIX, message, cause));
   }
 
   private static XAException unknown(Work failed, Exception cause) {

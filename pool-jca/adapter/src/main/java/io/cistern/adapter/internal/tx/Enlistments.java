@@ -116,13 +116,15 @@ public final class Enlistments implements Synchronization {
   @Override
   public void beforeCompletion() {
     for (Member member : members) {
-      if (!member.canCommit()) {
-        LOG.log(
-            Level.WARNING,
+      SQLException lost = member.lostWork();
+      if (lost != null) {
+        String message =
             Texts.nameOf(transactional.pool.name())
-                + " rolls a transaction back, because a statement in it had failed or its connection was lost");
+                + " rolls a transaction back, because a statement in it had failed or its connection was lost";
+        LOG.log(Level.WARNING, message);
         transactions.setRollbackOnly();
-        return;
+        // Servers make what a synchronization throws the cause of their RollbackException.
+        throw new IllegalStateException(message, lost);
       }
     }
   }
@@ -151,7 +153,7 @@ public final class Enlistments implements Synchronization {
           "this transaction already has a connection of pool \""
               + other
               + "\", and neither can prepare, so they could not commit as one. "
-              + Branch.HOW_TO_XA);
+              + transactional.howToPrepare());
     }
   }
 
@@ -200,11 +202,11 @@ public final class Enlistments implements Synchronization {
       this.enlister = enlister;
     }
 
-    boolean canCommit() {
+    @Nullable SQLException lostWork() {
       try {
-        return !lease.hasFailedTransaction();
-      } catch (SQLException lost) {
-        return false;
+        return lease.lostWork();
+      } catch (SQLException connectionLost) {
+        return connectionLost;
       }
     }
 

@@ -92,7 +92,11 @@ public final class PoolXaResource implements XAResource {
 
   @Override
   public void forget(Xid xid) throws XAException {
-    recovery.finish(xid, XAResource::forget);
+    Branch branch = find(xid);
+    // The database has no record of a mixed outcome that only the pool has seen.
+    if (branch == null || !branch.isPartlyCommitted()) {
+      recovery.finish(xid, XAResource::forget);
+    }
   }
 
   @Override

@@ -150,7 +150,7 @@ public final class Recovery {
       }
       for (Xid xid : xids) {
         if (wanted != null && BranchId.same(xid, wanted)) {
-          applyToListed(operation, resource, xid);
+          applyToListed(operation, lease, resource, xid);
         }
       }
       return xids;
@@ -165,7 +165,8 @@ public final class Recovery {
     }
   }
 
-  private static void applyToListed(BranchOperation operation, XAResource resource, Xid xid)
+  private static void applyToListed(
+      BranchOperation operation, TransactionLease lease, XAResource resource, Xid xid)
       throws XAException {
     try {
       operation.apply(resource, xid);
@@ -175,8 +176,7 @@ public final class Recovery {
         throw Branch.failure(
             XAException.XAER_RMFAIL, "a prepared branch is still held by its lost session", e);
       }
-      // MariaDB ends a branch that only read with this error, whichever the verdict.
-      if (!(e.getCause() instanceof SQLException cause && cause.getErrorCode() == 1402)) {
+      if (!lease.meansBranchOnlyRead(e)) {
         throw e;
       }
     }

@@ -62,6 +62,13 @@ public final class TransactionalPool {
     return new SQLException(Texts.nameOf(pool.name()) + ": " + cause.getMessage(), "08001", cause);
   }
 
+  /** Tells an operator how to let this pool take part in two-phase commit. */
+  String howToPrepare() {
+    String example = pool.xaDataSourceClassName();
+    return "For two-phase commit, set dataSourceClassName to the driver's XADataSource"
+        + (example == null ? "" : ", such as " + example);
+  }
+
   SQLException refusal(String why) {
     return new SQLException(Texts.nameOf(pool.name()) + ": " + why, "25000");
   }

@@ -1,99 +1,99 @@
 package io.cistern.jdbc.internal.dialect;
 
+import io.cistern.jdbc.internal.sql.Rule;
 import io.cistern.jdbc.internal.sql.Syntax;
+import io.cistern.jdbc.internal.sql.Token;
 import java.sql.Connection;
-import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
-import java.sql.Statement;
-import java.util.Objects;
-import java.util.Set;
+import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a pool needs to know of a database. This class itself is the dialect of one that it does not
- * know: there is no reset, so a connection whose session may have changed is replaced.
+ * All that a pool knows of a database: how its SQL reads, what its errors mean, what its driver
+ * needs, and how a session is reset. To add a database, extend this class and list the subclass in
+ * {@link Dialects}.
+ *
+ * <p>This class itself is the dialect of an unknown database. It has no reset, so a connection
+ * whose session may have changed is replaced. Dialects are immutable.
  */
 public class Dialect {
-  /** Brings a session back to what it was when it was opened. It runs in autocommit mode. */
-  public interface Reset {
-    void run(Connection connection) throws SQLException;
+  /** An unknown database may be a relative of any known one, so all their words count. */
+  private static final Map<Token, String> ANY_DATABASES_WORDS =
+      Map.of(
+          Token.SET_CONFIG, "set_config",
+          Token.TEMPORARY_SCHEMA, "pg_temp",
+          Token.SETTINGS_VIEW, "pg_settings",
+          Token.STATEFUL_CALL,
+              "pg_advisory_lock pg_advisory_lock_shared pg_try_advisory_lock pg_try_advisory_lock_shared get_lock"
+                  + " sp_set_session_context sp_getapplock sp_setapprole sp_executesql dbms_session dbms_application_info dbms_lock",
+          Token.LASTING_CALL, "setseed dblink_connect dblink_connect_u");
+
+  private static final Syntax UNKNOWN_SYNTAX =
+      new Syntax(
+          ANY_DATABASES_WORDS,
+          Rule.UNKNOWN_GRAMMAR,
+          Rule.BACKTICK_NAMES,
+          Rule.DOLLAR_QUOTES,
+          Rule.TAGGED_DOLLAR_QUOTES,
+          Rule.HASH_NAMES);
+
+  private final List<String> names;
+
+  /**
+   * Makes a dialect.
+   *
+   * @param names in lower case, the subprotocols of its URLs and the beginnings of its product
+   *     names
+   */
+  Dialect(String... names) {
+    this.names = List.of(names);
   }
 
-  private final Set<Integer> fatalCodes;
-
-  Dialect(Set<Integer> fatalCodes) {
-    this.fatalCodes = fatalCodes;
-  }
-
-  public static Dialect of(Connection connection) throws SQLException {
-    DatabaseMetaData metaData = connection.getMetaData();
-    String product =
-        metaData == null ? "" : Objects.toString(metaData.getDatabaseProductName(), "");
-    return switch (product) {
-      case "PostgreSQL" -> new PostgresDialect();
-      case "MariaDB", "MySQL" -> new MySqlDialect();
-      case "H2" -> new H2Dialect();
-      case "Oracle" ->
-          new Dialect(
-              Set.of(
-                  28, 600, 1012, 1014, 1033, 1034, 1035, 1089, 1090, 1092, 1094, 2396, 3106, 3111,
-                  3113, 3114, 17002, 17008, 17410, 17447));
-      default -> new Dialect(product.startsWith("DB2") ? Set.of(4470, 4499) : Set.of());
-    };
-  }
-
-  public static void execute(Connection connection, String sql) throws SQLException {
-    try (Statement statement = connection.createStatement()) {
-      statement.execute(sql);
-    }
+  final List<String> names() {
+    return names;
   }
 
   public Syntax syntax() {
-    return Syntax.OTHER;
+    return UNKNOWN_SYNTAX;
   }
 
-  /** Notes what a new connection is like. Returns null if it cannot be reset. */
-  public @Nullable Reset prepareReset(Connection connection) throws SQLException {
+  // The driver.
+
+  /**
+   * The driver's class, for class loaders that show a driver's classes and not its service file.
+   */
+  public @Nullable String driverClassName(String url) {
     return null;
   }
 
-  /** Ends a transaction that SQL may have begun while the driver is in autocommit mode. */
-  public void rollBackSqlTransaction(Connection connection) throws SQLException {
-    // Manual commit is the one way that every driver has to send a rollback.
-    connection.setAutoCommit(false);
-    connection.rollback();
-    connection.setAutoCommit(true);
+  /** The class to name for two-phase commit. */
+  public @Nullable String xaDataSourceClassName() {
+    return null;
   }
 
-  boolean isFatal(String state, int code) {
-    return fatalCodes.contains(Math.abs(code));
+  /** Adds what the pool needs of the driver, unless the user has said otherwise. */
+  public void addDefaults(DriverOptions options) {}
+
+  /** Prepares to steer a new connection, which is in autocommit mode. */
+  public SessionCommands commandsFor(Connection fresh, DriverOptions options) throws SQLException {
+    return new SessionCommands(fresh);
   }
 
-  /** Whether the failure says that the server takes no writes. */
-  public boolean isReadOnlyServer(SQLException failure) {
-    return false;
+  /** Returns null if Cistern cannot read this database's routines, triggers and views. */
+  public @Nullable StoredCodeReader storedCodeReader() {
+    return null;
   }
 
-  /** Whether the failure has undone the whole transaction, though the session goes on. */
-  public boolean rollsBackTransaction(SQLException failure) {
-    return "40001".equals(failure.getSQLState());
-  }
-
-  /** Whether a failed statement has doomed the transaction. It may ask the server. */
-  public boolean isTransactionAborted(Connection connection) throws SQLException {
-    return false;
+  /** Whether the driver's {@code beginRequest} and {@code endRequest} are to be called. */
+  public boolean marksRequests() {
+    return true;
   }
 
   /** Whether the driver keeps plans of its own, which a changed table can outdate. */
   public boolean keepsPlans() {
     return false;
   }
-
-  public boolean isStalePlan(SQLException failure) {
-    return false;
-  }
-
-  public void forgetPlans(Connection connection) throws SQLException {}
 
   /** Whether the schema is only the first of a list, which {@code setSchema(null)} restores. */
   public boolean hasSearchPath() {
@@ -110,6 +110,46 @@ public class Dialect {
     return false;
   }
 
+  // Errors.
+
+  /** Whether the error says that the connection is dead, beyond the states that all drivers use. */
+  boolean isFatal(String state, int code) {
+    return false;
+  }
+
+  /**
+   * Whether a connect failed on its login, its database or its set-up, so that retrying is futile.
+   */
+  public boolean isRefusal(SQLException failure) {
+    String state = SqlErrors.stateOf(failure);
+    return state.startsWith("28") || state.startsWith("42") || state.equals("3D000");
+  }
+
+  /** Whether a connect failed because the server has no room for another connection. */
+  public boolean isServerFull(SQLException failure) {
+    return false;
+  }
+
+  /** Whether the failure says that the server takes no writes. */
+  public boolean isReadOnlyServer(SQLException failure) {
+    return false;
+  }
+
+  public boolean isStalePlan(SQLException failure) {
+    return false;
+  }
+
+  public boolean isUnknownRoutine(SQLException failure) {
+    return false;
+  }
+
+  /** Whether a commit that failed so may have been stored, though the connection still answers. */
+  public boolean leavesOutcomeUnknown(SQLException failure) {
+    return SqlErrors.stateOf(failure).equals("40003");
+  }
+
+  // Two-phase commit.
+
   /**
    * Whether the driver stays in autocommit mode inside a branch, and refuses large objects then.
    */
@@ -119,6 +159,11 @@ public class Dialect {
 
   /** Whether a read-only connection's branch votes read-only and yet stays prepared. */
   public boolean leavesReadOnlyBranchesPrepared() {
+    return false;
+  }
+
+  /** Whether recovery's commit or rollback failed only because the branch had written nothing. */
+  public boolean meansBranchOnlyRead(SQLException failure) {
     return false;
   }
 }

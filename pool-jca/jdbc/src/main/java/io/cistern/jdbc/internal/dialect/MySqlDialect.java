@@ -1,156 +1,101 @@
 package io.cistern.jdbc.internal.dialect;
 
-import static java.util.Objects.requireNonNull;
-
+import io.cistern.jdbc.internal.sql.Rule;
 import io.cistern.jdbc.internal.sql.Syntax;
-import java.lang.reflect.Method;
-import java.math.BigDecimal;
+import io.cistern.jdbc.internal.sql.Token;
 import java.sql.Connection;
-import java.sql.DatabaseMetaData;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
-import java.util.HexFormat;
-import java.util.Properties;
+import java.util.Map;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
+import java.util.concurrent.TimeUnit;
 
 /** MariaDB and MySQL, through either one's driver. */
 final class MySqlDialect extends Dialect {
-  /**
-   * Where the driver's set-up, or the URL's, has made a session differ from the server's defaults.
-   * The isolation level is always among them, since the driver remembers it until it sees it set.
-   */
-  private static final String OWN_VARIABLES =
-      "SELECT variable_name, session_value, variable_type FROM information_schema.system_variables"
-          + " WHERE variable_scope = 'SESSION' AND read_only = 'NO'"
-          + " AND (NOT (BINARY session_value <=> BINARY global_value) OR variable_name LIKE 'CHARACTER\\_SET\\_%'"
-          + " OR variable_name IN ('COLLATION_CONNECTION', 'TRANSACTION_ISOLATION', 'TX_ISOLATION'))"
-          + " AND variable_name NOT LIKE '%\\_DATABASE' ORDER BY variable_name";
+  static final Syntax SYNTAX =
+      new Syntax(
+          Map.of(
+              Token.LOCKING_CALL, "get_lock",
+              Token.STATEFUL_CALL, "service_get_read_locks service_get_write_locks",
+              Token.NEXT_VALUE, "nextval",
+              Token.LAST_VALUE, "lastval currval",
+              Token.LAST_ID, "last_insert_id",
+              Token.LAST_ID_SETTING, "identity",
+              Token.LAST_STATEMENT,
+                  "found_rows row_count warnings errors warning_count error_count"),
+          Rule.BACKSLASH_ESCAPES,
+          Rule.DOUBLE_QUOTED_STRINGS,
+          Rule.BACKTICK_NAMES,
+          Rule.MYSQL_COMMENTS,
+          Rule.USER_VARIABLES,
+          Rule.BEGIN_COMMITS,
+          Rule.TRANSACTIONAL_TEMPORARY_TABLES,
+          Rule.LOAD_DATA,
+          Rule.ROLE_OUTLASTS_RESET,
+          Rule.SEQUENCE_VALUES_NEED_RESET,
+          Rule.EXECUTES_PREPARED);
 
-  /** What MySQL's driver sets after a login, and not again after its reset. */
-  private static final String LOGIN_VARIABLES =
-      "SELECT 'sql_mode', @@sql_mode, 'SET' UNION ALL SELECT 'time_zone', @@time_zone, 'VARCHAR'";
+  /** Shutdown in progress, connection killed, and MySQL's idle disconnect. */
+  private static final Set<Integer> FATAL_CODES = Set.of(1053, 1927, 4031);
+
+  /** Too many connections for the server, and two ways of saying so for one user. */
+  private static final Set<Integer> FULL_CODES = Set.of(1040, 1203, 1226);
 
   MySqlDialect() {
-    // Shutdown in progress, connection killed, and MySQL's idle disconnect.
-    super(Set.of(1053, 1927, 4031));
+    super("mariadb", "mysql");
   }
 
   @Override
   public Syntax syntax() {
-    return Syntax.MYSQL;
+    return SYNTAX;
   }
 
   @Override
-  public @Nullable Reset prepareReset(Connection fresh) throws SQLException {
-    Reset reset = driverReset(fresh);
-    if (reset == null) {
-      return null;
-    }
-    String catalog = fresh.getCatalog();
-    return connection -> {
-      reset.run(connection);
-      // Neither driver's reset undoes USE.
-      if (catalog != null && !catalog.isEmpty()) {
-        execute(connection, "USE `" + catalog.replace("`", "``") + "`");
-        connection.setCatalog(catalog);
-      } else if (hasDatabase(connection)) {
-        throw new SQLException("A session cannot go back to having no database");
-      }
-    };
+  public String driverClassName(String url) {
+    return url.startsWith("jdbc:mariadb:") ? "org.mariadb.jdbc.Driver" : "com.mysql.cj.jdbc.Driver";
   }
 
-  private static @Nullable Reset driverReset(Connection fresh) throws SQLException {
-    Connection own = fresh.unwrap(Connection.class);
-    DatabaseMetaData metaData = fresh.getMetaData();
-    try {
-      boolean mysql = metaData.getDriverName().startsWith("MySQL");
-      if (!(mysql ? mySqlsResetIsWhole(own) : mariaDbsResetIsWhole(metaData))) {
-        return null;
-      }
-      Method reset = own.getClass().getMethod(mysql ? "resetServerState" : "reset");
-      String restore = restoreVariables(fresh, mysql ? LOGIN_VARIABLES : OWN_VARIABLES);
-      return connection -> {
-        // MariaDB's reset would lift the time limit for all that follows.
-        int limit = connection.getNetworkTimeout();
-        invoke(reset, own);
-        connection.setNetworkTimeout(Runnable::run, limit);
-        execute(connection, restore);
-      };
-    } catch (NoSuchMethodException wrappedDriver) {
-      return null;
-    }
+  @Override
+  public String xaDataSourceClassName() {
+    return "org.mariadb.jdbc.MariaDbDataSource or com.mysql.cj.jdbc.MysqlXADataSource";
   }
 
-  /** Without the first option it does nothing, and it does not run the second again. */
-  private static boolean mariaDbsResetIsWhole(DatabaseMetaData metaData) throws SQLException {
-    return metaData.getDatabaseProductName().equals("MariaDB")
-        && metaData.getURL().contains("useResetConnection=true")
-        && !metaData.getURL().contains("initSql=");
+  @Override
+  public void addDefaults(DriverOptions options) {
+    if (options.isDriverIn("com.mysql") && !namesSeveralHosts(options)) {
+      options.limitLogin("socketTimeout", TimeUnit.MILLISECONDS);
+    } else if (options.isDriverIn("org.mariadb")
+        && options.url() != null
+        && !options.mentions("useResetConnection")) {
+      options.appendToUrl((options.urlMatches(".*\\?.*") ? "&" : "?") + "useResetConnection=true");
+    }
   }
 
   /**
-   * A paranoid driver has forgotten the password, and skips the reset in silence. With the other
-   * options it goes on believing in statements or an isolation level that the reset has removed.
+   * With such a URL the driver opens further sockets when it likes, each with the URL's options.
    */
-  private static boolean mySqlsResetIsWhole(Connection own)
-      throws SQLException, NoSuchMethodException {
-    Properties options =
-        (Properties) requireNonNull(invoke(own.getClass().getMethod("getProperties"), own));
-    return !isOn(options, "paranoid", "false")
-        && !(isOn(options, "useServerPrepStmts", "false")
-            && isOn(options, "cachePrepStmts", "false"))
-        && !isOn(options, "useLocalSessionState", "false")
-        && isOn(options, "alwaysSendSetIsolation", "true");
+  static boolean namesSeveralHosts(DriverOptions options) {
+    return options.urlMatches(
+        "jdbc:(.*:)?mysql(\\+srv.*|:(replication|loadbalance):.*|://[^/?]*,.*)");
   }
 
-  private static boolean isOn(Properties options, String name, String byDefault) {
-    return options.getProperty(name, byDefault).matches("(?i)true|yes");
+  @Override
+  public SessionCommands commandsFor(Connection fresh, DriverOptions options) throws SQLException {
+    return new MySqlCommands(fresh, options);
   }
 
-  /** Returns the statement that sets again what a reset loses. The query lists that. */
-  private static String restoreVariables(Connection fresh, String query) throws SQLException {
-    StringBuilder set = new StringBuilder("SET autocommit = 1");
-    try (Statement statement = fresh.createStatement();
-        ResultSet variables = statement.executeQuery(query)) {
-      while (variables.next()) {
-        set.append(", SESSION ")
-            .append(variables.getString(1))
-            .append(" = ")
-            .append(literal(variables.getString(2), variables.getString(3)));
-      }
-    }
-    return set.toString();
+  @Override
+  public StoredCodeReader storedCodeReader() {
+    return new MySqlCodeReader();
   }
 
-  private static String literal(@Nullable String value, String type) {
-    if (value == null) {
-      return "NULL";
-    } else if (type.contains("INT") || type.equals("DOUBLE")) {
-      return new BigDecimal(value).toPlainString();
-    }
-    // In hexadecimal, so that neither sql_mode nor the character set changes how it reads.
-    return "_utf8mb4 X'"
-        + HexFormat.of().formatHex(value.getBytes(java.nio.charset.StandardCharsets.UTF_8))
-        + "'";
+  @Override
+  boolean isFatal(String state, int code) {
+    return FATAL_CODES.contains(code);
   }
 
-  private static boolean hasDatabase(Connection connection) throws SQLException {
-    try (Statement statement = connection.createStatement();
-        ResultSet database = statement.executeQuery("SELECT DATABASE()")) {
-      return database.next() && database.getString(1) != null;
-    }
-  }
-
-  private static @Nullable Object invoke(Method method, Connection connection) throws SQLException {
-    try {
-      return method.invoke(connection);
-    } catch (ReflectiveOperationException e) {
-      throw e.getCause() instanceof SQLException failure
-          ? failure
-          : new SQLException("The driver's " + method.getName() + " failed", e);
-    }
+  @Override
+  public boolean isServerFull(SQLException failure) {
+    return FULL_CODES.contains(failure.getErrorCode());
   }
 
   /** The code stands for any option that prevents a statement, so the text has to name this one. */
@@ -161,9 +106,23 @@ final class MySqlDialect extends Dialect {
             && String.valueOf(failure.getMessage()).matches("(?s).*read[-_]only.*"));
   }
 
-  /** MySQL's driver gives a lock timeout the same state, and that undoes only its statement. */
   @Override
-  public boolean rollsBackTransaction(SQLException failure) {
-    return failure.getErrorCode() == 1213;
+  public boolean isUnknownRoutine(SQLException failure) {
+    return failure.getErrorCode() == 1305 || failure.getErrorCode() == 1370;
+  }
+
+  /**
+   * The server failed in the middle of the commit, or MariaDB's driver has reconnected under it.
+   */
+  @Override
+  public boolean leavesOutcomeUnknown(SQLException failure) {
+    return super.leavesOutcomeUnknown(failure)
+        || failure.getErrorCode() == 1180
+        || "25S03".equals(failure.getSQLState());
+  }
+
+  @Override
+  public boolean meansBranchOnlyRead(SQLException failure) {
+    return failure.getErrorCode() == 1402;
   }
 }

@@ -4,15 +4,12 @@ import java.sql.SQLException;
 import java.util.Objects;
 import java.util.Set;
 
-/** Tells a dead connection from a harmless error, and a refused login from an outage. */
+/** Tells a dead connection from a harmless error. */
 public final class SqlErrors {
   private static final int MOST_EXAMINED = 20;
 
   /** A disconnect error, and Sybase's two for a closed connection. */
   private static final Set<String> FATAL_ANYWHERE = Set.of("01002", "JZ0C0", "JZ0C1");
-
-  /** PostgreSQL's unknown database, and H2's three. */
-  private static final Set<String> NO_SUCH_DATABASE = Set.of("3D000", "90013", "90146", "90149");
 
   private final Set<String> alsoFatal;
   private final Set<String> neverFatal;
@@ -22,12 +19,12 @@ public final class SqlErrors {
     this.neverFatal = neverFatal;
   }
 
-  /** Looks through causes and chained exceptions too, which is where a batch's failure hides it. */
+  /** Looks through causes and chained exceptions too, where a batch keeps its failure. */
   public boolean isFatal(SQLException failure, Dialect dialect) {
     int examined = 0;
     for (Throwable link : failure) {
       if (link instanceof SQLException sql) {
-        String state = Objects.toString(sql.getSQLState(), "");
+        String state = stateOf(sql);
         if (neverFatal.contains(state)) {
           return false;
         }
@@ -45,17 +42,12 @@ public final class SqlErrors {
     return false;
   }
 
-  /**
-   * Whether a connect failed on its login, its database or its set-up, so that retrying is futile.
-   */
-  public static boolean isRefusal(SQLException failure) {
-    String state = Objects.toString(failure.getSQLState(), "");
-    // MySQL's "too many connections" for one user has class 42 too, and passes.
-    boolean userIsFull = failure.getErrorCode() == 1203 || failure.getErrorCode() == 1226;
-    // 08004 without a vendor's code is pgjdbc's for a missing password.
-    return state.startsWith("28")
-        || (state.startsWith("42") && !userIsFull)
-        || NO_SUCH_DATABASE.contains(state)
-        || (state.equals("08004") && failure.getErrorCode() == 0);
+  /** Whether the failure has the SQL standard's class for a transaction that was rolled back. */
+  public static boolean isRollback(SQLException failure) {
+    return stateOf(failure).startsWith("40");
+  }
+
+  static String stateOf(SQLException failure) {
+    return Objects.toString(failure.getSQLState(), "");
   }
 }

@@ -1,4 +1,4 @@
-/** What differs between databases: how to reset a session, and what their errors mean. */
+/** All that differs between databases: their SQL, their errors, their drivers and their resets. */
 @NullMarked
 package io.cistern.jdbc.internal.dialect;
 

@@ -1,5 +1,7 @@
 package io.cistern.jdbc.internal.driver;
 
+import static java.util.Objects.requireNonNull;
+
 import io.cistern.Endpoint;
 import io.cistern.SettingsException;
 import io.cistern.internal.connect.Secrets;
@@ -7,6 +9,9 @@ import io.cistern.internal.connect.UserClasses;
 import io.cistern.internal.settings.PoolSettings;
 import io.cistern.internal.text.Texts;
 import io.cistern.jdbc.internal.config.JdbcSettings;
+import io.cistern.jdbc.internal.dialect.Dialect;
+import io.cistern.jdbc.internal.dialect.Dialects;
+import io.cistern.jdbc.internal.dialect.DriverOptions;
 import java.sql.Connection;
 import java.sql.Driver;
 import java.sql.SQLException;
@@ -14,11 +19,11 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
 import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.regex.Pattern;
 import javax.sql.CommonDataSource;
 import javax.sql.DataSource;
-import javax.sql.XAConnection;
 import javax.sql.XADataSource;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +32,9 @@ public final class ConnectionSource implements AutoCloseable {
   private static final Pattern LOGIN_IN_URL =
       Pattern.compile("(?i)[?&;:(,]\\s*(user(name)?|password)\\s*=|://[^/?;]*@");
 
+  /** A login may take this long where borrowers wait forever. */
+  private static final long LONGEST_LOGIN_MILLIS = TimeUnit.MINUTES.toMillis(10);
+
   private final JdbcSettings settings;
   private final @Nullable DriverPath driverPath;
   private final ClassLoader loader;
@@ -34,6 +42,8 @@ public final class ConnectionSource implements AutoCloseable {
   private final @Nullable DataSourceClass dataSourceClass;
   private final Drivers drivers;
   private final Secrets secrets;
+  private final InMemoryDatabases inMemory = new InMemoryDatabases();
+  private volatile long loginMillis;
 
   /**
    * Finds the driver, without connecting.
@@ -44,6 +54,7 @@ public final class ConnectionSource implements AutoCloseable {
       JdbcSettings settings, ClassLoader loader, boolean preferXa, Secrets secrets) {
     this.settings = settings;
     this.secrets = secrets;
+    reconfigure(settings);
     String path = settings.driverPath();
     driverPath = path == null ? null : DriverPath.open(settings.poolName(), path);
     this.loader = driverPath != null ? driverPath : loader;
@@ -71,60 +82,110 @@ public final class ConnectionSource implements AutoCloseable {
     return dataSourceClass != null && dataSourceClass.isXa();
   }
 
+  /** Takes the settings that can change while the pool runs. */
+  public void reconfigure(PoolSettings live) {
+    // A slow login is still of use as long as a borrower may be waiting for it.
+    long wait =
+        live.maxWaitMillis() < 0
+            ? LONGEST_LOGIN_MILLIS
+            : Math.min(live.maxWaitMillis(), LONGEST_LOGIN_MILLIS);
+    loginMillis = Math.max(wait, Math.min(live.connectTimeoutMillis(), Integer.MAX_VALUE / 4) * 2);
+  }
+
+  /** Finds the dialect of a URL, or of the data source class if there is no URL. */
+  public Dialect dialectOf(@Nullable String url) {
+    return Dialects.of(
+        url != null ? url : urlProperty(settings.connectionProperties()),
+        settings.dataSourceClassName());
+  }
+
   /**
    * Opens a connection.
    *
    * @param callersLogin whether the login is a borrower's, which nothing may override
    */
-  public Physical open(Endpoint endpoint, boolean callersLogin) throws SQLException {
+  public Physical open(Endpoint endpoint, @Nullable String tenant, boolean callersLogin)
+      throws SQLException {
     String url = endpoint.url();
     if (callersLogin && url != null && LOGIN_IN_URL.matcher(url).find()) {
       throw new SettingsException(
           settings.poolName(),
           "getConnection(user, password) needs a url without a login, which drivers would use instead. Move it to username and password");
     }
-    Map<String, String> properties = new TreeMap<>(settings.connectionProperties());
+
     Thread thread = Thread.currentThread();
     ClassLoader previous = thread.getContextClassLoader();
     // Drivers find their plug-ins through it, and the threads that they start inherit it.
     thread.setContextClassLoader(loader);
     try {
-      return dataSourceClass != null
-          ? open(dataSourceClass, endpoint, properties)
-          : open(endpoint, properties);
+      return open(endpoint, tenant);
     } finally {
       thread.setContextClassLoader(previous);
     }
   }
 
-  private Physical open(Endpoint endpoint, Map<String, String> properties) throws SQLException {
+  private Physical open(Endpoint endpoint, @Nullable String tenant) throws SQLException {
+    Map<String, String> properties = new TreeMap<>(settings.connectionProperties());
     String url = endpoint.url();
+    if (url == null && dataSourceClass != null) {
+      url = urlProperty(properties);
+      properties.keySet().removeIf("url"::equalsIgnoreCase);
+    }
+    Dialect dialect = dialectOf(url);
+    Driver driver = dataSourceClass == null ? driverFor(url) : null;
+    Class<?> type = driver != null ? driver.getClass() : requireNonNull(dataSourceClass).type();
+    DriverOptions options =
+        new DriverOptions(type, url, properties, loginMillis, inMemory.nameFor(tenant));
+    dialect.addDefaults(options);
+    InMemoryDatabases.Opener opener =
+        () ->
+            driver != null
+                ? open(driver, endpoint, dialect, options)
+                : open(requireNonNull(dataSourceClass), endpoint, dialect, options);
+    if (options.endsWithLastConnection()) {
+      inMemory.keep(requireNonNull(options.url()), opener);
+    }
+    return opener.open();
+  }
+
+  private static @Nullable String urlProperty(Map<String, String> properties) {
+    return properties.entrySet().stream()
+        .filter(property -> property.getKey().equalsIgnoreCase("url"))
+        .map(Map.Entry::getValue)
+        .findFirst()
+        .orElse(null);
+  }
+
+  private Driver driverFor(@Nullable String url) {
     if (url == null) {
       throw new SettingsException(
           settings.poolName(), "url is not set, and the keyResolver gave none");
     }
-    Driver driver = drivers.forUrl(url);
-    DriverDefaults defaults =
-        new DriverDefaults(driver.getClass(), url, properties, settings.connectTimeoutMillis());
+    return drivers.forUrl(url);
+  }
+
+  private Physical open(Driver driver, Endpoint endpoint, Dialect dialect, DriverOptions options)
+      throws SQLException {
     Properties all = new Properties();
-    all.putAll(properties);
+    all.putAll(options.properties());
     Optional.ofNullable(endpoint.username()).ifPresent(user -> all.put("user", user));
     Optional.ofNullable(endpoint.password()).ifPresent(password -> all.put("password", password));
-    Connection connection = driver.connect(defaults.url(), all);
+    Connection connection = driver.connect(options.url(), all);
     if (connection == null) {
       throw new SettingsException(
           settings.poolName(),
-          driver.getClass().getName() + " does not take url " + Texts.quote(secrets.mask(url)));
+          driver.getClass().getName()
+              + " does not take url "
+              + Texts.quote(secrets.mask(String.valueOf(endpoint.url()))));
     }
-    return new Physical(connection, null, null, defaults.addedLoginTimeout());
+    return Physical.of(connection, dialect, options);
   }
 
-  private Physical open(DataSourceClass type, Endpoint endpoint, Map<String, String> properties)
+  private Physical open(
+      DataSourceClass type, Endpoint endpoint, Dialect dialect, DriverOptions options)
       throws SQLException {
-    DriverDefaults defaults =
-        new DriverDefaults(
-            type.type(), endpoint.url(), properties, settings.connectTimeoutMillis());
-    CommonDataSource source = type.configure(defaults.url(), properties);
+    Map<String, String> properties = options.properties();
+    CommonDataSource source = type.configure(options.url(), properties);
     String user =
         endpoint.username() != null
             ? endpoint.username()
@@ -133,25 +194,21 @@ public final class ConnectionSource implements AutoCloseable {
         endpoint.password() != null ? endpoint.password() : properties.get("password");
     if (!type.isXa()) {
       DataSource plain = (DataSource) source;
-      return new Physical(
+      return Physical.of(
           user == null ? plain.getConnection() : plain.getConnection(user, password),
-          null,
-          null,
-          defaults.addedLoginTimeout());
+          dialect,
+          options);
     }
     XADataSource xaSource = (XADataSource) source;
-    XAConnection xa =
-        user == null ? xaSource.getXAConnection() : xaSource.getXAConnection(user, password);
-    try {
-      return new Physical(xa.getConnection(), xa, xa.getXAResource(), defaults.addedLoginTimeout());
-    } catch (SQLException | RuntimeException e) {
-      xa.close();
-      throw e;
-    }
+    return Physical.of(
+        user == null ? xaSource.getXAConnection() : xaSource.getXAConnection(user, password),
+        dialect,
+        options);
   }
 
   @Override
   public void close() {
+    inMemory.close();
     if (driverPath != null && closed.compareAndSet(false, true)) {
       driverPath.release();
     }

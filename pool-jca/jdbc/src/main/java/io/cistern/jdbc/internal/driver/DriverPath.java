@@ -46,7 +46,8 @@ final class DriverPath extends URLClassLoader {
   static DriverPath open(String poolName, String driverPath) {
     List<Path> jars = Jars.list(poolName, "driverPath", driverPath);
     synchronized (OPEN) {
-      DriverPath loader = OPEN.computeIfAbsent(jars, DriverPath::new);
+      DriverPath loader =
+          OPEN.computeIfAbsent(jars, unused -> Jars.withoutCallers(() -> new DriverPath(jars)));
       loader.users++;
       return loader;
     }

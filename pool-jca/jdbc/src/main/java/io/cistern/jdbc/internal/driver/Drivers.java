@@ -4,13 +4,13 @@ import io.cistern.SettingsException;
 import io.cistern.internal.connect.Secrets;
 import io.cistern.internal.connect.UserClasses;
 import io.cistern.internal.text.Texts;
+import io.cistern.jdbc.internal.dialect.Dialects;
 import java.sql.Driver;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Map;
 import java.util.ServiceConfigurationError;
 import java.util.ServiceLoader;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -18,13 +18,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the driver for a URL. */
 final class Drivers {
-  /** For class loaders that show a driver's classes and not its service file. */
-  private static final Map<String, String> WELL_KNOWN =
-      Map.of(
-          "jdbc:postgresql:", "org.postgresql.Driver",
-          "jdbc:mariadb:", "org.mariadb.jdbc.Driver",
-          "jdbc:mysql:", "com.mysql.cj.jdbc.Driver",
-          "jdbc:h2:", "org.h2.Driver");
 
   private final UserClasses classes;
   private final Secrets secrets;
@@ -60,13 +53,10 @@ final class Drivers {
 
   private Driver search(String url) {
     List<Driver> candidates = provided();
-    WELL_KNOWN.forEach(
-        (prefix, className) -> {
-          if (url.startsWith(prefix)
-              && classes.loader().getResource(className.replace('.', '/') + ".class") != null) {
-            candidates.add(classes.instantiate("the driver", className, Driver.class));
-          }
-        });
+    String usual = Dialects.of(url, null).driverClassName(url);
+    if (usual != null && classes.loader().getResource(usual.replace('.', '/') + ".class") != null) {
+      candidates.add(classes.instantiate("the driver", usual, Driver.class));
+    }
     if (!(classes.loader() instanceof DriverPath)) {
       DriverManager.drivers().forEach(candidates::add);
     }

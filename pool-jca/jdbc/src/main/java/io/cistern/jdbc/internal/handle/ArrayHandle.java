@@ -29,13 +29,13 @@ abstract class ArrayHandle extends DependentHandle<Array> implements Array {
     return new ForwardingArrayHandle(connection, raw);
   }
 
-  /** The driver binds an array that is not its own by this text. */
+  /** Another pool's driver binds the array by this text. */
   @Override
   public final String toString() {
     return raw.toString();
   }
 
-  @Forwarding.To("getResultSet")
+  @Forwarding.To(value = "getResultSet", enter = "enter")
   final Array open() throws SQLException {
     return checked();
   }

@@ -14,11 +14,17 @@ abstract class BlobHandle extends LargeObjectHandle<Blob> implements Blob {
   @Override
   public final void free() throws SQLException {
     if (connection.isOpen()) {
-      raw.free();
+      connection.perform(raw::free);
     }
   }
 
-  @Forwarding.To
+  @Forwarding.To(value = "set.*|truncate", enter = "enter")
+  final Blob writing() throws SQLException {
+    connection.beforeUnseenWrite();
+    return raw;
+  }
+
+  @Forwarding.To(enter = "enter")
   final Blob open() throws SQLException {
     return working();
   }

@@ -14,11 +14,17 @@ abstract class ClobHandle extends LargeObjectHandle<Clob> implements Clob {
   @Override
   public final void free() throws SQLException {
     if (connection.isOpen()) {
-      raw.free();
+      connection.perform(raw::free);
     }
   }
 
-  @Forwarding.To
+  @Forwarding.To(value = "set.*|truncate", enter = "enter")
+  final Clob writing() throws SQLException {
+    connection.beforeUnseenWrite();
+    return raw;
+  }
+
+  @Forwarding.To(enter = "enter")
   final Clob open() throws SQLException {
     return working();
   }

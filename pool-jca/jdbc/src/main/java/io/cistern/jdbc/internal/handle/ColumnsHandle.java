@@ -12,7 +12,13 @@ abstract class ColumnsHandle extends DependentHandle<ResultSetMetaData>
     super(connection, raw);
   }
 
-  @Forwarding.To
+  /** Every driver has these at hand, and row mappers call them for each row. */
+  @Forwarding.To("getColumn(Count|Label|Name)")
+  final ResultSetMetaData atHand() throws SQLException {
+    return checked();
+  }
+
+  @Forwarding.To(enter = "enter")
   final ResultSetMetaData open() throws SQLException {
     return checked();
   }

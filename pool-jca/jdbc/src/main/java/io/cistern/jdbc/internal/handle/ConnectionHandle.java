@@ -7,7 +7,7 @@ import io.cistern.jdbc.internal.session.Change;
 import io.cistern.jdbc.internal.session.JdbcCounts;
 import io.cistern.jdbc.internal.session.Session;
 import io.cistern.jdbc.internal.session.SessionProperty;
-import io.cistern.jdbc.internal.session.SessionState;
+import io.cistern.jdbc.internal.session.SqlAction;
 import io.cistern.jdbc.internal.session.StatementCache;
 import io.cistern.jdbc.internal.sql.Effect;
 import java.sql.Array;
@@ -17,7 +17,7 @@ import java.sql.DatabaseMetaData;
 import java.sql.PreparedStatement;
 import java.sql.SQLClientInfoException;
 import java.sql.SQLException;
-import java.sql.SQLTransactionRollbackException;
+import java.sql.Savepoint;
 import java.sql.Statement;
 import java.util.Arrays;
 import java.util.List;
@@ -38,13 +38,13 @@ public abstract class ConnectionHandle extends LeasedHandle implements Connectio
       Slot<Session> slot,
       long lease,
       @Nullable WorkGuard guard,
-      @Nullable TransactionLease shared) {
-    super(slot, lease, guard, shared);
+      @Nullable TransactionLease transaction) {
+    super(slot, lease, guard, transaction);
   }
 
   /** Makes the handle of a lease that the caller has just begun, outside any transaction. */
-  public static Connection of(Slot<Session> slot, @Nullable WorkGuard guard) {
-    return new ForwardingConnectionHandle(slot, slot.lease(), guard, null);
+  public static Connection of(Slot<Session> slot, long lease, @Nullable WorkGuard guard) {
+    return new ForwardingConnectionHandle(slot, lease, guard, null);
   }
 
   @Override
@@ -57,7 +57,7 @@ public abstract class ConnectionHandle extends LeasedHandle implements Connectio
     if (!isOpen()) {
       return false;
     }
-    boolean valid = open().isValid(seconds);
+    boolean valid = call(() -> open().isValid(seconds));
     if (!valid && isOpen()) {
       slot.reportBroken();
     }
@@ -78,60 +78,61 @@ public abstract class ConnectionHandle extends LeasedHandle implements Connectio
 
   @Override
   public final boolean getAutoCommit() throws SQLException {
-    try {
-      Connection raw = open();
-      return shared == null && raw.getAutoCommit();
-    } catch (SQLException e) {
-      throw failed(e);
-    }
+    return call(() -> open().getAutoCommit() && transaction == null);
   }
 
   @Override
   public final void setAutoCommit(boolean autoCommit) throws SQLException {
-    if (shared == null || autoCommit) {
-      perform(() -> (autoCommit ? committing() : controlling()).setAutoCommit(autoCommit));
+    if (transaction == null || autoCommit) {
+      control(() -> session.transaction.setAutoCommit(autoCommit));
     } else {
-      open();
+      requireOpen();
     }
   }
 
   @Override
   public final void commit() throws SQLException {
-    perform(() -> committing().commit());
-    session.transactionEnded();
-  }
-
-  /** For a call that commits. PostgreSQL's driver would roll back instead, and report success. */
-  private Connection committing() throws SQLException {
-    Connection raw = controlling();
-    if (!raw.getAutoCommit() && session.isTransactionAborted()) {
-      rollback();
-      throw new SQLTransactionRollbackException(
-          "The transaction was rolled back and nothing was stored, because one of its statements had failed",
-          "25P02");
-    }
-    return raw;
+    control(session.transaction::commit);
   }
 
   @Override
   public final void rollback() throws SQLException {
-    perform(() -> controlling().rollback());
-    session.transactionEnded();
+    control(session.transaction::rollback);
+  }
+
+  @Override
+  public final void rollback(Savepoint savepoint) throws SQLException {
+    control(() -> session.transaction.rollBackTo(savepoint));
+  }
+
+  @Override
+  public final void releaseSavepoint(Savepoint savepoint) throws SQLException {
+    control(() -> session.transaction.release(savepoint));
+  }
+
+  private void control(SqlAction step) throws SQLException {
+    perform(
+        () -> {
+          working();
+          requireOwnTransaction();
+          step.run();
+          session.publishDefinitions();
+        });
   }
 
   /** In a JTA transaction, where JDBC does not let it change, the hint is dropped. */
   @Override
   public final void setReadOnly(boolean readOnly) throws SQLException {
-    if (shared == null) {
+    if (transaction == null) {
       set(SessionProperty.READ_ONLY, readOnly);
     } else {
-      open();
+      requireOpen();
     }
   }
 
   @Override
   public final void setTransactionIsolation(int level) throws SQLException {
-    if (shared == null) {
+    if (transaction == null) {
       set(SessionProperty.ISOLATION, level);
     } else if (getTransactionIsolation() != level) {
       // Some drivers would commit the work so far.
@@ -235,21 +236,30 @@ public abstract class ConnectionHandle extends LeasedHandle implements Connectio
         + (isOpen() ? "" : " (closed)");
   }
 
-  @Forwarding.To("rollback|setSavepoint|releaseSavepoint")
-  final Connection controlling() throws SQLException {
+  @Forwarding.To(value = "setSavepoint", enter = "enter")
+  final Connection saving() throws SQLException {
     Connection raw = working();
     requireOwnTransaction();
+    session.transaction.examine();
     return raw;
   }
 
-  @Forwarding.To("setShardingKey.*")
+  @Forwarding.To(value = "setShardingKey.*", enter = "enter")
   final Connection movingForGood() throws SQLException {
-    return working(Effect.LASTING);
+    Connection raw = working();
+    session.note(Effect.LASTING);
+    return raw;
   }
 
-  @Forwarding.To("createStatement|prepareCall")
-  final Connection working() throws SQLException {
-    return working(Change.USED);
+  @Forwarding.To(value = "createStatement|prepareCall", enter = "enterStatement")
+  final Connection preparing() throws SQLException {
+    return working();
+  }
+
+  @Forwarding.Result
+  final Savepoint wrap(Savepoint savepoint) {
+    session.note(Change.SAVEPOINT);
+    return session.transaction.noteSavepoint(savepoint);
   }
 
   @Forwarding.Result
@@ -259,7 +269,7 @@ public abstract class ConnectionHandle extends LeasedHandle implements Connectio
 
   @Forwarding.Result
   final CallableStatement wrap(CallableStatement raw, String sql) throws SQLException {
-    return adopt(new ForwardingCallableHandle(this, raw, session.effects.of(sql)));
+    return adopt(new ForwardingCallableHandle(this, raw, session.effectsOfCall(sql)));
   }
 
   @Forwarding.Result
@@ -283,16 +293,23 @@ public abstract class ConnectionHandle extends LeasedHandle implements Connectio
   }
 
   private void set(SessionProperty property, @Nullable Object value) throws SQLException {
-    working();
-    perform(() -> session.set(property, value));
+    perform(
+        () -> {
+          working();
+          session.set(property, value);
+        });
   }
 
-  private void changeClientInfo(SessionState.Bounded change) throws SQLClientInfoException {
+  private void changeClientInfo(SqlAction change) throws SQLClientInfoException {
     try {
-      working(SessionProperty.CLIENT_INFO.bit);
-      change.run();
+      perform(
+          () -> {
+            working();
+            session.noteProperty(SessionProperty.CLIENT_INFO);
+            change.run();
+          });
     } catch (SQLException e) {
-      throw failed(e) instanceof SQLClientInfoException own
+      throw e instanceof SQLClientInfoException own
           ? own
           : new SQLClientInfoException(e.getMessage(), e.getSQLState(), Map.of(), e);
     }
@@ -305,32 +322,47 @@ public abstract class ConnectionHandle extends LeasedHandle implements Connectio
   /** The variant stands for the arguments other than the SQL, in the statement cache's key. */
   private PreparedStatement prepare(String sql, Object variant, Preparer preparer)
       throws SQLException {
+    enterStatement();
     try {
-      Connection raw = working();
-      int effects = session.effects.of(sql);
-      StatementCache cache = session.cache;
-      StatementCache.Key key = effects == 0 ? session.cacheKey(sql, variant) : null;
-      if (cache == null || key == null) {
-        return adopt(new ForwardingPreparedHandle(this, preparer.prepare(raw), effects, null));
+      try {
+        return prepareOrReuse(sql, variant, preparer);
+      } catch (SQLException e) {
+        throw failed(e);
       }
-      StatementCache.Entry entry = cache.take(key);
-      JdbcCounts counts = session.rules.counts;
-      (entry != null ? counts.statementCacheHits : counts.statementCacheMisses).increment();
-      StatementCache.Entry used =
-          entry != null ? entry : cache.newEntry(key, preparer.prepare(raw));
-      PreparedHandle handle = new ForwardingPreparedHandle(this, used.statement(), effects, used);
-      handle.reused = entry != null;
-      return adopt(handle);
-    } catch (SQLException e) {
-      throw failed(e);
+    } catch (VirtualMachineError e) {
+      slot.failedLease = lease;
+      closed = true;
+      throw e;
     } catch (RuntimeException | Error e) {
       crashed();
       throw e;
+    } finally {
+      exit();
     }
+  }
+
+  private PreparedStatement prepareOrReuse(String sql, Object variant, Preparer preparer)
+      throws SQLException {
+    Connection raw = working();
+    int effects = session.effectsOf(sql);
+    StatementCache cache = session.cache;
+    StatementCache.Key key = session.cacheKey(sql, effects, variant);
+    if (cache == null || key == null) {
+      return adopt(new ForwardingPreparedHandle(this, preparer.prepare(raw), effects, null));
+    }
+    StatementCache.Entry entry = cache.take(key);
+    JdbcCounts counts = session.rules.counts;
+    (entry != null ? counts.statementCacheHits : counts.statementCacheMisses).increment();
+    StatementCache.Entry used = entry != null ? entry : cache.newEntry(key, preparer.prepare(raw));
+    PreparedHandle handle = new ForwardingPreparedHandle(this, used.statement(), effects, used);
+    handle.reused = entry != null;
+    return adopt(handle);
   }
 
   private <H extends StatementHandle> H adopt(H statement) throws SQLException {
     add(statement);
+    // Another thread's close either finds the statement listed, or has ended the lease by now.
+    requireOpen();
     Integer timeout = session.rules.queryTimeout;
     if (timeout != null) {
       statement.setQueryTimeout(timeout);

@@ -18,7 +18,16 @@ abstract class DependentHandle<R> {
     return raw;
   }
 
-  @Forwarding.Crash
+  final void enter() throws SQLException {
+    connection.enter();
+  }
+
+  @Forwarding.Exit
+  final void exit() {
+    connection.exit();
+  }
+
+  @Forwarding.Crash(onVirtualMachineError = {LeasedHandle.MARK_LEASE, LeasedHandle.MARK_CLOSED})
   final void crashed() {
     connection.crashed();
   }

@@ -28,13 +28,45 @@ abstract class LargeObjectHandle<R> extends DependentHandle<R> {
 
   /** A stream's failure dooms the transaction as a statement's does, so the session must see it. */
   private int reading(Reading step) throws IOException {
+    return inLease(
+        () -> {
+          try {
+            working();
+          } catch (SQLException e) {
+            throw new IOException(e.getMessage(), e);
+          }
+          return step.read();
+        });
+  }
+
+  private int inLease(Reading step) throws IOException {
     try {
-      working();
-      return step.read();
+      return connection.call(
+          () -> {
+            try {
+              return step.read();
+            } catch (IOException e) {
+              throw new StreamFailure(e);
+            }
+          });
+    } catch (StreamFailure e) {
+      throw e.failure;
     } catch (SQLException e) {
       throw new IOException(e.getMessage(), e);
-    } catch (IOException e) {
-      throw noted(e);
+    }
+  }
+
+  /** Carries a stream's failure through the handle, with the driver's SQL state if it has one. */
+  private static final class StreamFailure extends SQLException {
+    private static final long serialVersionUID = 1;
+    final IOException failure;
+
+    StreamFailure(IOException failure) {
+      super(
+          failure.getMessage(),
+          failure.getCause() instanceof SQLException cause ? cause.getSQLState() : null,
+          failure);
+      this.failure = failure;
     }
   }
 
@@ -44,11 +76,6 @@ abstract class LargeObjectHandle<R> extends DependentHandle<R> {
           step.write();
           return 0;
         });
-  }
-
-  private IOException noted(IOException failure) {
-    failed(failure.getCause() instanceof SQLException cause ? cause : new SQLException(failure));
-    return failure;
   }
 
   @Forwarding.Result
@@ -114,11 +141,11 @@ abstract class LargeObjectHandle<R> extends DependentHandle<R> {
   /** After the lease the transaction is over, and the object's descriptor may be another's. */
   private void closeDuringLease(java.io.Closeable stream) throws IOException {
     if (connection.isOpen()) {
-      try {
-        stream.close();
-      } catch (IOException e) {
-        throw noted(e);
-      }
+      inLease(
+          () -> {
+            stream.close();
+            return 0;
+          });
     }
   }
 }

@@ -5,8 +5,10 @@ import io.cistern.internal.engine.Slot;
 import io.cistern.internal.stats.CloseReason;
 import io.cistern.jdbc.internal.session.Change;
 import io.cistern.jdbc.internal.session.Session;
-import io.cistern.jdbc.internal.session.SessionState;
+import io.cistern.jdbc.internal.session.SessionCleaner;
+import io.cistern.jdbc.internal.session.SqlAction;
 import io.cistern.jdbc.internal.sql.Effect;
+import java.lang.invoke.VarHandle;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLNonTransientConnectionException;
@@ -15,67 +17,175 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A connection handle's part in its lease. Once that has ended, by its close or by the pool, the
+ * A connection handle's part in its lease. Once the lease has ended, by a close or by the pool, the
  * handle and everything that came from it refuse work, and closing it again does nothing.
+ *
+ * <p>Any thread may close a handle while another is in a call. The connection is then aborted:
+ *
+ * <ul>
+ *   <li>A call is counted first, and then looks whether the handle is open. A close ends the lease
+ *       first, and then looks at the counts. With a fence on both sides, one of the two sees the
+ *       other.
+ *   <li>The borrowing thread's calls on a statement skip their fence as long as no other thread has
+ *       made a call. In exchange, another thread that closes the handle then aborts the connection
+ *       if a statement is open.
+ *   <li>The borrowing thread's plain return has no fence, and may miss another thread's first call.
+ *       That call has set {@code usedByOtherThread}, which the next borrower looks at after its
+ *       CAS.
+ * </ul>
  */
 abstract class LeasedHandle extends ResourceOwner implements AutoCloseable {
+  /** What a dependent of the handle does on a stack overflow, when it can call nothing. */
+  static final String MARK_LEASE = "connection.slot.failedLease = connection.lease";
+
+  static final String MARK_CLOSED = "connection.closed = true";
+
   final Session session;
   final Slot<Session> slot;
-  private final long lease;
-  private final @Nullable WorkGuard guard;
+  final long lease;
 
   /** The transaction's lease, if this is one of its handles. */
-  final @Nullable TransactionLease shared;
+  final @Nullable TransactionLease transaction;
 
-  private boolean closed;
+  boolean closed;
+
+  private final @Nullable WorkGuard guard;
+  private final Thread borrower = Thread.currentThread();
+
+  /** The calls that the borrowing thread has under way. Only that thread writes it. */
+  private int ownCalls;
 
   LeasedHandle(
       Slot<Session> slot,
       long lease,
       @Nullable WorkGuard guard,
-      @Nullable TransactionLease shared) {
+      @Nullable TransactionLease transaction) {
     this.slot = slot;
     this.lease = lease;
     this.guard = guard;
-    this.shared = shared;
+    this.transaction = transaction;
     session = slot.connection();
   }
 
   @Override
   public final void close() throws SQLException {
-    if (shared != null) {
-      closeShared(shared);
-      return;
-    }
     if (closed) {
       return;
     }
+    try {
+      if (transaction != null) {
+        closeInTransaction(transaction);
+      } else if (borrower == Thread.currentThread()) {
+        closed = true;
+        if (ownCalls != 0 || !isEmpty() || !SessionCleaner.giveBackIfClean(session, slot, lease)) {
+          giveBack();
+        }
+      } else {
+        giveBack();
+      }
+    } catch (VirtualMachineError e) {
+      slot.failedLease = lease;
+      throw e;
+    }
+  }
+
+  private void giveBack() {
+    if (slot.beginReset(lease)) {
+      boolean borrowerIsClosing = closed && borrower != Thread.currentThread();
+      closed = true;
+      List<Resource> leftOpen = takeAll();
+      SessionCleaner.giveBack(slot, lease, leftOpen, borrowerIsClosing || mayBeInUse(leftOpen));
+    }
     closed = true;
-    if ((isEmpty() && session.giveBackIfClean(slot, lease)) || !slot.beginReset(lease)) {
+  }
+
+  /**
+   * Whether a call of the borrowing thread's may be under way, after the handle has been closed.
+   */
+  final boolean mayBeInUse(List<Resource> leftOpen) {
+    return ownCalls != 0
+        || (!leftOpen.isEmpty()
+            && borrower != Thread.currentThread()
+            && !session.usedByOtherThread);
+  }
+
+  private void closeInTransaction(TransactionLease owner) throws SQLException {
+    if (!isOpen()) {
       return;
     }
-    session.giveBack(slot, lease, takeAll(null));
-  }
-
-  private void closeShared(TransactionLease transaction) throws SQLException {
-    if (isOpen()) {
-      closed = true;
-      transaction.forget(this);
-      List<Resource> leftOpen = takeAll(null);
-      if (leftOpen != null) {
-        try {
-          for (Resource resource : leftOpen) {
-            resource.release();
-          }
-        } catch (SQLException e) {
-          transaction.retire();
-          transaction.failed(e);
-        }
+    closed = true;
+    List<Resource> leftOpen =
+        isEmpty() && borrower == Thread.currentThread() ? List.of() : takeAll();
+    if (mayBeInUse(leftOpen)) {
+      owner.retire();
+    }
+    owner.forget(this);
+    try {
+      for (Resource resource : leftOpen) {
+        resource.release();
       }
+    } catch (SQLException e) {
+      owner.retire();
+      owner.failed(e);
     }
   }
 
-  @Forwarding.To
+  /** Begins a call on the connection. {@link #exit} must follow unless this throws. */
+  final void enter() throws SQLException {
+    if (!tryEnter(true)) {
+      throw closedException();
+    }
+  }
+
+  /** Begins a call on a statement or a result set, or a call that makes a statement. */
+  final void enterStatement() throws SQLException {
+    if (!tryEnter(false)) {
+      throw closedException();
+    }
+  }
+
+  /** Begins a call unless the handle is closed. */
+  final boolean tryEnter(boolean needsFence) {
+    if (borrower == Thread.currentThread()) {
+      ownCalls++;
+      if (needsFence || session.usedByOtherThread) {
+        VarHandle.fullFence();
+      }
+    } else if (isOpen()) {
+      session.otherThreadsCalls.incrementAndGet();
+      noteThread();
+    } else {
+      return false;
+    }
+    if (isOpen()) {
+      return true;
+    }
+    exit();
+    return false;
+  }
+
+  /** Notes that this thread is about to use the lease, if it is not the thread that borrowed. */
+  final void noteThread() {
+    if (borrower != Thread.currentThread() && !session.usedByOtherThread && isOpen()) {
+      session.usedByOtherThread = true;
+    }
+  }
+
+  @Forwarding.Exit
+  final void exit() {
+    if (borrower == Thread.currentThread()) {
+      ownCalls--;
+    } else {
+      session.otherThreadsCalls.decrementAndGet();
+    }
+  }
+
+  /** Whether a call other than the caller's own is under way. */
+  final boolean hasOtherCalls() {
+    return ownCalls + session.otherThreadsCalls.get() > 1;
+  }
+
+  @Forwarding.To(enter = "enter")
   final Connection open() throws SQLException {
     requireOpen();
     session.note(Change.USED);
@@ -84,23 +194,26 @@ abstract class LeasedHandle extends ResourceOwner implements AutoCloseable {
 
   @Forwarding.Failure
   final SQLException failed(SQLException failure) {
-    if (isOpen()) {
+    if (failure.getCause() instanceof VirtualMachineError) {
+      // Some drivers wrap whatever they catch.
+      slot.failedLease = lease;
+      closed = true;
+    } else if (isOpen()) {
       session.failed(slot, failure);
     }
     return failure;
   }
 
-  /** A driver that stopped in the middle of an exchange may have left its answer on the wire. */
-  @Forwarding.Crash
+  /**
+   * A driver that stopped in the middle of an exchange may have left its answer on the wire. After
+   * an error of the JVM's, even this borrower must not read that answer: the handle is closed, and
+   * the housekeeper aborts the connection.
+   */
+  @Forwarding.Crash(onVirtualMachineError = {"slot.failedLease = lease", "closed = true"})
   final void crashed() {
     if (isOpen()) {
       slot.retire(CloseReason.UNCLEAN);
     }
-  }
-
-  final void touch() {
-    slot.touch();
-    session.worker = Thread.currentThread().getId();
   }
 
   final boolean isOpen() {
@@ -115,26 +228,51 @@ abstract class LeasedHandle extends ResourceOwner implements AutoCloseable {
 
   private SQLException closedException() {
     String why =
-        closed
-            ? ""
-            : shared != null
-                ? ": its transaction has ended or timed out, or the pool took it back"
-                : " by the pool: it was aborted, reclaimed as abandoned, closed by an operator, or the pool has shut down";
+        slot.failedLease == lease
+            ? " by the pool, because a stack overflow or a lack of memory has interrupted the driver"
+            : closed
+                ? ""
+                : transaction != null
+                    ? ": its transaction has ended or timed out, or the pool took it back"
+                    : " by the pool: it was aborted, reclaimed as abandoned, closed by an operator, or the pool has shut down";
     return new SQLNonTransientConnectionException("The connection has been closed" + why, "08003");
   }
 
-  /** Is called before work that must belong to the right transaction, and notes its changes. */
-  final Connection working(int changes) throws SQLException {
+  /** Is called before work that must belong to the right transaction. */
+  final Connection working() throws SQLException {
     requireOpen();
     if (guard != null) {
       guard.check();
     }
-    if ((changes & Effect.END) != 0) {
-      requireOwnTransaction();
+    if (transaction != null) {
+      transaction.requireHeld();
     }
-    touch();
-    session.note(changes | Change.USED);
+    slot.touch();
+    session.note(Change.USED);
     return session.raw;
+  }
+
+  /** Is called before a statement with the given effects is sent. */
+  final void beforeStatement(int effects) throws SQLException {
+    working();
+    if (transaction != null && effects != 0) {
+      if ((effects & Effect.END) != 0) {
+        requireOwnTransaction();
+      }
+      if (session.transaction.wouldCommitWrites(effects)) {
+        throw new SQLException(
+            "The database commits on this statement, which would store the JTA transaction's earlier writes whatever its outcome."
+                + " Run it before those writes, or outside the transaction",
+            "25001");
+      }
+    }
+    session.beforeStatement(effects);
+  }
+
+  /** Is called before a write that has no SQL text. The write is taken to succeed. */
+  final void beforeUnseenWrite() throws SQLException {
+    beforeStatement(session.effectsOfUnseenWrite());
+    session.afterStatement(true);
   }
 
   /** Unwraps. The driver's own object can change the session out of the pool's sight. */
@@ -143,7 +281,11 @@ abstract class LeasedHandle extends ResourceOwner implements AutoCloseable {
       return type.cast(handle);
     }
     T exposed = type.isInstance(raw) ? type.cast(raw) : raw.unwrap(type);
-    working(Change.EXPOSED);
+    perform(
+        () -> {
+          working();
+          session.expose(isEmpty());
+        });
     return exposed;
   }
 
@@ -151,19 +293,42 @@ abstract class LeasedHandle extends ResourceOwner implements AutoCloseable {
     return type.isInstance(handle) || type.isInstance(raw) || raw.isWrapperFor(type);
   }
 
-  final void perform(SessionState.Bounded step) throws SQLException {
+  /** A call of the driver's that has a result. */
+  interface Call<T> {
+    T call() throws SQLException;
+  }
+
+  /** Makes a call with the same care as the generated methods take. */
+  final <T> T call(Call<T> call) throws SQLException {
+    enter();
     try {
-      step.run();
-    } catch (SQLException e) {
-      throw failed(e);
+      try {
+        return call.call();
+      } catch (SQLException e) {
+        throw failed(e);
+      }
+    } catch (VirtualMachineError e) {
+      slot.failedLease = lease;
+      closed = true;
+      throw e;
     } catch (RuntimeException | Error e) {
       crashed();
       throw e;
+    } finally {
+      exit();
     }
   }
 
+  final void perform(SqlAction step) throws SQLException {
+    call(
+        () -> {
+          step.run();
+          return true;
+        });
+  }
+
   final void requireOwnTransaction() throws SQLException {
-    if (shared != null) {
+    if (transaction != null) {
       throw new SQLException(
           "This connection is part of a JTA transaction, which only the transaction manager may commit or roll back",
           "2D000");

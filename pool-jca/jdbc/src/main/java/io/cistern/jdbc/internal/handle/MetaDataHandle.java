@@ -37,7 +37,7 @@ abstract class MetaDataHandle extends DependentHandle<DatabaseMetaData>
     return raw;
   }
 
-  @Forwarding.To
+  @Forwarding.To(enter = "enter")
   final DatabaseMetaData open() throws SQLException {
     return checked();
   }

@@ -12,7 +12,7 @@ abstract class ParametersHandle extends DependentHandle<ParameterMetaData>
     super(connection, raw);
   }
 
-  @Forwarding.To
+  @Forwarding.To(enter = "enter")
   final ParameterMetaData open() throws SQLException {
     return checked();
   }

@@ -39,14 +39,26 @@ abstract class PreparedHandle extends StatementHandle implements PreparedStateme
     cached.giveBack(tuned);
   }
 
-  @Forwarding.To("execute|executeQuery|executeUpdate|executeLargeUpdate")
+  @Forwarding.To(
+      value = "execute|executeQuery|executeUpdate|executeLargeUpdate",
+      enter = "enter",
+      after = "ran")
   final PreparedStatement runningPrepared() throws SQLException {
     willRun(effects);
     return prepared;
   }
 
+  /** These ask the server. */
+  @Forwarding.To(value = "getMetaData|getParameterMetaData|setN?[BC]lob", enter = "enter")
+  final PreparedStatement describing() throws SQLException {
+    return openPrepared();
+  }
+
   @Forwarding.To
   final PreparedStatement openPrepared() throws SQLException {
+    if (cached != null) {
+      connection.noteThread(); // The statement goes on to the next borrower.
+    }
     requireOpen();
     return prepared;
   }

@@ -7,8 +7,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Lists what a connection handle has open. JDBC lets any thread close a statement, so the list is
- * guarded by a latch, which is held for a few writes and never during I/O. It takes one locked
- * instruction where a monitor takes two, and those were two fifths of the cost of a query.
+ * guarded by a latch, which is held for a few writes and never during I/O. The latch takes one
+ * locked instruction where a monitor takes two.
  */
 abstract class ResourceOwner {
   private static final AtomicIntegerFieldUpdater<ResourceOwner> LATCH =
@@ -58,23 +58,22 @@ abstract class ResourceOwner {
     return newest == null;
   }
 
-  /** Moves all that is open to a list, which stays null as long as there is nothing. */
-  final @Nullable List<Resource> takeAll(@Nullable List<Resource> earlier) {
-    if (isEmpty()) {
-      return earlier;
-    }
-    List<Resource> taken = earlier;
+  /** Takes all that is open off the list. */
+  final List<Resource> takeAll() {
     lock();
     try {
+      if (newest == null) {
+        return List.of();
+      }
+      List<Resource> taken = new ArrayList<>();
       for (Resource resource = newest; resource != null; resource = newest) {
-        taken = taken == null ? new ArrayList<>() : taken;
         taken.add(resource);
         unlink(resource);
       }
+      return taken;
     } finally {
       unlock();
     }
-    return taken;
   }
 
   private boolean unlink(Resource resource) {

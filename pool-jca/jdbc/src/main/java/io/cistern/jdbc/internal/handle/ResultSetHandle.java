@@ -29,18 +29,28 @@ abstract class ResultSetHandle extends ValueSource implements ResultSet {
 
   @Override
   public final void close() throws SQLException {
-    if (isOpen()) {
-      try {
-        if (listed) {
-          connection.remove(this);
-        }
-        raw.close();
-        if (statement != null) {
-          statement.resultClosed();
-        }
-      } catch (SQLException e) {
-        throw failed(e);
+    if (!isOpen() || !connection.tryEnter(false)) {
+      return;
+    }
+    try {
+      if (listed) {
+        connection.remove(this);
       }
+      raw.close();
+    } catch (SQLException e) {
+      throw failed(e);
+    } catch (VirtualMachineError e) {
+      connection.slot.failedLease = connection.lease;
+      connection.closed = true;
+      throw e;
+    } catch (RuntimeException | Error e) {
+      crashed();
+      throw e;
+    } finally {
+      exit();
+    }
+    if (statement != null) {
+      statement.resultClosed();
     }
   }
 
@@ -84,17 +94,24 @@ abstract class ResultSetHandle extends ValueSource implements ResultSet {
     return LeasedHandle.wraps(this, open(), type);
   }
 
-  @Forwarding.To("insertRow|updateRow|deleteRow|refreshRow")
+  @Forwarding.To(value = "insertRow|updateRow|deleteRow", enter = "enter")
+  final ResultSet writing() throws SQLException {
+    ResultSet rows = open();
+    connection.beforeUnseenWrite();
+    return rows;
+  }
+
+  @Forwarding.To(value = "refreshRow", enter = "enter")
   final ResultSet working() throws SQLException {
     connection.working();
     return open();
   }
 
   /** Reading on through a long result is use, not abandonment. */
-  @Forwarding.To("next")
+  @Forwarding.To(value = "next|previous|first|last|absolute|relative|isLast", enter = "enter")
   final ResultSet advancing() throws SQLException {
     ResultSet rows = open();
-    connection.touch();
+    connection.slot.touch();
     return rows;
   }
 

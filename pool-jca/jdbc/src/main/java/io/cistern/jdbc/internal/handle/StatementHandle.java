@@ -5,10 +5,12 @@ import io.cistern.jdbc.internal.session.Change;
 import io.cistern.jdbc.internal.session.Session;
 import io.cistern.jdbc.internal.session.SessionProperty;
 import io.cistern.jdbc.internal.session.StatementCache;
+import io.cistern.jdbc.internal.sql.Effect;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** A borrower's statement. It notes what each SQL text may do to the session before it is sent. */
@@ -19,8 +21,11 @@ abstract class StatementHandle extends ValueSource implements Statement {
   /** The handle of the result set that was handed out last. */
   @Nullable ResultSetHandle result;
 
-  /** What its prepared SQL and its batch may do to the session. */
+  /** What its prepared SQL may do. */
   int effects;
+
+  /** What the texts in its batch may do. */
+  private int batchEffects;
 
   /** Whether an option has changed that {@link StatementCache} restores. */
   boolean tuned;
@@ -31,6 +36,9 @@ abstract class StatementHandle extends ValueSource implements Statement {
   /** Whether it came from the cache and has not run since, so that its results are another's. */
   boolean reused;
 
+  /** Whether the pool wants to know if the running SQL changes any rows. */
+  private boolean countsRows;
+
   private boolean closed;
 
   StatementHandle(ConnectionHandle connection, Statement raw) {
@@ -40,13 +48,28 @@ abstract class StatementHandle extends ValueSource implements Statement {
 
   @Override
   public final void close() throws SQLException {
-    // After the lease the connection is another's, and whoever ended the lease closes this.
-    if (!closed && connection.isOpen() && connection.remove(this)) {
-      try {
+    // After the lease the connection is another's, and whoever ended the lease closes the
+    // statement.
+    if (closed || !connection.tryEnter(false)) {
+      return;
+    }
+    try {
+      if (connection.remove(this)) {
+        // Another thread may still be running the statement, so the cache must not get it.
+        spoiled |= connection.hasOtherCalls();
         release();
-      } catch (SQLException e) {
-        throw failed(e);
       }
+    } catch (SQLException e) {
+      throw failed(e);
+    } catch (VirtualMachineError e) {
+      connection.slot.failedLease = connection.lease;
+      connection.closed = true;
+      throw e;
+    } catch (RuntimeException | Error e) {
+      crashed();
+      throw e;
+    } finally {
+      exit();
     }
   }
 
@@ -54,14 +77,8 @@ abstract class StatementHandle extends ValueSource implements Statement {
   public final void release() throws SQLException {
     closed = true;
     Session session = connection.session;
-    if (session.running == raw) {
-      if (session.isWorker()) {
-        session.running = null;
-      } else {
-        // Another thread may still be running it.
-        spoiled = true;
-        connection.crashed();
-      }
+    if (session.running == raw && !connection.hasOtherCalls()) {
+      session.running = null;
     }
     dispose();
   }
@@ -116,29 +133,37 @@ abstract class StatementHandle extends ValueSource implements Statement {
     return isOpen() ? raw.toString() : "Closed Cistern statement";
   }
 
-  @Forwarding.To("execute.*")
+  @Forwarding.To(value = "execute.*", enter = "enter", after = "ran")
   final Statement running(String sql) throws SQLException {
-    willRun(connection.session.effects.of(sql));
+    willRun(connection.session.effectsOf(sql));
     return raw;
   }
 
-  @Forwarding.To("execute.*")
-  final Statement running() throws SQLException {
-    willRun(effects);
+  @Forwarding.To(value = "execute.*", enter = "enter", after = "ran")
+  final Statement runningBatch() throws SQLException {
+    willRun(effects | batchEffects | Change.BATCH);
+    batchEffects = 0;
     return raw;
   }
 
   @Forwarding.To("addBatch")
   final Statement batching(String sql) throws SQLException {
-    effects |= connection.session.effects.of(sql);
+    Statement statement = open();
+    batchEffects = Effect.ofSequence(batchEffects, connection.session.effectsOf(sql));
+    return statement;
+  }
+
+  @Forwarding.To("clearBatch")
+  final Statement clearingBatch() throws SQLException {
+    batchEffects = 0;
     return open();
   }
 
-  @Forwarding.To("setQueryTimeout")
+  @Forwarding.To(value = "setQueryTimeout", enter = "enter")
   final Statement timing() throws SQLException {
     Statement statement = tuning();
     if (connection.session.dialect.keepsQueryTimeout()) {
-      connection.session.note(SessionProperty.QUERY_TIMEOUT.bit);
+      connection.session.noteProperty(SessionProperty.QUERY_TIMEOUT);
     }
     return statement;
   }
@@ -158,7 +183,7 @@ abstract class StatementHandle extends ValueSource implements Statement {
     return raw;
   }
 
-  @Forwarding.To("getMoreResults")
+  @Forwarding.To(value = "getMoreResults", enter = "enter")
   final Statement movingOn() throws SQLException {
     spoiled = true;
     return executed();
@@ -205,6 +230,38 @@ abstract class StatementHandle extends ValueSource implements Statement {
     }
   }
 
+  final ResultSet ran(ResultSet rows) throws SQLException {
+    connection.session.afterStatement(true);
+    return rows;
+  }
+
+  final boolean ran(boolean hasRows) throws SQLException {
+    connection.session.afterStatement(hasRows || !countsRows || raw.getUpdateCount() != 0);
+    return hasRows;
+  }
+
+  final int ran(int count) throws SQLException {
+    connection.session.afterStatement(count != 0);
+    return count;
+  }
+
+  final long ran(long count) throws SQLException {
+    connection.session.afterStatement(count != 0);
+    return count;
+  }
+
+  final int[] ran(int[] counts) throws SQLException {
+    connection.session.afterStatement(
+        counts == null || Arrays.stream(counts).anyMatch(count -> count != 0));
+    return counts;
+  }
+
+  final long[] ran(long[] counts) throws SQLException {
+    connection.session.afterStatement(
+        counts == null || Arrays.stream(counts).anyMatch(count -> count != 0));
+    return counts;
+  }
+
   final boolean isOpen() {
     return !closed && connection.isOpen();
   }
@@ -218,8 +275,9 @@ abstract class StatementHandle extends ValueSource implements Statement {
 
   final void willRun(int sqlEffects) throws SQLException {
     requireOpen();
-    connection.working(sqlEffects);
+    connection.beforeStatement(sqlEffects);
     reused = false;
+    countsRows = (sqlEffects & Effect.WRITE) != 0;
     if (connection.session.running != raw) {
       connection.session.running = raw;
     }

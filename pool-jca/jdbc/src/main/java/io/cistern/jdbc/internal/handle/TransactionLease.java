@@ -3,17 +3,21 @@ package io.cistern.jdbc.internal.handle;
 import static java.util.Objects.requireNonNull;
 
 import io.cistern.internal.engine.Slot;
+import io.cistern.internal.runtime.Deadline;
 import io.cistern.internal.stats.CloseReason;
-import io.cistern.jdbc.internal.dialect.Dialect;
+import io.cistern.jdbc.internal.dialect.Sql;
 import io.cistern.jdbc.internal.session.Change;
 import io.cistern.jdbc.internal.session.Session;
+import io.cistern.jdbc.internal.session.SessionCleaner;
 import io.cistern.jdbc.internal.session.SessionProperty;
-import io.cistern.jdbc.internal.session.SessionState;
+import io.cistern.jdbc.internal.session.SqlAction;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLNonTransientConnectionException;
+import java.sql.SQLTimeoutException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import javax.transaction.xa.XAException;
 import javax.transaction.xa.XAResource;
 import javax.transaction.xa.Xid;
@@ -32,18 +36,31 @@ public final class TransactionLease {
   private final Slot<Session> slot;
   private final long lease;
   private final Session session;
-  private final long askedAt;
-  private boolean beginsWithBorrow = true;
 
-  /** Those that are still open. Guarded by itself. */
+  /** The deadline of the borrow, or null if the transaction begins later and has that time anew. */
+  private @Nullable Deadline deadline;
+
+  /** The handles that are still open. Guarded by itself. */
   private final List<LeasedHandle> handles = new ArrayList<>(2);
 
-  public TransactionLease(Slot<Session> slot, long askedAt) {
-    this.askedAt = askedAt;
+  private TransactionLease(Slot<Session> slot, long lease, Deadline deadline) {
     this.slot = slot;
-    lease = slot.lease();
+    this.lease = lease;
+    this.deadline = deadline;
     session = slot.connection();
     session.note(Change.USED);
+  }
+
+  /** Takes over a lease that the caller has just begun. */
+  public static TransactionLease of(Slot<Session> slot, Deadline deadline) throws SQLException {
+    long lease = slot.lease();
+    try {
+      slot.connection().beginRequest();
+      return new TransactionLease(slot, lease, deadline);
+    } catch (SQLException | RuntimeException | Error e) {
+      slot.failedLease = lease; // The housekeeper aborts the connection.
+      throw e;
+    }
   }
 
   /** Makes a handle that refuses to commit or roll back, and whose close keeps the connection. */
@@ -57,7 +74,7 @@ public final class TransactionLease {
   }
 
   public boolean isHeld() {
-    return slot.isHeld(lease);
+    return slot.isHeld(lease) && slot.failedLease != lease;
   }
 
   /** Shows the transaction, by its {@code toString}, in the pool's reports. */
@@ -75,19 +92,20 @@ public final class TransactionLease {
   public void startBranch(Xid xid) throws SQLException, XAException {
     XAResource resource = requireNonNull(xaResource());
     boolean readOnlyBySql =
-        session.state.isReadOnly() && session.dialect.leavesReadOnlyBranchesPrepared();
+        session.isReadOnlyByDefault() && session.dialect.leavesReadOnlyBranchesPrepared();
     if (readOnlyBySql) {
       session.set(SessionProperty.READ_ONLY, false);
     }
-    session.state.limitWaits(millisLeft());
+    session.timeLimit.impose(millisLeft());
     if (session.dialect.keepsAutoCommitInBranches()) {
       session.raw.setAutoCommit(false);
     }
     resource.start(xid, XAResource.TMNOFLAGS);
+    session.transaction.beginInJta(true);
     if (readOnlyBySql) {
-      Dialect.execute(session.raw, "SET TRANSACTION READ ONLY");
+      Sql.execute(session.raw, "SET TRANSACTION READ ONLY");
     }
-    session.state.liftLimit();
+    session.timeLimit.lift();
   }
 
   /**
@@ -95,10 +113,10 @@ public final class TransactionLease {
    * MariaDB requires, and with a time limit, since a server has one thread for all its recovery.
    */
   public XAResource resourceForRecovery() throws SQLException {
-    session.note(SessionProperty.NETWORK_TIMEOUT.bit);
+    session.noteProperty(SessionProperty.NETWORK_TIMEOUT);
     perform(
         () -> {
-          session.state.limitWaits(session.timeLimitMillis);
+          session.timeLimit.impose(session.rules.timeLimitMillis());
           session.raw.setAutoCommit(true);
         });
     return requireNonNull(xaResource());
@@ -106,21 +124,25 @@ public final class TransactionLease {
 
   /** Begins a local transaction. */
   public void begin() throws SQLException {
-    perform(() -> session.state.within(millisLeft(), () -> session.raw.setAutoCommit(false)));
+    session.transaction.beginInJta(false);
+    perform(() -> session.timeLimit.within(millisLeft(), () -> session.raw.setAutoCommit(false)));
   }
 
   /** Notes that the transaction will begin after the borrow, and so has a borrow's time anew. */
   public void deferBeginning() {
-    beginsWithBorrow = false;
+    deadline = null;
   }
 
   /** Beginning may take a round trip, and the borrow's deadline must hold. */
   private int millisLeft() {
-    long left = slot.subPool().maxWait() - (beginsWithBorrow ? System.nanoTime() - askedAt : 0);
-    return (int) Math.min(Integer.MAX_VALUE, Math.max(LEAST_MILLIS_TO_BEGIN, left / 1_000_000));
+    long left =
+        deadline != null
+            ? deadline.millisLeft()
+            : TimeUnit.NANOSECONDS.toMillis(slot.subPool().maxWait());
+    return (int) Math.min(Integer.MAX_VALUE, Math.max(LEAST_MILLIS_TO_BEGIN, left));
   }
 
-  /** Commits the local transaction. Ask {@link #hasFailedTransaction} first. */
+  /** Commits the local transaction. Ask {@link #lostWork} first. */
   public void commit() throws SQLException {
     perform(session.raw::commit);
   }
@@ -130,15 +152,35 @@ public final class TransactionLease {
     perform(session.raw::rollback);
   }
 
-  /** Whether a commit would not store all the work, though the driver might report success. */
-  public boolean hasFailedTransaction() throws SQLException {
+  /** Returns why a commit would not store all the work, or null if it would. */
+  public @Nullable SQLException lostWork() throws SQLException {
     requireHeld();
     try {
-      return session.hasFailedTransaction();
+      return session.transaction.lostWork();
     } catch (SQLException e) {
       failed(e);
       throw e;
     }
+  }
+
+  /**
+   * Whether the database would refuse to commit or prepare. Unless work is lost, there is none to
+   * store.
+   */
+  public boolean isAborted() throws SQLException {
+    requireHeld();
+    return session.transaction.isAborted();
+  }
+
+  /** Whether a routine has committed some of the work. It asks the server if need be. */
+  public boolean hasCommittedEarly() throws SQLException {
+    requireHeld();
+    return session.transaction.hasCommittedEarly();
+  }
+
+  /** The same without using the connection, which may be lost or in use. */
+  public boolean mayHaveCommittedEarly() {
+    return session.transaction.mayHaveCommittedEarly();
   }
 
   /** Tells the pool of a failure of the driver's resource, so that it can see a dead connection. */
@@ -148,9 +190,28 @@ public final class TransactionLease {
     }
   }
 
-  /** Whether a failure means that the connection is dead, and so that its outcome is unknown. */
-  public boolean isFatal(SQLException failure) {
-    return session.rules.errors.isFatal(failure, session.dialect);
+  /**
+   * Whether a commit or a prepare that failed is known to have stored nothing. That takes an answer
+   * from the database, on a connection that still works.
+   */
+  public boolean wasRefused(SQLException failure) {
+    if (!isHeld()
+        || failure instanceof SQLTimeoutException
+        || session.rules.errors.isFatal(failure, session.dialect)
+        || session.dialect.leavesOutcomeUnknown(failure)) {
+      return false;
+    }
+    try {
+      return session.raw.isValid(Math.max(1, session.rules.timeLimitMillis() / 1000));
+    } catch (SQLException e) {
+      return false;
+    }
+  }
+
+  /** Whether recovery's commit or rollback failed only because the branch had written nothing. */
+  public boolean meansBranchOnlyRead(XAException failure) {
+    return failure.getCause() instanceof SQLException cause
+        && session.dialect.meansBranchOnlyRead(cause);
   }
 
   /** Has the connection closed, and not lent again, when it is released. */
@@ -162,14 +223,19 @@ public final class TransactionLease {
 
   /** Closes what is open, rolls back what is not committed, and returns the connection. */
   public void release() {
-    if (slot.beginReset(lease)) {
-      List<Resource> leftOpen = null;
+    if (slot.failedLease == lease) {
+      revoke();
+    } else if (slot.beginReset(lease)) {
+      List<Resource> leftOpen = new ArrayList<>(0);
+      boolean mayBeInUse = false;
       synchronized (handles) {
         for (LeasedHandle handle : handles) {
-          leftOpen = handle.takeAll(leftOpen);
+          List<Resource> ofHandle = handle.takeAll();
+          mayBeInUse |= handle.mayBeInUse(ofHandle);
+          leftOpen.addAll(ofHandle);
         }
       }
-      session.giveBack(slot, lease, leftOpen);
+      SessionCleaner.giveBack(slot, lease, leftOpen, mayBeInUse);
     }
   }
 
@@ -184,7 +250,7 @@ public final class TransactionLease {
     }
   }
 
-  private void perform(SessionState.Bounded step) throws SQLException {
+  private void perform(SqlAction step) throws SQLException {
     requireHeld();
     try {
       step.run();
@@ -194,7 +260,7 @@ public final class TransactionLease {
     }
   }
 
-  private void requireHeld() throws SQLException {
+  void requireHeld() throws SQLException {
     if (!isHeld()) {
       throw new SQLNonTransientConnectionException(
           "The transaction's connection has been closed", "08003");

@@ -42,7 +42,29 @@ abstract class ValueSource extends Resource {
     return wrapValue(value, Clob.class);
   }
 
-  @Forwarding.Crash
+  /**
+   * A driver binds an array of its own as it is, and any other by its text, which has no bounds.
+   */
+  @Forwarding.Argument
+  static @Nullable Array unwrapArray(@Nullable Array value) {
+    return value instanceof ArrayHandle handle ? handle.raw : value;
+  }
+
+  @Forwarding.Argument
+  static @Nullable Object unwrapValue(@Nullable Object value) {
+    return value instanceof ArrayHandle handle ? handle.raw : value;
+  }
+
+  final void enter() throws SQLException {
+    connection.enterStatement();
+  }
+
+  @Forwarding.Exit
+  final void exit() {
+    connection.exit();
+  }
+
+  @Forwarding.Crash(onVirtualMachineError = {LeasedHandle.MARK_LEASE, LeasedHandle.MARK_CLOSED})
   final void crashed() {
     connection.crashed();
   }

@@ -7,20 +7,29 @@ public final class Change {
   /** Anything at all was called on the driver's connection. */
   public static final int USED = Effect.NEXT_BIT;
 
-  /** A call failed since the transaction began. */
-  public static final int FAILED = USED << 1;
+  /** A statement ran on a database whose stored code the pool watches. */
+  static final int RAN = USED << 1;
 
-  /** The database rolled the transaction back by itself. */
-  public static final int ROLLED_BACK = USED << 2;
+  /** A call has failed. */
+  static final int FAILED = USED << 2;
 
   /** The driver's own objects were handed out, so anything may have happened. */
-  public static final int EXPOSED = USED << 3;
+  static final int EXPOSED = USED << 3;
+
+  /** A {@link SessionProperty} was set. */
+  static final int PROPERTY = USED << 4;
+
+  /** A batch ran, which can fail after some of its writes. */
+  public static final int BATCH = USED << 5;
+
+  /** The pool has yet to see what the driver's {@code endRequest} does to this session. */
+  static final int FIRST_REQUEST = USED << 6;
+
+  /** A savepoint was set. */
+  public static final int SAVEPOINT = USED << 7;
 
   /** A statement was cancelled, and the request may still be on its way. */
-  public static final int CANCELLED = USED << 4;
-
-  /** The bit of the first {@link SessionProperty}. */
-  public static final int FIRST_PROPERTY = USED << 5;
+  public static final int CANCELLED = USED << 8;
 
   private Change() {}
 }

@@ -2,107 +2,170 @@ package io.cistern.jdbc.internal.session;
 
 import static io.cistern.internal.text.Log.LOG;
 
+import io.cistern.SettingsException;
 import io.cistern.internal.engine.Slot;
 import io.cistern.internal.stats.CloseReason;
-import io.cistern.jdbc.internal.config.JdbcSettings;
+import io.cistern.internal.text.Texts;
+import io.cistern.jdbc.internal.config.SessionReset;
 import io.cistern.jdbc.internal.dialect.Dialect;
+import io.cistern.jdbc.internal.dialect.SessionCommands;
+import io.cistern.jdbc.internal.dialect.Sql;
 import io.cistern.jdbc.internal.driver.Physical;
 import io.cistern.jdbc.internal.sql.Effect;
-import io.cistern.jdbc.internal.sql.SqlEffects;
+import io.cistern.jdbc.internal.sql.ParsedSql;
+import io.cistern.jdbc.internal.sql.SqlCache;
 import java.lang.System.Logger.Level;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Set;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One physical connection, and what its borrower has done to it.
  *
- * <p>Only the holder of the slot uses it, and the slot's CAS carries its fields from one holder to
- * the next. The exception is {@link #abort}, which runs beside a borrower who has lost the lease,
- * and after which the session is never used again.
+ * <ul>
+ *   <li>Only the holder of the slot uses a session, and the slot's CAS carries its fields from one
+ *       holder to the next.
+ *   <li>The exception is {@link #abort}, which runs beside a borrower who has lost the lease, and
+ *       after which the session is never used again.
+ *   <li>When a session is lent, {@code changes} holds nothing of an earlier borrower but USED.
+ * </ul>
  */
 public final class Session {
+  /** The changes after which a statement's text may not mean what it means in a new session. */
+  static final int CHANGES_MEANING = Effect.SESSION | Effect.LASTING | Change.EXPOSED;
+
+  /** A statement with one of these effects is not worth caching, or not safe to cache. */
+  private static final int NOT_CACHED =
+      CHANGES_MEANING | Effect.SCHEMA | Effect.DEFINITION | Effect.TRANSACTION | Effect.END;
+
   private static final int NAMESPACE = SessionProperty.CATALOG.bit | SessionProperty.SCHEMA.bit;
-  private static final int UNKNOWN_MEANING = Effect.SESSION | Effect.LASTING | Change.EXPOSED;
+
+  /** How long a connection to a read-only server is kept, in case the server's name moves on. */
+  private static final long READ_ONLY_AGE_AFTER_FAILOVER = TimeUnit.SECONDS.toNanos(1);
+
+  private static final long READ_ONLY_AGE = TimeUnit.SECONDS.toNanos(30);
 
   public final Physical physical;
   public final Connection raw;
   public final Dialect dialect;
   public final SessionRules rules;
-  public final SessionState state;
-  public final SqlEffects effects;
+  public final TimeLimit timeLimit;
+  public final TransactionTracker transaction;
   public final @Nullable StatementCache cache;
-
-  /** Whether the driver does anything in {@code beginRequest}. Most inherit JDBC's empty one. */
-  public final boolean hasRequests;
 
   /** The driver's names of the array types that it has looked up. */
   public final Set<String> arrayTypes = new HashSet<>();
-
-  public final int timeLimitMillis;
-  private final @Nullable String validationQuery;
-
-  /**
-   * The bits of {@link Effect}, {@link Change} and {@link SessionProperty}. When lent, at most
-   * USED.
-   */
-  public int changes;
-
-  /** The statement that ran last, for {@link #abort} to cancel. */
-  public @Nullable Statement running;
-
-  /** The id of the thread that did work last. It may still be at it when another thread closes. */
-  public long worker;
 
   /**
    * Cancellations on their way. Some travel over another connection, and hit whatever runs then.
    */
   public final AtomicInteger cancelling = new AtomicInteger();
 
+  /** The calls under way on threads other than the one that borrowed. */
+  public final AtomicInteger otherThreadsCalls = new AtomicInteger();
+
+  /** Is set before such a call, and cleared by the return that has seen it. */
+  public volatile boolean usedByOtherThread;
+
+  /** The statement that ran last, for {@link #abort} to cancel. */
+  public @Nullable Statement running;
+
+  final SessionCommands commands;
+  final SessionDefaults defaults;
+  final StoredCodeCache storedCode;
+  final GeneratedIds generatedIds;
+
+  /**
+   * Whether the pool calls {@code beginRequest} and {@code endRequest}. Most drivers have neither.
+   */
+  boolean marksRequests;
+
+  /** The bits of {@link Effect} and {@link Change}. */
+  int changes;
+
+  /** The bits of {@link SessionProperty}. */
+  int changedProperties;
+
+  int schemaVersion;
+
+  /** The version of the stored code by which the session is known to be clean. */
+  int storedCodeVersion;
+
+  private final SqlCache sqlCache;
+  private final boolean needsNames;
+  private final long openedAt = System.nanoTime();
+  private boolean hasUnpublishedDefinition;
+
   // What the borrower's setters chose, since it changes what a statement means.
   private @Nullable Object catalog;
   private @Nullable Object schema;
-  private int schemaVersion;
 
+  /** Sets a new connection up. */
   public Session(Physical physical, SessionRules rules) throws SQLException, NoSuchMethodException {
     this.physical = physical;
     this.rules = rules;
     raw = physical.connection();
-    JdbcSettings settings = rules.settings;
+    dialect = physical.dialect();
     schemaVersion = rules.schemaVersion.get();
-    dialect = Dialect.of(raw);
-    effects = rules.effectsFor(dialect.syntax());
     cache = rules.cacheSize == 0 ? null : new StatementCache(rules.cacheSize);
-    hasRequests = !raw.getClass().getMethod("beginRequest").isDefault();
-    long limit =
-        settings.validationQueryTimeout() > 0
-            ? settings.validationQueryTimeout() * 1000L
-            : settings.connectTimeoutMillis();
-    timeLimitMillis = (int) Math.min(limit, Integer.MAX_VALUE);
-    validationQuery = settings.validationQuery();
-    state = new SessionState(physical, dialect, settings);
+    sqlCache = rules.sqlCacheFor(dialect);
+    needsNames = sqlCache.withNames();
+    marksRequests =
+        dialect.marksRequests()
+            && !rules.requestsResetSessions
+            && !raw.getClass().getMethod("beginRequest").isDefault();
+    changes = marksRequests ? Change.FIRST_REQUEST : 0;
+
+    raw.setAutoCommit(true);
+    commands = dialect.commandsFor(raw, physical.options());
+    if (!commands.wasReadOnlyAtLogin()) {
+      rules.sawWritableServer = true;
+    }
+    transaction = new TransactionTracker(raw, commands);
+    generatedIds = new GeneratedIds(rules.idUsage, commands);
+    storedCode = rules.storedCodeFor(dialect, raw);
+    if (storedCode.isUnread()) {
+      storedCode.check(raw, rules.timeLimitMillis());
+    }
+    storedCodeVersion = storedCode.version();
+    defaults = new SessionDefaults(physical, dialect, rules.settings, rules.initSqlFor(dialect));
+    timeLimit = new TimeLimit(raw, commands.canLiftTimeouts() ? defaults.networkTimeout() : null);
+    timeLimit.within(rules.timeLimitMillis(), this::requireWorkingValidationQuery);
+    raw.setAutoCommit(defaults.autoCommit());
+    raw.clearWarnings();
   }
 
-  public void beginRequest(Slot<Session> slot) throws SQLException {
+  /** Otherwise each validation would fail, and the pool would replace connections without end. */
+  private void requireWorkingValidationQuery() throws SQLException {
+    String query = rules.settings.validationQuery();
     try {
-      raw.beginRequest();
-    } catch (SQLException | RuntimeException | Error e) {
-      slot.revoke(slot.lease(), CloseReason.BROKEN);
-      throw e;
+      if (query != null) {
+        Sql.execute(raw, query);
+      }
+    } catch (SQLException e) {
+      if (rules.errors.isFatal(e, dialect) || isClosed()) {
+        throw e;
+      }
+      throw new SettingsException(
+          rules.settings.poolName(),
+          "validationQuery "
+              + Texts.quote(String.valueOf(query))
+              + " fails on a new connection: "
+              + e.getMessage(),
+          e);
     }
   }
 
-  public boolean isWorker() {
-    return worker == Thread.currentThread().getId();
+  /** Tells the driver that a lease begins. */
+  public void beginRequest() throws SQLException {
+    if (marksRequests) {
+      raw.beginRequest();
+    }
   }
 
   public void note(int change) {
@@ -113,36 +176,15 @@ public final class Session {
     }
   }
 
-  /**
-   * Returns the connection if there is nothing to undo, and tells whether it did. It writes no
-   * field, so that of two threads that close one handle at once the slower can erase nothing.
-   */
-  public boolean giveBackIfClean(Slot<Session> slot, long lease) {
-    int seen = changes;
-    if (seen != 0 && (seen != Change.USED || rules.cleansAfterAnyUse)) {
-      return false;
-    }
-    try {
-      if (seen != 0) {
-        if (!slot.isHeld(lease) || !state.isSettled()) {
-          return false;
-        }
-        raw.clearWarnings();
-      }
-      if (hasRequests && slot.isHeld(lease)) {
-        raw.endRequest();
-      }
-    } catch (SQLException | RuntimeException e) {
-      return false; // The long way meets the failure again, and deals with it.
-    }
-    slot.release(lease);
-    return true;
+  public synchronized void noteProperty(SessionProperty property) {
+    changedProperties |= property.bit;
+    changes |= Change.PROPERTY;
   }
 
   /** Sets a property for a borrower. */
   public void set(SessionProperty property, @Nullable Object value) throws SQLException {
-    if (!state.isOriginal(property, value)) {
-      note(property.bit);
+    if (!defaults.isOriginal(property, value)) {
+      noteProperty(property);
     }
     property.set(raw, value);
     if (property == SessionProperty.CATALOG) {
@@ -152,25 +194,136 @@ public final class Session {
     }
   }
 
+  public boolean isReadOnlyByDefault() {
+    return defaults.isReadOnly();
+  }
+
+  /** Returns what a text may do, together with the stored code that it reaches. */
+  public int effectsOf(@Nullable String sql) {
+    ParsedSql parsed = sqlCache.parse(sql);
+    if (parsed.effects == 0 && !needsNames) {
+      return 0;
+    }
+    int effects = storedCode.effectsOf(parsed);
+    return storedCode.isWatched() ? rules.idUsage.withNovelty(parsed, effects) : effects;
+  }
+
+  /** The same for the text of a callable statement. */
+  public int effectsOfCall(@Nullable String sql) {
+    boolean hasParameters = sql != null && sql.indexOf('?') >= 0;
+    return effectsOf(sql)
+        | (hasParameters && commands.callsThroughVariables() ? Effect.SESSION : 0);
+  }
+
+  /** The same for a write through a result set or a large object. */
+  public int effectsOfUnseenWrite() {
+    return storedCode.code().effectsOfAnyWrite() | (storedCode.isWatched() ? Change.RAN : 0);
+  }
+
+  /** Is called before a statement is sent, with its effects. */
+  public void beforeStatement(int effects) throws SQLException {
+    if (((effects | changes) & ~Change.USED) != 0) {
+      transaction.examine();
+      hideEarlierBorrowers(effects);
+      note(effects);
+      transaction.beforeStatement(effects);
+    }
+  }
+
+  /**
+   * Is called after a statement has succeeded.
+   *
+   * @param changedRows false if its update count is known to be zero
+   */
+  public void afterStatement(boolean changedRows) throws SQLException {
+    if ((changes & ~Change.USED) != 0) {
+      transaction.afterStatement(changedRows);
+      publishDefinitions();
+    }
+  }
+
+  /** Lets other borrowers know of this borrower's DDL, as soon as they may be able to see it. */
+  public void publishDefinitions() throws SQLException {
+    if (hasUnpublishedDefinition && !commands.mayBeInTransaction()) {
+      hasUnpublishedDefinition = false;
+      storedCode.noteDefinition();
+    }
+  }
+
+  /** Is called before the driver's own object is handed out. */
+  public void expose(boolean isIdle) throws SQLException {
+    if ((changes & Change.EXPOSED) == 0) {
+      commands.rememberDriverOptions();
+      if (isIdle && !transaction.isAborted()) {
+        hideEarlierBorrowers(Effect.MAY_READ_ID);
+      }
+      transaction.exposed();
+      note(Change.EXPOSED);
+    }
+  }
+
+  private void hideEarlierBorrowers(int effects) throws SQLException {
+    if (!storedCode.isWatched()) {
+      return;
+    }
+    hasUnpublishedDefinition |= (effects & Effect.DEFINITION) != 0;
+    if (rules.reset != SessionReset.NEVER && !generatedIds.clearBefore(effects, changes)) {
+      resetForSequence();
+    }
+  }
+
+  /** A reset inside a lease is possible only while the borrower has nothing to lose. */
+  private void resetForSequence() throws SQLException {
+    if ((changes & (Change.RAN | Change.PROPERTY | Change.EXPOSED)) != 0
+        || !commands.canReset()
+        || commands.mayBeInTransaction()) {
+      throw new SQLException(
+          "This session still holds the sequence values of an earlier borrower, and this borrower has drawn none."
+              + " From now on the pool resets such sessions, so try again",
+          "55000");
+    }
+    boolean autoCommit = raw.getAutoCommit();
+    raw.setAutoCommit(true);
+    commands.reset();
+    generatedIds.sessionWasReset();
+    defaults.applyAfterReset(0);
+    raw.setAutoCommit(autoCommit);
+    note(Effect.SESSION); // The return then also empties the statement cache.
+  }
+
   /** Returns a statement's key in the cache, or null if it must not be cached. */
-  public StatementCache.@Nullable Key cacheKey(String sql, Object variant) {
+  public StatementCache.@Nullable Key cacheKey(String sql, int effects, Object variant) {
     if (cache == null
-        || (changes & (UNKNOWN_MEANING | Effect.SCHEMA | SessionProperty.HOLDABILITY.bit)) != 0) {
+        || (effects & NOT_CACHED) != 0
+        || (changes & (CHANGES_MEANING | Effect.SCHEMA)) != 0
+        || (changedProperties & SessionProperty.HOLDABILITY.bit) != 0) {
       return null;
     }
-    boolean moved = (changes & NAMESPACE) != 0;
+    boolean moved = (changedProperties & NAMESPACE) != 0;
     return new StatementCache.Key(sql, variant, moved ? catalog : null, moved ? schema : null);
   }
 
   /** Draws the lessons from a failure of the driver's. The caller holds the slot. */
   public void failed(Slot<Session> slot, SQLException failure) {
-    note(Change.FAILED | (dialect.rollsBackTransaction(failure) ? Change.ROLLED_BACK : 0));
+    note(Change.FAILED);
+    transaction.failed(failure);
     if (rules.errors.isFatal(failure, dialect) || isClosed()) {
       slot.reportBroken();
     } else if (dialect.isReadOnlyServer(failure) && !askedForReadOnly()) {
-      slot.subPool().clear(CloseReason.DEMOTED);
+      leaveReadOnlyServer(slot);
     } else if (dialect.isStalePlan(failure)) {
       note(Effect.SCHEMA);
+    } else if (dialect.isUnknownRoutine(failure)) {
+      storedCode.forgetNames();
+    }
+  }
+
+  private void leaveReadOnlyServer(Slot<Session> slot) {
+    if (!commands.wasReadOnlyAtLogin()) {
+      slot.subPool().clear(CloseReason.DEMOTED);
+    } else if (System.nanoTime() - openedAt
+        > (rules.sawWritableServer ? READ_ONLY_AGE_AFTER_FAILOVER : READ_ONLY_AGE)) {
+      slot.retire(CloseReason.DEMOTED);
     }
   }
 
@@ -184,168 +337,24 @@ public final class Session {
   }
 
   private boolean askedForReadOnly() {
-    return state.isReadOnly()
+    return defaults.isReadOnly()
+        || (changedProperties & SessionProperty.READ_ONLY.bit) != 0
         || (changes
-                & (SessionProperty.READ_ONLY.bit
-                    | Effect.TRANSACTION_MODE
+                & (Effect.TRANSACTION_MODE
                     | Effect.TRANSACTION
-                    | UNKNOWN_MEANING))
+                    | Effect.ROUTINE_STATE
+                    | CHANGES_MEANING))
             != 0;
   }
 
-  /** Whether a commit now would store nothing, or less than all, and not say so. */
-  public boolean hasFailedTransaction() throws SQLException {
-    return (changes & Change.ROLLED_BACK) != 0 || isTransactionAborted();
-  }
-
-  /** Whether the database refuses all work until a rollback. */
-  public boolean isTransactionAborted() throws SQLException {
-    return (changes & (Change.FAILED | Change.EXPOSED)) != 0 && dialect.isTransactionAborted(raw);
-  }
-
-  public void transactionEnded() {
-    if ((changes & Change.FAILED) != 0) {
-      synchronized (this) {
-        changes &= ~(Change.FAILED | Change.ROLLED_BACK);
-      }
-    }
-  }
-
-  /**
-   * Makes the session as it was when new and returns it to the pool, or else has it replaced. The
-   * caller has begun the slot's reset.
-   *
-   * @param leftOpen what the borrower did not close
-   */
-  public void giveBack(
-      Slot<Session> slot, long lease, @Nullable List<? extends OpenResource> leftOpen) {
-    if (cancelling.get() > 0 || (leftOpen != null && !isWorker())) {
-      // Either could still reach the connection once it is the next borrower's.
-      slot.revoke(lease, CloseReason.REVOKED);
-      return;
-    }
-    boolean clean = false;
-    try {
-      if ((changes & Change.EXPOSED) == 0) {
-        cleanUp(slot, leftOpen);
-      } else {
-        cleanUpOnWorker(slot, leftOpen);
-      }
-      clean = true;
-    } catch (SQLException | RuntimeException e) {
-      LOG.log(
-          Level.DEBUG,
-          "A session could not be reset, so its connection is replaced",
-          rules.secrets.mask(e));
-      if (e instanceof SQLException failure && rules.errors.isFatal(failure, dialect)) {
-        slot.reportBroken();
-      }
-    } finally {
-      if (clean) {
-        slot.endReset(lease);
-      } else {
-        slot.revoke(lease, CloseReason.UNCLEAN);
-      }
-    }
-  }
-
-  /**
-   * The driver may wait on its own locks, as for a COPY left open, and only an interrupt ends that.
-   */
-  private void cleanUpOnWorker(Slot<Session> slot, @Nullable List<? extends OpenResource> leftOpen)
-      throws SQLException {
-    FutureTask<Boolean> task =
-        new FutureTask<>(
-            () -> {
-              cleanUp(slot, leftOpen);
-              return true;
-            });
-    rules.workers.execute(task);
-    try {
-      task.get(timeLimitMillis, TimeUnit.MILLISECONDS);
-    } catch (InterruptedException | ExecutionException | TimeoutException e) {
-      if (e instanceof InterruptedException) {
-        Thread.currentThread().interrupt();
-      }
-      task.cancel(true);
-      throw new SQLException("The reset did not end well", e);
-    }
-  }
-
-  private void cleanUp(Slot<Session> slot, @Nullable List<? extends OpenResource> leftOpen)
-      throws SQLException {
-    running = null;
-    boolean plain = changes == Change.USED && leftOpen == null && !rules.cleansAfterAnyUse;
-    if (!plain || !state.isSettled()) {
-      state.within(timeLimitMillis, () -> restore(slot, leftOpen));
-    }
-    if (hasRequests) {
-      raw.endRequest();
-    }
-    raw.clearWarnings();
+  /** Forgets the borrower, whose changes have been undone. */
+  void leaseEnded() {
     changes = 0;
-  }
-
-  private void restore(Slot<Session> slot, @Nullable List<? extends OpenResource> leftOpen)
-      throws SQLException {
-    if (leftOpen != null) {
-      for (OpenResource resource : leftOpen) {
-        resource.release();
-      }
-    }
-    boolean fully =
-        state.needsResetFor(changes)
-            || switch (rules.reset) {
-              case AUTO -> (changes & UNKNOWN_MEANING) != 0;
-              case ALWAYS -> true;
-              case NEVER -> false;
-            };
-    boolean replace = fully && (!state.canReset() || (changes & Effect.LASTING) != 0);
-    if (fully) {
-      rules.counts.sessionResets.increment();
-    }
-    if (cache != null && (fully || rules.clearCacheOnReturn)) {
-      cache.clear();
-    }
-    if (replace) {
-      slot.retire(CloseReason.UNCLEAN);
-    }
-    // Even a connection that is to be closed is rolled back now, so that its locks are free when
-    // close() returns.
-    state.restore(
-        slot.isRetiring() ? changes & Effect.TRANSACTION : changes, fully && !slot.isRetiring());
+    changedProperties = 0;
     catalog = null;
     schema = null;
-    if ((changes & Effect.SCHEMA) != 0 && (cache != null || dialect.keepsPlans())) {
-      rules.schemaVersion.incrementAndGet();
-      slot.subPool().suspect();
-    }
-  }
-
-  /** Has the server answer, and forgets prepared statements if a table has changed. */
-  public void validate() throws SQLException {
-    state.within(
-        timeLimitMillis,
-        () -> {
-          int current = rules.schemaVersion.get();
-          boolean outdated = current != schemaVersion;
-          if (outdated) {
-            schemaVersion = current;
-            if (cache != null) {
-              cache.clear();
-            }
-            dialect.forgetPlans(raw);
-          }
-          if (validationQuery != null) {
-            Dialect.execute(raw, validationQuery);
-          } else if (!raw.isValid(Math.max(1, timeLimitMillis / 1000))) {
-            throw new SQLException("The connection is not valid", "08006");
-          }
-          if ((outdated || validationQuery != null) && !raw.getAutoCommit()) {
-            raw.rollback();
-          }
-        });
-    raw.clearWarnings();
+    hasUnpublishedDefinition = false;
+    transaction.leaseEnded();
   }
 
   /** Ends the connection under a borrower who may be using it. It never returns to autocommit. */
@@ -362,7 +371,7 @@ public final class Session {
     }
   }
 
-  private void attempt(SessionState.Bounded step) {
+  private void attempt(SqlAction step) {
     try {
       step.run();
     } catch (SQLException | RuntimeException | AbstractMethodError e) {

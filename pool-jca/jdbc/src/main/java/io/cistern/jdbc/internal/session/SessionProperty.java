@@ -64,7 +64,7 @@ public enum SessionProperty {
   }
 
   @SuppressWarnings("EnumOrdinal")
-  public final int bit = Change.FIRST_PROPERTY << ordinal();
+  public final int bit = 1 << ordinal();
 
   private final Getter getter;
   private final Setter setter;

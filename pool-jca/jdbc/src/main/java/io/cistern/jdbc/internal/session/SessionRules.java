@@ -1,36 +1,55 @@
 package io.cistern.jdbc.internal.session;
 
 import io.cistern.internal.connect.Secrets;
+import io.cistern.internal.settings.PoolSettings;
 import io.cistern.jdbc.internal.config.JdbcSettings;
 import io.cistern.jdbc.internal.config.SessionReset;
+import io.cistern.jdbc.internal.dialect.Dialect;
 import io.cistern.jdbc.internal.dialect.SqlErrors;
-import io.cistern.jdbc.internal.sql.SqlEffects;
-import io.cistern.jdbc.internal.sql.Syntax;
+import io.cistern.jdbc.internal.dialect.StoredCodeReader;
+import io.cistern.jdbc.internal.sql.SqlCache;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
-/** What all the sessions of a pool share. */
+/** What all the sessions of a pool share. Any thread may use it. */
 public final class SessionRules {
   private static final int LARGEST_CACHE = 1000;
 
-  public final JdbcSettings settings;
-  public final Secrets secrets;
-  public final Executor workers;
   public final JdbcCounts counts = new JdbcCounts();
   public final SqlErrors errors;
-  public final SessionReset reset;
   public final @Nullable Integer queryTimeout;
-  public final int cacheSize;
-  public final boolean clearCacheOnReturn;
-  public final boolean cleansAfterAnyUse;
+
+  final JdbcSettings settings;
+  final Secrets secrets;
+  final Executor workers;
+  final SessionReset reset;
+  final int cacheSize;
+  final boolean clearCacheOnReturn;
+  final boolean cleansAfterAnyUse;
+  final GeneratedIds.Usage idUsage = new GeneratedIds.Usage();
 
   /** Rises when a borrower has changed a table, which may have outdated any prepared statement. */
-  public final AtomicInteger schemaVersion = new AtomicInteger();
+  final AtomicInteger schemaVersion = new AtomicInteger();
 
-  private final Map<Syntax, SqlEffects> effects = new ConcurrentHashMap<>();
+  /** Whether the driver's {@code endRequest} has been seen to undo the pool's defaults. */
+  volatile boolean requestsResetSessions;
+
+  /** Whether any connection has found its server writable at its login. */
+  volatile boolean sawWritableServer;
+
+  private volatile int timeLimitMillis;
+  private final Map<Dialect, InitSql> initSql = new ConcurrentHashMap<>();
+  private final Map<Dialect, SqlCache> sqlCaches = new ConcurrentHashMap<>();
+
+  /** By database, the least recently connected first. Guarded by itself. */
+  private final Map<String, StoredCodeCache> storedCode = new LinkedHashMap<>(16, 0.75f, true);
 
   public SessionRules(JdbcSettings settings, Secrets secrets, Executor workers) {
     this.workers = workers;
@@ -46,9 +65,51 @@ public final class SessionRules {
     cacheSize = !settings.poolPreparedStatements() ? 0 : asked > 0 ? asked : LARGEST_CACHE;
     clearCacheOnReturn = settings.clearStatementPoolOnReturn();
     cleansAfterAnyUse = reset == SessionReset.ALWAYS || clearCacheOnReturn;
+    reconfigure(settings);
   }
 
-  public SqlEffects effectsFor(Syntax syntax) {
-    return effects.computeIfAbsent(syntax, SqlEffects::new);
+  /** Takes the settings that can change while the pool runs. */
+  public void reconfigure(PoolSettings live) {
+    long limit =
+        live.validationQueryTimeout() > 0
+            ? live.validationQueryTimeout() * 1000L
+            : live.connectTimeoutMillis();
+    timeLimitMillis = (int) Math.min(limit, Integer.MAX_VALUE);
+  }
+
+  /** How long the pool's own work on a connection may wait for the server. */
+  public int timeLimitMillis() {
+    return timeLimitMillis;
+  }
+
+  InitSql initSqlFor(Dialect dialect) {
+    return initSql.computeIfAbsent(
+        dialect,
+        unused ->
+            new InitSql(Objects.toString(settings.connectionInitSqls(), ""), dialect.syntax()));
+  }
+
+  SqlCache sqlCacheFor(Dialect dialect) {
+    boolean withNames =
+        dialect.storedCodeReader() != null || initSqlFor(dialect).createsTemporaryTables();
+    return sqlCaches.computeIfAbsent(dialect, unused -> new SqlCache(dialect.syntax(), withNames));
+  }
+
+  /** Returns what the pool knows of the stored code of a new connection's database. */
+  StoredCodeCache storedCodeFor(Dialect dialect, Connection fresh) throws SQLException {
+    StoredCodeReader reader = dialect.storedCodeReader();
+    String database =
+        dialect.getClass().getName()
+            + (reader == null ? "" : reader.databaseOf(fresh.getMetaData()));
+    synchronized (storedCode) {
+      StoredCodeCache known =
+          storedCode.computeIfAbsent(
+              database,
+              unused -> new StoredCodeCache(dialect, initSqlFor(dialect), settings.poolName()));
+      if (storedCode.size() > Math.max(1, settings.maxKeys())) {
+        storedCode.remove(storedCode.keySet().iterator().next());
+      }
+      return known;
+    }
   }
 }

@@ -1,164 +1,234 @@
 package io.cistern.jdbc.internal.sql;
 
 /**
- * Tells what a text of one or more statements may leave behind, in time linear in its length. It
- * knows what is harmless, so a statement that it does not know counts as changing the session.
+ * Tells what a borrower's text of one or more statements may do, in time linear in its length. The
+ * classifier knows what is harmless, so a statement that it does not know counts as changing the
+ * session.
  */
-final class SqlClassifier {
-  private final SqlLexer lexer;
-  private final Syntax syntax;
-  private int effects;
+public final class SqlClassifier extends SqlScanner {
+  private static final int WRITES_SOMETHING = Effect.WRITE | Effect.UNCOUNTED_WRITE;
+  private static final int DEFINES = Effect.DEFINITION | WRITES_SOMETHING;
 
   /** Whether what looks like a statement may be the body of a procedure that is being created. */
   private boolean defines;
 
-  /** Whether it may be part of a block, which rolls back only to handle a failure. */
+  /** Whether a statement may be part of a block, which rolls back only to handle a failure. */
   private boolean inBlock;
 
-  // About the current statement.
-  private Token head = Token.END_OF_TEXT;
-  private Token previous = Token.END_OF_TEXT;
-  private Token beforePrevious = Token.END_OF_TEXT;
-  private int position;
-  private int depth;
-  private boolean updates;
+  private boolean rolledBack;
+  private boolean changedRows;
+  private int statements;
+
+  // These describe the current statement.
   private boolean toSavepoint;
-
-  /** Whether we are between CREATE and the kind of object. */
-  private boolean inModifiers;
-
-  /** The depth of the arguments of a {@code set_config} call that is still open, or zero. */
-  private int setConfigDepth;
+  private boolean commitsImplicitly;
 
   private SqlClassifier(String sql, Syntax syntax, int reading) {
-    lexer = new SqlLexer(sql, syntax, reading);
-    this.syntax = syntax;
+    super(sql, syntax, reading);
   }
 
   /** Returns the bits of {@link Effect}, under every reading that a server could give the text. */
-  static int classify(String sql, Syntax syntax) {
-    SqlClassifier usual = new SqlClassifier(sql, syntax, 0);
-    int effects = usual.run();
-    int ambiguities = usual.lexer.ambiguities();
-    for (int reading = 1;
-        ambiguities != 0 && reading <= (SqlLexer.OTHER_BACKSLASH | SqlLexer.SKIP_VERSIONED);
-        reading++) {
-      if ((reading & ~ambiguities) == 0) {
-        SqlClassifier other = new SqlClassifier(sql, syntax, reading);
-        int otherEffects = other.run();
-        ambiguities |= other.lexer.ambiguities();
-        effects |= other.lexer.isUnterminated() && !usual.lexer.isUnterminated() ? 0 : otherEffects;
-      }
-    }
-    return effects;
+  public static int classify(String sql, Syntax syntax) {
+    return scan(reading -> new SqlClassifier(sql, syntax, reading), null);
   }
 
-  private int run() {
-    Token token;
-    do {
-      token = lexer.next();
-      if (token == Token.SEMICOLON || token == Token.END_OF_TEXT) {
-        endStatement();
-      } else if (position > 0) {
-        read(token);
-      } else if (token != Token.OPEN && token != Token.SYMBOL) {
-        // Skipped so far: a query's brackets, and the "{? =" of a JDBC escape.
-        head = token;
-        // Elsewhere a body needs a BEGIN, or is a literal.
-        defines |= token == Token.CREATE && syntax == Syntax.OTHER;
-        inBlock |= token == Token.BEGIN && syntax != Syntax.POSTGRESQL;
-        toSavepoint = false;
-        effects |= effectsOfHead();
-        updates = token == Token.UPDATE || token == Token.MERGE;
+  /** Also lists the names in the text, if asked to. */
+  public static ParsedSql parse(String sql, Syntax syntax, boolean withNames) {
+    ParsedSql.Builder names = new ParsedSql.Builder();
+    return names.build(
+        scan(reading -> new SqlClassifier(sql, syntax, reading), withNames ? names : null));
+  }
 
-        advance(token);
-      }
-    } while (token != Token.END_OF_TEXT);
-    return effects;
+  @Override
+  boolean interrupts(Token token) {
+    return false;
+  }
+
+  @Override
+  int variableEffect() {
+    return Effect.SESSION;
+  }
+
+  @Override
+  void beginStatement() {
+    toSavepoint = false;
+    commitsImplicitly = false;
+    statements++;
+    if (head != Token.QUERY) {
+      // In the grammars that are known, a body needs a BEGIN or is a literal.
+      defines |= head == Token.CREATE && syntax.has(Rule.UNKNOWN_GRAMMAR);
+      inBlock |= head == Token.BEGIN && !syntax.has(Rule.TRANSACTION_BLOCKS);
+      commitsImplicitly = headCommitsImplicitly();
+      effects |= effectsOfHead();
+    }
+  }
+
+  private boolean headCommitsImplicitly() {
+    return switch (head) {
+      case CREATE, ALTER, GRANT, MAINTAIN, ADMINISTER, RESET -> true;
+      case TRUNCATE -> !syntax.has(Rule.TRANSACTIONAL_TRUNCATE);
+      case LOCK -> syntax.has(Rule.BEGIN_COMMITS);
+      default -> false;
+    };
   }
 
   private int effectsOfHead() {
-    boolean postgres = syntax == Syntax.POSTGRESQL;
-    boolean mysql = syntax == Syntax.MYSQL;
     return switch (head) {
-      case QUERY, INSERT, UPDATE, MERGE, DELETE, COMMIT, ROLLBACK, FINISH, CREATE -> 0;
-      case ALTER -> Effect.SCHEMA;
+      case SHOW, COMMIT, ROLLBACK, FINISH, ABORT, MAINTAIN, PRAGMA -> 0;
+      case INSERT, UPDATE, MERGE, DELETE -> effectsOfChange(head);
+      case OTHER_WRITE -> WRITES_SOMETHING | Effect.GENERATES_ID;
+      case TRUNCATE -> WRITES_SOMETHING;
+      case CREATE, GRANT -> DEFINES;
+      case ALTER -> DEFINES | Effect.SCHEMA;
       case BEGIN, START -> openedTransaction();
-      // Where a reset is cheap, pay it for whatever a procedure may do. Elsewhere it would cost a
-      // connection a call.
-      case CALL -> postgres || mysql ? Effect.SESSION | Effect.TRANSACTION : 0;
-      case LOCK -> mysql ? Effect.SESSION : 0;
-      case LOAD -> mysql ? 0 : Effect.LASTING;
+      case CALL -> Effect.PROCEDURE;
+      case EXECUTE ->
+          Effect.UNSEEN_WORK
+              | Effect.PROCEDURE
+              | (syntax.has(Rule.EXECUTES_PREPARED) ? Effect.SESSION | Effect.TRANSACTION : 0);
+      case LOCK -> syntax.has(Rule.BEGIN_COMMITS) ? Effect.SESSION : 0;
+      case LOAD ->
+          syntax.has(Rule.LOAD_DATA) ? WRITES_SOMETHING | Effect.GENERATES_ID : Effect.LASTING;
       // The driver keeps the notifications that it has already received.
       case LISTEN -> Effect.LASTING;
       // The words that follow decide.
-      case SET, DECLARE -> postgres ? 0 : Effect.SESSION;
-      default -> Effect.SESSION;
+      case SET, DECLARE -> syntax.has(Rule.TRANSACTION_BLOCKS) ? 0 : Effect.SESSION;
+      case USE, RESET, PREPARE, ADMINISTER -> Effect.SESSION;
+      default -> Effect.SESSION | Effect.DEFINITION | Effect.UNSEEN_WORK;
     };
   }
 
   private int openedTransaction() {
-    return syntax == Syntax.POSTGRESQL ? Effect.TRANSACTION : Effect.SESSION | Effect.TRANSACTION;
+    return syntax.has(Rule.TRANSACTION_BLOCKS)
+        ? Effect.TRANSACTION
+        : Effect.SESSION | Effect.TRANSACTION;
   }
 
-  private void read(Token token) {
+  @Override
+  void read(Token token) {
     if (position == 1) {
       effects |= effectsOfSecond(token);
+    } else if (head == Token.QUERY || head == Token.MAINTAIN) {
+      // A change inside WITH, EXPLAIN or ANALYZE, but neither FOR UPDATE nor replace().
+      boolean changes =
+          previous.changesRows() && beforePrevious != Token.FOR && token != Token.OPEN;
+      effects |= changes ? effectsOfChange(previous) | Effect.UNCOUNTED_WRITE : 0;
     }
-
     if (head == Token.SET) {
       effects |= effectsInSet(token);
     }
-    switch (token) {
-      case NAME, LITERAL, SYMBOL, COMMA -> {}
-      case TO -> toSavepoint = true;
-      case BEGIN -> {
-        defines |= head == Token.CREATE;
-        inBlock |= syntax != Syntax.POSTGRESQL;
-      }
-      case OPEN -> open();
-      case CLOSE -> close();
-      case UPDATE, MERGE -> updates = true;
-      case CHAIN ->
-          effects |=
-              head == Token.FINISH || head == Token.ROLLBACK || head == Token.COMMIT
-                  ? openedTransaction()
-                  : 0;
-      // CREATE OR REPLACE: "replace" is among these words.
-      case INSERT -> effects |= inModifiers ? Effect.SCHEMA : 0;
-      default -> effects |= leavesState(token) ? Effect.SESSION : 0;
+    if (token != Token.NAME && token != Token.SYMBOL && token != Token.COMMA) {
+      effects |= effectsInStatement(token);
     }
-    if (previous == Token.OPEN
-        && beforePrevious == Token.RAND
-        && token != Token.CLOSE
-        && syntax == Syntax.H2) {
-      effects |= Effect.SESSION; // It seeds the session's generator.
-    }
-    advance(token);
   }
 
   private int effectsOfSecond(Token token) {
     return switch (head) {
       case SET ->
-          token == Token.ROLE && syntax == Syntax.MYSQL
-              ? Effect.LASTING
-              : token == Token.TRANSACTION_SCOPE ? Effect.TRANSACTION_MODE : Effect.SESSION;
-      case ALTER -> token == Token.SESSION ? Effect.SESSION : 0;
+          switch (token) {
+            case ROLE -> syntax.has(Rule.ROLE_OUTLASTS_RESET) ? Effect.LASTING : Effect.SESSION;
+            case TRANSACTION_SCOPE -> Effect.TRANSACTION_MODE;
+            // MariaDB's SET STATEMENT … FOR runs any statement.
+            case STATEMENT -> Effect.SESSION | Effect.UNSEEN_WORK;
+            case PASSWORD -> Effect.SESSION | Effect.IMPLICIT_COMMIT;
+            default -> Effect.SESSION;
+          };
+      case ALTER -> {
+        commitsImplicitly = token != Token.SESSION;
+        yield token == Token.SESSION ? Effect.SESSION : 0;
+      }
+      case MAINTAIN -> {
+        // MariaDB's ANALYZE of a statement runs the statement and commits nothing.
+        commitsImplicitly = !token.changesRows() && !lexer.text().matches("(?i)select|with|format");
+        yield 0;
+      }
+      case LOAD -> lexer.text().equalsIgnoreCase("index") ? Effect.IMPLICIT_COMMIT : 0;
+      case PRAGMA -> token == Token.READING_PRAGMA ? 0 : Effect.SESSION;
       // EXECUTE IMMEDIATE, EXECUTE AS and EXEC ('…') run SQL that cannot be seen from here.
-      case CALL ->
-          token == Token.DYNAMIC || (token == Token.OPEN && syntax == Syntax.OTHER)
-              ? Effect.SESSION
-              : 0;
+      case EXECUTE ->
+          token == Token.IMMEDIATE || token == Token.AS || token == Token.OPEN ? Effect.SESSION : 0;
       default -> 0;
     };
   }
 
   private int effectsInSet(Token token) {
     if (position == 2 && previous == Token.TRANSACTION_SCOPE && token == Token.SYMBOL) {
-      return Effect.SESSION; // A setting with a name such as local.tenant.
+      return Effect.SESSION; // The setting has a name such as local.tenant.
     }
     boolean assigned = previous == Token.AUTOCOMMIT && token != Token.COMMA;
-    return assigned && !defines && syntax != Syntax.POSTGRESQL ? Effect.END : 0;
+    return assigned && !defines && !syntax.has(Rule.TRANSACTION_BLOCKS)
+        ? Effect.END | Effect.COMMIT
+        : 0;
+  }
+
+  private int effectsInStatement(Token token) {
+    // Such a database may need no semicolon between two statements.
+    boolean unknownGrammar = syntax.has(Rule.UNKNOWN_GRAMMAR);
+    switch (token) {
+      case TO -> toSavepoint = true;
+      case BEGIN -> {
+        defines |= head == Token.CREATE;
+        inBlock |= !syntax.has(Rule.TRANSACTION_BLOCKS);
+      }
+      case TEMPORARY ->
+          commitsImplicitly &=
+              position > 3
+                  || previous == Token.QUERY
+                  || !syntax.has(Rule.TRANSACTIONAL_TEMPORARY_TABLES);
+      case TRANSACTIONAL -> commitsImplicitly &= syntax.has(Rule.TRANSACTIONAL_TEMPORARY_TABLES);
+      default -> {}
+    }
+    return switch (token) {
+      case CHAIN ->
+          head == Token.FINISH
+                  || head == Token.ABORT
+                  || head == Token.ROLLBACK
+                  || head == Token.COMMIT
+              ? openedTransaction()
+              : 0;
+      case HOLD -> head == Token.DECLARE ? Effect.SESSION : 0;
+      case INTO -> head == Token.QUERY && !syntax.has(Rule.USER_VARIABLES) ? WRITES_SOMETHING : 0;
+      case LITERAL ->
+          head == Token.EXECUTE && previous == Token.IMMEDIATE ? effectsOfImmediate() : 0;
+      case SET ->
+          unknownGrammar
+                  && !updates
+                  && previous != Token.CHARACTER
+                  && previous != Token.DELETE
+                  && head != Token.ALTER
+              ? Effect.SESSION
+              : 0;
+      case DECLARE, USE -> unknownGrammar && head != Token.CREATE ? Effect.SESSION : 0;
+      default -> 0;
+    };
+  }
+
+  /** Reads the string of an EXECUTE IMMEDIATE for a commit, which then can be refused in time. */
+  private int effectsOfImmediate() {
+    int inner = classify(lexer.text().replace("''", "'"), syntax);
+    return (inner & (Effect.END | Effect.IMPLICIT_COMMIT)) != 0 && !defines
+        ? Effect.IMPLICIT_COMMIT
+        : 0;
+  }
+
+  @Override
+  void endStatement() {
+    // An update count is only the first statement's.
+    effects |= statements > 1 && (effects & Effect.WRITE) != 0 ? Effect.UNCOUNTED_WRITE : 0;
+    if (head == Token.QUERY) {
+      return;
+    }
+    if (commitsImplicitly) {
+      effects |= Effect.IMPLICIT_COMMIT | (changedRows ? Effect.WRITE_BEFORE_DDL : 0);
+    }
+    changedRows |= head.changesRows() && !defines;
+    if (head == Token.BEGIN && position > 2 && inBlock) {
+      effects |= Effect.UNSEEN_WORK;
+    }
+    rolledBack |= head == Token.ROLLBACK || head == Token.ABORT;
+    if (!defines && endsTransaction()) {
+      effects |= rolledBack ? Effect.END : Effect.END | Effect.COMMIT;
+    }
   }
 
   /** Whether the statement that has just been read is there to commit or roll back. */
@@ -166,91 +236,13 @@ final class SqlClassifier {
     return switch (head) {
       case COMMIT -> true;
       // SQL Server names a savepoint without TO.
-      case ROLLBACK -> !toSavepoint && !inBlock && (syntax != Syntax.OTHER || position <= 2);
-      case FINISH -> syntax == Syntax.POSTGRESQL;
-      // MySQL commits what came before. More words make a BEGIN a block.
-      case BEGIN -> syntax == Syntax.MYSQL && position <= 2;
-      case START -> syntax == Syntax.MYSQL;
+      case ROLLBACK ->
+          !toSavepoint && !inBlock && (!syntax.has(Rule.UNKNOWN_GRAMMAR) || position <= 2);
+      case FINISH, ABORT -> syntax.has(Rule.TRANSACTION_BLOCKS);
+      // More words make a BEGIN a block.
+      case BEGIN -> syntax.has(Rule.BEGIN_COMMITS) && position <= 2;
+      case START -> syntax.has(Rule.BEGIN_COMMITS);
       default -> false;
     };
-  }
-
-  private boolean leavesState(Token token) {
-    return switch (token) {
-      case OBSCURE, HASH_NAME, TEMPORARY_SCHEMA -> true;
-      case STATEFUL_CALL -> syntax == Syntax.OTHER;
-      case SETTINGS_VIEW -> updates;
-      case HOLD -> head == Token.DECLARE;
-      case ASSIGN -> syntax == Syntax.MYSQL || syntax == Syntax.H2;
-      case AT -> assignsVariable();
-      // SELECT … INTO TEMP, but not INSERT INTO a table of that name.
-      case TEMPORARY -> inModifiers || (selectsInto() && syntax != Syntax.MYSQL);
-      // SQL Server needs no semicolon between statements.
-      case SET ->
-          syntax == Syntax.OTHER
-              && !updates
-              && previous != Token.CHARACTER
-              && previous != Token.DELETE
-              && head != Token.ALTER;
-      case DECLARE, USE -> syntax == Syntax.OTHER && head != Token.CREATE;
-      default -> false;
-    };
-  }
-
-  private boolean assignsVariable() {
-    return switch (syntax) {
-      case MYSQL -> previous == Token.INTO || head == Token.LOAD;
-      case H2 -> previous == Token.OPEN && beforePrevious == Token.SET;
-      case POSTGRESQL, OTHER -> false;
-    };
-  }
-
-  private boolean selectsInto() {
-    return previous == Token.INTO
-        ? beforePrevious != Token.INSERT && beforePrevious != Token.MERGE
-        : beforePrevious == Token.INTO
-            && (previous == Token.TRANSACTION_SCOPE || previous == Token.MODIFIER);
-  }
-
-  private void open() {
-    depth++;
-    if (previous == Token.SET_CONFIG) {
-      effects |= setConfigDepth == 0 ? 0 : Effect.SESSION;
-      setConfigDepth = depth;
-    } else if (previous == Token.STATEFUL_CALL) {
-      effects |= Effect.SESSION;
-    } else if (previous == Token.LASTING_CALL) {
-      effects |= Effect.LASTING;
-    }
-  }
-
-  private void close() {
-    if (setConfigDepth != 0 && depth == setConfigDepth) {
-      boolean local = previous == Token.TRUE && beforePrevious == Token.COMMA;
-      effects |= local ? 0 : Effect.SESSION;
-      setConfigDepth = 0;
-    }
-    depth--;
-  }
-
-  private void advance(Token token) {
-    inModifiers =
-        token == Token.CREATE
-            || (inModifiers
-                && (token == Token.MODIFIER
-                    || token == Token.INSERT
-                    || token == Token.TRANSACTION_SCOPE));
-    beforePrevious = previous;
-    previous = token;
-    position++;
-  }
-
-  private void endStatement() {
-    effects |= setConfigDepth == 0 ? 0 : Effect.SESSION;
-    effects |= position > 0 && !defines && endsTransaction() ? Effect.END : 0;
-    previous = Token.END_OF_TEXT;
-    position = 0;
-    depth = 0;
-    setConfigDepth = 0;
   }
 }

@@ -31,6 +31,13 @@ public final class SqlLexer {
   private boolean unterminated;
   private boolean inVersioned;
 
+  // Where the last word, quoted name, string or variable is, without its quotes.
+  private int textStart;
+  private int textEnd;
+
+  /** Whether the last token could be the name of a table or a routine. */
+  private boolean isName;
+
   SqlLexer(String sql, Syntax syntax, int reading) {
     this.sql = sql;
     this.syntax = syntax;
@@ -69,7 +76,31 @@ public final class SqlLexer {
     return unterminated;
   }
 
+  boolean isName() {
+    return isName;
+  }
+
+  /** The hash of the last name, which is still there after the symbols that follow it. */
+  long name() {
+    return Names.hash(sql, textStart, textEnd);
+  }
+
+  /** The last word, quoted name, string or variable as it is written, without its quotes. */
+  String text() {
+    return sql.substring(textStart, textEnd);
+  }
+
+  /** Whether the last word is a part of a longer name, or a function's. */
+  boolean isQualifiedOrCalled() {
+    return (textStart > 0 && sql.charAt(textStart - 1) == '.') || peek(0) == '(';
+  }
+
+  boolean isFollowedByLetter() {
+    return isLetter(peek(0));
+  }
+
   Token next() {
+    isName = false;
     while (at < sql.length()) {
       char c = sql.charAt(at++);
       if (c <= ' ' || (c >= 0x80 && (Character.isSpaceChar(c) || c == '\uFEFF'))) {
@@ -88,32 +119,50 @@ public final class SqlLexer {
 
   /** Returns null for a comment. */
   private @Nullable Token symbol(char c) {
-    boolean mysql = syntax == Syntax.MYSQL;
     return switch (c) {
       case ';' -> Token.SEMICOLON;
       case '(' -> Token.OPEN;
       case ')' -> Token.CLOSE;
       case ',' -> Token.COMMA;
-      case '@' -> Token.AT;
+      case '@' -> syntax.has(Rule.USER_VARIABLES) ? variable() : Token.SYMBOL;
       case ':' -> skip('=') ? Token.ASSIGN : Token.SYMBOL;
-      case '\'' -> literal(c, mysql);
-      case '"' -> mysql ? literal(c, true) : quotedName(c);
-      case '`' -> syntax == Syntax.POSTGRESQL ? Token.SYMBOL : quotedName(c);
-      case '$' -> mysql ? Token.SYMBOL : dollarQuoted();
-      case '#' ->
-          mysql
+      case '\'' -> literal(c, syntax.has(Rule.BACKSLASH_ESCAPES));
+      case '"' -> syntax.has(Rule.DOUBLE_QUOTED_STRINGS) ? stringOrName() : quotedName(c);
+      case '`' -> syntax.has(Rule.BACKTICK_NAMES) ? quotedName(c) : Token.SYMBOL;
+      case '$' -> syntax.has(Rule.DOLLAR_QUOTES) ? dollarQuoted() : Token.SYMBOL;
+      case '#' -> hash();
+      case '-' ->
+          peek(0) == '-' && (!syntax.has(Rule.MYSQL_COMMENTS) || peek(1) <= ' ')
               ? lineComment()
-              : syntax == Syntax.OTHER && (isLetter(peek(0)) || peek(0) == '#')
-                  ? Token.HASH_NAME
-                  : Token.SYMBOL;
-      case '-' -> peek(0) == '-' && (!mysql || peek(1) <= ' ') ? lineComment() : Token.SYMBOL;
+              : Token.SYMBOL;
       case '/' ->
           skip('*')
               ? blockComment()
-              : syntax == Syntax.H2 && skip('/') ? lineComment() : Token.SYMBOL;
+              : syntax.has(Rule.SLASH_COMMENTS) && skip('/') ? lineComment() : Token.SYMBOL;
       case '*' -> inVersioned && skip('/') ? endOfVersioned() : Token.SYMBOL;
       default -> Token.SYMBOL;
     };
+  }
+
+  private @Nullable Token hash() {
+    if (syntax.has(Rule.MYSQL_COMMENTS)) {
+      return lineComment();
+    }
+    return syntax.has(Rule.HASH_NAMES) && (isLetter(peek(0)) || peek(0) == '#')
+        ? Token.HASH_NAME
+        : Token.SYMBOL;
+  }
+
+  private Token variable() {
+    if (skip('@')) {
+      return Token.SETTING_PREFIX;
+    }
+    textStart = at;
+    while (at < sql.length() && (isNamePart(sql.charAt(at)) || sql.charAt(at) == '.')) {
+      at++;
+    }
+    textEnd = at;
+    return Token.VARIABLE;
   }
 
   private Token word() {
@@ -123,19 +172,33 @@ public final class SqlLexer {
       end++;
     }
     at = end;
-    if (at - start == 1 && syntax != Syntax.MYSQL) {
+    if (at - start == 1 && !syntax.has(Rule.DOUBLE_QUOTED_STRINGS)) {
       char prefix = (char) (sql.charAt(start) | 0x20);
-      if (prefix == 'e' && syntax == Syntax.POSTGRESQL && skip('\'')) {
+      if (prefix == 'e' && syntax.has(Rule.ESCAPE_STRINGS) && skip('\'')) {
         return literal('\'', true);
       } else if (prefix == 'u' && peek(0) == '&' && peek(1) == '"') {
         return Token.OBSCURE;
       }
     }
-    return Token.ofWord(sql, start, at);
+    return lookUp(start, end);
+  }
+
+  private Token lookUp(int start, int end) {
+    textStart = start;
+    textEnd = end;
+    isName = true;
+    return syntax.keywords.find(sql, start, end);
+  }
+
+  /** With the server's ANSI_QUOTES mode, the string is a name. */
+  private Token stringOrName() {
+    Token token = literal('"', true);
+    isName = !unterminated;
+    return token;
   }
 
   private Token literal(char quote, boolean usuallyEscapes) {
-    // H2 never takes a backslash for an escape.
+
     boolean escapes = usuallyEscapes ^ ((reading & OTHER_BACKSLASH) != 0);
     int start = at;
     for (int end = sql.indexOf(quote, at); end >= 0; end = sql.indexOf(quote, at)) {
@@ -144,9 +207,11 @@ public final class SqlLexer {
       while (before > start && sql.charAt(before - 1) == '\\') {
         before--;
       }
-      boolean escaped = (end - before) % 2 == 1 && syntax != Syntax.H2;
+      boolean escaped = (end - before) % 2 == 1 && !syntax.has(Rule.LITERAL_BACKSLASH);
       ambiguities |= escaped ? OTHER_BACKSLASH : 0;
       if (!(escaped && escapes) && !skip(quote)) {
+        textStart = start;
+        textEnd = end;
         return Token.LITERAL;
       }
     }
@@ -161,13 +226,13 @@ public final class SqlLexer {
       return endsInside();
     }
     at = end + 1;
-    Token token = Token.ofWord(sql, start, end);
-    return token.compareTo(Token.SET_CONFIG) >= 0 ? token : Token.NAME;
+    Token token = lookUp(start, end);
+    return token.isNamedByDialect() ? token : Token.NAME;
   }
 
   private Token dollarQuoted() {
     int end = at;
-    if (syntax != Syntax.H2 && isLetter(peek(0))) {
+    if (syntax.has(Rule.TAGGED_DOLLAR_QUOTES) && isLetter(peek(0))) {
       while (end < sql.length() && sql.charAt(end) != '$' && isNamePart(sql.charAt(end))) {
         end++;
       }
@@ -180,6 +245,8 @@ public final class SqlLexer {
     if (close < 0) {
       return endsInside();
     }
+    textStart = end + 1;
+    textEnd = close;
     at = close + tag.length();
     return Token.LITERAL;
   }
@@ -187,14 +254,14 @@ public final class SqlLexer {
   private @Nullable Token lineComment() {
     while (at < sql.length()
         && sql.charAt(at) != '\n'
-        && (sql.charAt(at) != '\r' || syntax == Syntax.MYSQL)) {
+        && (sql.charAt(at) != '\r' || syntax.has(Rule.MYSQL_COMMENTS))) {
       at++;
     }
     return null;
   }
 
   private @Nullable Token blockComment() {
-    if (syntax == Syntax.MYSQL && (peek(0) == '!' || (peek(0) == 'M' && peek(1) == '!'))) {
+    if (syntax.has(Rule.MYSQL_COMMENTS) && (peek(0) == '!' || (peek(0) == 'M' && peek(1) == '!'))) {
       ambiguities |= SKIP_VERSIONED;
       if ((reading & SKIP_VERSIONED) == 0) {
         at = sql.indexOf('!', at) + 1;
@@ -205,13 +272,13 @@ public final class SqlLexer {
         return null;
       }
     }
-    boolean nests = syntax == Syntax.POSTGRESQL || syntax == Syntax.H2;
+    boolean nests = syntax.has(Rule.NESTED_COMMENTS);
     for (int depth = 1; depth > 0 && at < sql.length(); ) {
       char c = sql.charAt(at++);
       if (c == '*' && skip('/')) {
         depth--;
       } else if (c == '/' && peek(0) == '*') {
-        if (syntax == Syntax.OTHER) {
+        if (syntax.has(Rule.UNKNOWN_GRAMMAR)) {
           return Token.OBSCURE; // Some databases nest comments, and some do not.
         }
         depth += nests && skip('*') ? 1 : 0;
@@ -227,6 +294,8 @@ public final class SqlLexer {
 
   private Token endsInside() {
     at = sql.length();
+    textStart = at;
+    textEnd = at;
     unterminated = true;
     return Token.LITERAL;
   }

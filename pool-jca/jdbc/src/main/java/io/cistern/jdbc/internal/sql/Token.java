@@ -1,9 +1,7 @@
 package io.cistern.jdbc.internal.sql;
 
-import org.jspecify.annotations.Nullable;
-
 /** What the classifier tells apart in SQL: a few symbols, and the words that matter to it. */
-enum Token {
+public enum Token {
   END_OF_TEXT,
   NAME,
   LITERAL,
@@ -12,81 +10,110 @@ enum Token {
   OPEN,
   CLOSE,
   COMMA,
-  AT,
+  /** A user variable, with its name unless the name is quoted. */
+  VARIABLE,
+  /** The {@code @@} before the name of a setting. */
+  SETTING_PREFIX,
   ASSIGN,
   /** Text that could mean anything: an escaped name, or a comment that some servers run. */
   OBSCURE,
   /** A name that begins with #, as SQL Server's temporary tables do. */
   HASH_NAME,
 
-  /** The start of a statement that changes no session. */
+  /** The start of a statement that changes nothing. */
   QUERY(
-      "select with values table show explain describe desc truncate analyze vacuum copy grant revoke comment"
-          + " savepoint release notify fetch move close refresh reindex cluster checkpoint optimize check repair help"),
+      "select with values table explain describe desc savepoint release fetch move close checkpoint help"),
+  SHOW("show"),
   INSERT("insert replace upsert"),
   UPDATE("update"),
   MERGE("merge"),
   DELETE("delete"),
+  /** The start of another statement that writes, and changes no session. */
+  OTHER_WRITE("copy notify refresh"),
+  TRUNCATE("truncate"),
+  MAINTAIN("analyze vacuum reindex cluster optimize check repair"),
+  GRANT("grant revoke comment"),
+  ADMINISTER("flush cache install uninstall backup change stop purge unlock runscript"),
+  RESET("reset"),
+  PREPARE("prepare deallocate discard xa"),
   COMMIT("commit"),
   ROLLBACK("rollback"),
-  FINISH("end abort"),
+  FINISH("end"),
+  ABORT("abort"),
   BEGIN("begin"),
   START("start"),
   TO("to"),
   AUTOCOMMIT("autocommit"),
   CREATE("create"),
   ALTER("alter drop rename"),
-  CALL("call exec execute"),
+  CALL("call"),
+  EXECUTE("exec execute"),
   SET("set"),
   LOCK("lock"),
   LOAD("load"),
   LISTEN("listen"),
   DECLARE("declare"),
   USE("use"),
+  PRAGMA("pragma"),
+  SIGNAL("signal resignal"),
+  /** A word of a routine after which a statement begins. */
+  THEN("then else repeat"),
+  DO("do"),
+  LOOP("loop"),
+  /** A word after which UPDATE names a lock or a clause. */
+  FOR("for key"),
   TRANSACTION_SCOPE("local transaction constraints"),
   SESSION("session"),
+  STATEMENT("statement"),
+  PASSWORD("password"),
   ROLE("role"),
   TEMPORARY("temp temporary volatile"),
+  TRANSACTIONAL("transactional"),
   MODIFIER("global private or recursive multiset cached memory"),
   INTO("into"),
-  DYNAMIC("immediate as"),
+  IMMEDIATE("immediate"),
+  AS("as"),
   HOLD("hold"),
   CHAIN("chain"),
   CHARACTER("character"),
   TRUE("true"),
-  SET_CONFIG("set_config"),
-  TEMPORARY_SCHEMA("pg_temp"),
-  SETTINGS_VIEW("pg_settings"),
-  RAND("rand random"),
-  /** A function or package whose call leaves state that a reset removes. */
-  STATEFUL_CALL(
-      "pg_advisory_lock pg_advisory_lock_shared pg_try_advisory_lock pg_try_advisory_lock_shared set_limit"
-          + " get_lock link_schema sp_set_session_context sp_getapplock sp_setapprole sp_executesql"
-          + " dbms_session dbms_application_info dbms_lock"),
-  /** One whose state outlasts a reset. */
-  LASTING_CALL("setseed dblink_connect dblink_connect_u pg_replication_origin_session_setup");
+  NEXT("next"),
+  PREVIOUS("previous"),
+  VALUE("value"),
+  DIAGNOSTICS("diagnostics"),
 
-  /** A session's temporary schema also has a numbered name. */
-  private static final String TEMPORARY_PREFIX = "pg_temp_";
+  // Each dialect names the words of those that follow. They keep their meaning in quotes.
 
-  private static final int TABLE_SIZE = 1024;
-  private static final @Nullable String[] WORDS = new String[TABLE_SIZE];
-  private static final Token[] TOKENS = new Token[TABLE_SIZE];
+  /** A function that changes a setting for the session, unless its last argument is true. */
+  SET_CONFIG,
+  TEMPORARY_SCHEMA,
+  /** A view that changes settings when it is updated. */
+  SETTINGS_VIEW,
+  /** A function that seeds the session's generator if it has an argument. */
+  SEEDED_RANDOM,
+  /** A function that takes a lock for the session. */
+  LOCKING_CALL,
+  /** A function or package whose call leaves other state that a reset removes. */
+  STATEFUL_CALL,
+  /** A function whose state outlasts a reset. */
+  LASTING_CALL,
+  /** A built-in function that writes. */
+  WRITING_CALL,
+  /** A function that advances a sequence. */
+  NEXT_VALUE,
+  /** A function that reads the session's last value of a sequence. */
+  LAST_VALUE,
+  /** A function or setting that reads the session's last generated id. */
+  LAST_ID,
+  /** A setting that does so, and whose name is also a common word. */
+  LAST_ID_SETTING,
+  /** A function, setting or list that tells of the session's last statement. */
+  LAST_STATEMENT,
+  /** A pragma that only reads. */
+  READING_PRAGMA;
 
-  static {
-    for (Token token : values()) {
-      for (String word : token.words.split(" ", -1)) {
-        int place = placeOf(word, 0, word.length());
-        while (WORDS[place] != null) {
-          place = (place + 1) % TABLE_SIZE;
-        }
-        WORDS[place] = word.isEmpty() ? null : word;
-        TOKENS[place] = token;
-      }
-    }
-  }
-
-  private final String words;
+  /** The words that mean this in every database, separated by spaces. */
+  final String words;
 
   Token() {
     this("");
@@ -96,36 +123,11 @@ enum Token {
     this.words = words;
   }
 
-  /** Looks a part of a text up, in any letter case and without copying it. */
-  static Token ofWord(String text, int from, int to) {
-    if (to - from > TEMPORARY_PREFIX.length() && isAt(TEMPORARY_PREFIX, text, from)) {
-      return TEMPORARY_SCHEMA;
-    }
-    for (int place = placeOf(text, from, to); ; place = (place + 1) % TABLE_SIZE) {
-      String word = WORDS[place];
-      if (word == null) {
-        return NAME;
-      } else if (word.length() == to - from && isAt(word, text, from)) {
-        return TOKENS[place];
-      }
-    }
+  boolean isNamedByDialect() {
+    return compareTo(SET_CONFIG) >= 0;
   }
 
-  /** Folds only ASCII letters, as the databases do for keywords. */
-  private static boolean isAt(String word, String text, int from) {
-    for (int i = 0; i < word.length(); i++) {
-      if (((word.charAt(i) ^ text.charAt(from + i)) & ~0x20) != 0) {
-        return false;
-      }
-    }
-    return true;
-  }
-
-  private static int placeOf(String text, int from, int to) {
-    if (from == to) {
-      return 0;
-    }
-    return (((text.charAt(from) | 0x20) * 31 + (text.charAt(to - 1) | 0x20)) * 31 + (to - from))
-        & (TABLE_SIZE - 1);
+  boolean changesRows() {
+    return this == INSERT || this == UPDATE || this == MERGE || this == DELETE;
   }
 }

@@ -1,4 +1,6 @@
-/** Tells from SQL text what it may do to a session. */
+/**
+ * Tells from SQL text, and from the database's stored code, what a statement may do to a session.
+ */
 @NullMarked
 package io.cistern.jdbc.internal.sql;
 

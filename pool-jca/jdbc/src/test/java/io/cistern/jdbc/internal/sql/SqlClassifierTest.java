@@ -5,6 +5,7 @@ import static io.cistern.jdbc.internal.sql.Effect.SESSION;
 import static io.cistern.jdbc.internal.sql.Effect.TRANSACTION;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.cistern.jdbc.internal.dialect.Dialects;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -44,9 +45,9 @@ class SqlClassifierTest {
           "insert~into~t~values~(1)~on~conflict~(a)~do~update~set~a~=~2",
           "select~1;~select~2;");
 
-  private static final Map<Syntax, List<String>> ORDINARY =
+  private static final Map<Family, List<String>> ORDINARY =
       Map.of(
-          Syntax.POSTGRESQL,
+          Family.POSTGRESQL,
           List.of(
               "set~local~statement_timeout~=~1",
               "set~transaction~read~only",
@@ -61,17 +62,17 @@ class SqlClassifierTest {
               "declare~c~cursor~for~select~1",
               "select~E'\\';set x = ''y'''",
               "select~\"set\",~a$b$c~from~t"),
-          Syntax.MYSQL,
+          Family.MYSQL,
           List.of(
               "select~@@version,~@a",
               "replace~into~t~set~a~=~1",
               "select~`a;set x`,~\"b;set y\"",
               "select~last_insert_id()",
               "select~1 # ;set x"),
-          Syntax.H2,
+          Family.H2,
           List.of(
               "call~next~value~for~s", "select~rand()", "select~$$;set x$$", "select~1 // ;set x"),
-          Syntax.OTHER,
+          Family.OTHER,
           List.of(
               "{?~=~call~f(?)}",
               "exec~p~@a~=~1",
@@ -93,9 +94,9 @@ class SqlClassifierTest {
           "set~role~r",
           "set~session~x~=~1");
 
-  private static final Map<Syntax, List<String>> CHANGING =
+  private static final Map<Family, List<String>> CHANGING =
       Map.of(
-          Syntax.POSTGRESQL,
+          Family.POSTGRESQL,
           List.of(
               "select~set_config~('a.b',~'42',~false)",
               "select~pg_catalog.\"set_config\"(?,~?,~?)",
@@ -109,7 +110,7 @@ class SqlClassifierTest {
               "update~pg_settings~set~setting~=~'1'",
               "listen~c",
               "do~$$ begin end $$",
-              "call~p()",
+              "execute~p",
               "declare~c~cursor~with~hold~for~select~1",
               "select~setseed(0.1)",
               "reset~all",
@@ -117,7 +118,7 @@ class SqlClassifierTest {
               "explain~analyze~create~temp~table~t~as~select~1",
               "select~'a\\';~set~x~=~1",
               "select~'\\'';~set~x~=~1"),
-          Syntax.MYSQL,
+          Family.MYSQL,
           List.of(
               "select~@a~:=~1",
               "select~1~into~@a",
@@ -130,14 +131,14 @@ class SqlClassifierTest {
               "select~1--1;~set~@a~=~1",
               "xa~start~'x'",
               "load~data~infile~'f'~into~table~t~(@a)"),
-          Syntax.H2,
+          Family.H2,
           List.of(
               "select~set(@a,~1)",
               "call~@a~:=~1",
               "select~rand(1)",
               "create~cached~local~temporary~table~t~(a~int)",
               "execute~immediate~'set @a = 1'"),
-          Syntax.OTHER,
+          Family.OTHER,
           List.of(
               "select~1~into~#t",
               "select~1~set~nocount~on",
@@ -146,7 +147,25 @@ class SqlClassifierTest {
               "declare~global~temporary~table~t~(a~int)",
               "select~1~use~db"));
 
-  record Case(Syntax syntax, String sql) {}
+  enum Family {
+    POSTGRESQL("postgresql"),
+    MYSQL("mysql"),
+    H2("h2"),
+    OTHER("other");
+
+    @SuppressWarnings("ImmutableEnumChecker")
+    final Syntax syntax;
+
+    Family(String subprotocol) {
+      syntax = Dialects.of("jdbc:" + subprotocol + ":", null).syntax();
+    }
+  }
+
+  private static int classify(String sql, Family family) {
+    return SqlClassifier.classify(sql, family.syntax);
+  }
+
+  record Case(Family syntax, String sql) {}
 
   @Provide
   Arbitrary<Case> ordinary() {
@@ -158,8 +177,8 @@ class SqlClassifierTest {
     return spelled(CHANGING_ANYWHERE, CHANGING);
   }
 
-  private static Arbitrary<Case> spelled(List<String> anywhere, Map<Syntax, List<String>> own) {
-    return Arbitraries.of(Syntax.class)
+  private static Arbitrary<Case> spelled(List<String> anywhere, Map<Family, List<String>> own) {
+    return Arbitraries.of(Family.class)
         .flatMap(
             syntax ->
                 Arbitraries.of(Stream.concat(anywhere.stream(), own.get(syntax).stream()).toList())
@@ -173,11 +192,11 @@ class SqlClassifierTest {
                                             respell("~" + template, syntax, new Random(seed))))));
   }
 
-  private static String respell(String template, Syntax syntax, Random random) {
+  private static String respell(String template, Family syntax, Random random) {
     List<String> gaps =
         new ArrayList<>(
             List.of(" ", "\t", "\r\n", "/**/", "/* it's ; set x */", " -- ' ; set x\n"));
-    if (syntax == Syntax.POSTGRESQL || syntax == Syntax.H2) {
+    if (syntax == Family.POSTGRESQL || syntax == Family.H2) {
       gaps.add("/* /* */ ; set x */");
     }
     StringBuilder sql = new StringBuilder();
@@ -194,14 +213,14 @@ class SqlClassifierTest {
 
   @Property(seed = "1", tries = 3000)
   void ordinarySqlNeverCausesAResetHoweverItIsSpelled(@ForAll("ordinary") Case ordinary) {
-    assertThat(SqlClassifier.classify(ordinary.sql(), ordinary.syntax()) & LEAVES_STATE).isZero();
+    assertThat(classify(ordinary.sql(), ordinary.syntax()) & LEAVES_STATE).isZero();
   }
 
   @Property(seed = "2", tries = 3000)
   void aChangeIsSeenHoweverItIsSpelledAndWhateverPrecedesIt(
       @ForAll("changing") Case changing, @ForAll boolean second) {
     String sql = (second ? "select ';' /* ; */ ;" : "") + changing.sql();
-    assertThat(SqlClassifier.classify(sql, changing.syntax()) & LEAVES_STATE).isNotZero();
+    assertThat(classify(sql, changing.syntax()) & LEAVES_STATE).isNotZero();
   }
 
   @Provide
@@ -236,24 +255,22 @@ class SqlClassifierTest {
 
   @Property(seed = "3", tries = 3000)
   void anyTextIsClassifiedAndTheCacheGivesTheSameAnswer(
-      @ForAll("noise") String text, @ForAll Syntax syntax) {
-    SqlEffects cache = new SqlEffects(syntax);
-    assertThat(SqlClassifier.classify(text, syntax))
-        .isEqualTo(cache.of(text))
-        .isEqualTo(cache.of(text));
-    assertThat(SqlClassifier.classify("set x = 1;" + text, syntax) & SESSION).isNotZero();
+      @ForAll("noise") String text, @ForAll Family syntax) {
+    SqlCache cache = new SqlCache(syntax.syntax, false);
+    assertThat(classify(text, syntax))
+        .isEqualTo(cache.parse(text).effects)
+        .isEqualTo(cache.parse(text).effects);
+    assertThat(classify("set x = 1;" + text, syntax) & SESSION).isNotZero();
   }
 
   /** At these sizes anything quadratic would run for hours, and meet the default time limit. */
   @ParameterizedTest
-  @EnumSource(Syntax.class)
-  void awkwardTextsOfMegabytesAreReadToTheirEnd(Syntax syntax) {
+  @EnumSource(Family.class)
+  void awkwardTextsOfMegabytesAreReadToTheirEnd(Family syntax) {
     for (String unit :
         List.of(
             "/**/", "''", "'\\\\'", "$a$$a$ ", "$1", "((", "set_config(", "--\n", "\"a\"", "\\")) {
-      assertThat(
-              SqlClassifier.classify("select " + unit.repeat(400_000) + " ;listen x", syntax)
-                  & LASTING)
+      assertThat(classify("select " + unit.repeat(400_000) + " ;listen x", syntax) & LASTING)
           .as(unit)
           .isNotZero();
     }
@@ -261,35 +278,34 @@ class SqlClassifierTest {
 
   @Test
   void theCacheStaysRightWhenFarMoreTextsPassThanItHolds() {
-    SqlEffects cache = new SqlEffects(Syntax.POSTGRESQL);
+    SqlCache cache = new SqlCache(Family.POSTGRESQL.syntax, false);
     String padding = " ".repeat(1000);
     int most = 0;
-    for (int text = 0; text < 3 * SqlEffects.BUDGET / padding.length(); text++) {
+    for (int text = 0; text < 3 * SqlCache.BUDGET / padding.length(); text++) {
       for (int use = 0; use < 3; use++) {
-        assertThat(cache.of((text % 2 == 0 ? "select " : "set x = ") + text + padding))
+        assertThat(cache.parse((text % 2 == 0 ? "select " : "set x = ") + text + padding).effects)
             .isEqualTo(text % 2 == 0 ? 0 : SESSION);
       }
       most = Math.max(most, cache.size());
     }
-    assertThat(most).isBetween(1000, SqlEffects.BUDGET / padding.length());
+    assertThat(most).isBetween(1000, SqlCache.BUDGET / padding.length());
   }
 
   @Test
   void aTextThatIsUsedOnceIsNotKept() {
-    SqlEffects cache = new SqlEffects(Syntax.POSTGRESQL);
+    SqlCache cache = new SqlCache(Family.POSTGRESQL.syntax, false);
     for (int id = 0; id < 100_000; id++) {
-      assertThat(cache.of("select " + id)).isZero();
+      assertThat(cache.parse("select " + id).effects).isZero();
     }
     assertThat(cache.size()).isZero();
   }
 
   @Test
   void aCommitIsSeenUnlessItIsInAProceduresBody() {
-    assertThat(SqlClassifier.classify("update t set a = 1; COMMIT work", Syntax.H2))
-        .isEqualTo(Effect.END);
+    assertThat(classify("update t set a = 1; COMMIT work", Family.H2) & Effect.END).isNotZero();
     assertThat(
-            SqlClassifier.classify(
-                "create procedure p() begin select 1; commit; end", Syntax.MYSQL))
+            classify("create procedure p() begin select 1; commit; end", Family.MYSQL)
+                & (Effect.END | LEAVES_STATE))
         .isZero();
   }
 
@@ -320,13 +336,74 @@ class SqlClassifierTest {
       OTHER      | false | begin p(); exception when others then null; rollback; end;
       OTHER      | false | create procedure p as select 1; commit
       """)
-  void whatEndsATransactionIsToldFromWhatOnlyLooksLikeIt(Syntax syntax, boolean ends, String sql) {
-    assertThat((SqlClassifier.classify(sql, syntax) & Effect.END) != 0).isEqualTo(ends);
+  void whatEndsATransactionIsToldFromWhatOnlyLooksLikeIt(Family syntax, boolean ends, String sql) {
+    assertThat((classify(sql, syntax) & Effect.END) != 0).isEqualTo(ends);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '~',
+      textBlock =
+          """
+      true  | create table t (a int)
+      true  | drop table t
+      true  | truncate t
+      true  | analyze table t
+      true  | check table t
+      true  | optimize table t
+      true  | flush tables
+      true  | lock tables t write
+      true  | grant select on t to u
+      true  | rename table t to u
+      true  | load index into cache t
+      true  | execute immediate 'commit'
+      true  | execute immediate 'create table t (a char default ''x'')'
+      true  | create table t as select temporary from u
+      false | create temporary table t (a int)
+      false | create or replace temporary table t (a int)
+      false | drop temporary table t
+      false | analyze select 1
+      false | analyze update t set a = 1
+      false | execute immediate 'select 1'
+      false | insert into t values (truncate(1.5, 0))
+      """)
+  void whatCommitsByItselfOnMariaDbIsKnown(boolean commits, String sql) {
+    assertThat((classify(sql, Family.MYSQL) & Effect.IMPLICIT_COMMIT) != 0).isEqualTo(commits);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '~',
+      textBlock =
+          """
+      false | false | select a from t for update
+      false | false | select a from t for no key update of t
+      false | false | select replace(a, 'x', 'y'), count(*) from t
+      false | false | set local lock_timeout = 1
+      true  | false | update t set a = 1
+      true  | false | insert into t values (1) on conflict do update set a = 2
+      true  | true  | with gone as (delete from t returning a) select a from gone
+      true  | true  | with gone as (delete from t returning a) update u set a = 1
+      true  | true  | explain analyze update t set a = 1
+      true  | true  | select 1; delete from t
+      true  | true  | select a into u from t
+      true  | true  | select pg_notify('c', 'x')
+      true  | true  | notify c
+      true  | true  | do $$ begin end $$
+      """)
+  void writesAreToldFromReadsAndSoAreThoseThatNoCountShows(
+      boolean writes, boolean uncounted, String sql) {
+    assertThat(classify(sql, Family.POSTGRESQL) & (Effect.WRITE | Effect.UNCOUNTED_WRITE))
+        .isEqualTo((writes ? Effect.WRITE : 0) | (uncounted ? Effect.UNCOUNTED_WRITE : 0));
   }
 
   @Test
   void aScriptIsSplitOnlyBetweenItsStatements() {
-    assertThat(SqlLexer.split(" set a = ';' ;; do $$ begin x; end $$; -- end", Syntax.POSTGRESQL))
+    assertThat(
+            SqlLexer.split(
+                " set a = ';' ;; do $$ begin x; end $$; -- end", Family.POSTGRESQL.syntax))
         .containsExactly("set a = ';'", "do $$ begin x; end $$");
   }
 }

@@ -10,55 +10,63 @@ import org.jspecify.annotations.Nullable;
  * Classifies SQL, and remembers the answers for texts that come again, within a budget of memory.
  * Any thread may call it: a race only costs an answer, which is then worked out again.
  */
-public final class SqlEffects {
+public final class SqlCache {
   /** In bytes, roughly. When it is spent, all is forgotten. */
   static final int BUDGET = 12 << 20;
 
-  private static final int BYTES_BESIDE_TEXT = 80;
+  private static final int BYTES_BESIDE_TEXT = 120;
 
   /** A longer text is rarely repeated, and not worth hashing. */
   private static final int LONGEST_REMEMBERED = 1 << 16;
 
   private final Syntax syntax;
-  private final Map<String, Integer> known = new ConcurrentHashMap<>();
+  private final boolean withNames;
+  private final Map<String, ParsedSql> known = new ConcurrentHashMap<>();
   private final AtomicInteger spent = new AtomicInteger();
 
   /** The hashes of some texts that have been seen once. Zero is an empty place. */
   private final int[] candidates = new int[1 << 13];
 
-  public SqlEffects(Syntax syntax) {
+  public SqlCache(Syntax syntax, boolean withNames) {
+    this.withNames = withNames;
     this.syntax = syntax;
   }
 
-  /** Returns the bits of {@link Effect}. */
-  public int of(@Nullable String sql) {
+  public ParsedSql parse(@Nullable String sql) {
     if (sql == null) {
-      return 0; // The driver refuses it in its own words.
+      return ParsedSql.EMPTY; // The driver refuses it in its own words.
     }
     if (sql.length() > LONGEST_REMEMBERED) {
-      return SqlClassifier.classify(sql, syntax);
+      return SqlClassifier.parse(sql, syntax, withNames);
     }
-    Integer effects = known.get(sql);
-    return effects != null ? effects : learn(sql);
+    ParsedSql parsed = known.get(sql);
+    return parsed != null ? parsed : learn(sql);
+  }
+
+  public boolean withNames() {
+    return withNames;
   }
 
   int size() {
     return known.size();
   }
 
-  private int learn(String sql) {
-    int effects = SqlClassifier.classify(sql, syntax);
+  private ParsedSql learn(String sql) {
+    ParsedSql parsed = SqlClassifier.parse(sql, syntax, withNames);
     if (hasComeAgain(sql.hashCode())) {
-      if (spent.addAndGet(sql.length() + BYTES_BESIDE_TEXT) > BUDGET) {
+      int names = parsed.names.length + parsed.calls.length;
+      if (spent.addAndGet(sql.length() + Long.BYTES * names + BYTES_BESIDE_TEXT) > BUDGET) {
         spent.set(0);
         known.clear();
       }
-      known.put(sql, effects);
+      known.put(sql, parsed);
     }
-    return effects;
+    return parsed;
   }
 
-  /** Texts with their values written in never do, and would only fill the heap with users' data. */
+  /**
+   * A text with its values written in never comes again, and would fill the heap with users' data.
+   */
   private boolean hasComeAgain(int hash) {
     int place = ((hash * 0x9E3779B9) >>> 16) & (candidates.length - 1);
     int waiting = candidates[place];

@@ -1,0 +1,90 @@
+package io.cistern.jdbc.internal.dialect;
+
+import static java.util.Objects.requireNonNull;
+
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** An object of a driver's own type, which Cistern is not compiled against. */
+final class DriverObject {
+  private final Object target;
+  private final Map<String, Method> getters = new ConcurrentHashMap<>();
+
+  DriverObject(Object target) {
+    this.target = target;
+  }
+
+  /** Returns the driver's connection, or null if the connection is not that driver's. */
+  static @Nullable DriverObject unwrap(Connection connection, String className)
+      throws SQLException {
+    try {
+      Class<?> type =
+          Class.forName(className, false, connection.getMetaData().getClass().getClassLoader());
+      return connection.isWrapperFor(type) ? new DriverObject(connection.unwrap(type)) : null;
+    } catch (ClassNotFoundException otherDriver) {
+      return null;
+    }
+  }
+
+  boolean has(String method) {
+    return Arrays.stream(target.getClass().getMethods())
+        .anyMatch(each -> each.getName().equals(method));
+  }
+
+  /** Calls a public method without arguments. */
+  @Nullable Object call(String name) throws SQLException {
+    try {
+      Method method = getters.get(name);
+      if (method == null) {
+        method = target.getClass().getMethod(name);
+        getters.put(name, method);
+      }
+      return method.invoke(target);
+    } catch (ReflectiveOperationException e) {
+      throw failure(name, e);
+    }
+  }
+
+  /** Calls a getter whose result is never null. */
+  Object get(String getter) throws SQLException {
+    return requireNonNull(call(getter), getter);
+  }
+
+  DriverObject part(String getter) throws SQLException {
+    return new DriverObject(get(getter));
+  }
+
+  void setProperty(String property, Object value) throws SQLException {
+    try {
+      Class<?> type = target.getClass().getMethod("get" + property).getReturnType();
+      target.getClass().getMethod("set" + property, type).invoke(target, value);
+    } catch (ReflectiveOperationException e) {
+      throw failure("set" + property, e);
+    }
+  }
+
+  /** Reads a private field. Returns null if this version of the driver has none, or hides it. */
+  @Nullable Object field(String name) {
+    try {
+      Field field = target.getClass().getDeclaredField(name);
+      return field.trySetAccessible() ? field.get(target) : null;
+    } catch (ReflectiveOperationException e) {
+      return null;
+    }
+  }
+
+  private static SQLException failure(String method, ReflectiveOperationException e) {
+    if (e.getCause() instanceof Error error) {
+      throw error;
+    }
+    return e.getCause() instanceof SQLException failure
+        ? failure
+        : new SQLException("The driver's " + method + " failed", e);
+  }
+}

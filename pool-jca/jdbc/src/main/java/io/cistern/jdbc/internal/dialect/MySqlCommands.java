@@ -1,0 +1,184 @@
+package io.cistern.jdbc.internal.dialect;
+
+import static java.util.Objects.requireNonNull;
+
+import io.cistern.jdbc.internal.sql.StoredCode;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Properties;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Steers a MariaDB or MySQL session, and reads the state of its transaction from the driver. */
+final class MySqlCommands extends SessionCommands {
+  /** The bit of the status, which comes with each reply, that says that a transaction is open. */
+  private static final int IN_TRANSACTION = 1;
+
+  private static final int DEADLOCK = 1213;
+
+  /** The driver's connection, or null if the driver is neither MariaDB's nor MySQL's. */
+  private final @Nullable DriverObject driver;
+
+  private final boolean mySqlsDriver;
+  private final boolean severalSessions;
+  private final boolean severalHosts;
+  private final boolean readOnlyAtLogin;
+  private final boolean loginSetsVariables;
+  private final @Nullable MySqlReset reset;
+  private @Nullable Object driverOptions;
+
+  MySqlCommands(Connection fresh, DriverOptions options) throws SQLException {
+    super(fresh);
+    DriverObject mySql = DriverObject.unwrap(fresh, "com.mysql.cj.jdbc.JdbcConnection");
+    mySqlsDriver = mySql != null;
+    driver = mySql != null ? mySql : DriverObject.unwrap(fresh, "org.mariadb.jdbc.Connection");
+    severalHosts = MySqlDialect.namesSeveralHosts(options);
+    severalSessions =
+        options.urlMatches(
+            "jdbc:(.*:)?((mariadb|mysql(\\+srv)?):replication|mysql(\\+srv)?:loadbalance):.*");
+    loginSetsVariables = options.mentions("sessionVariables") || options.mentions("initSql");
+    try (Statement statement = fresh.createStatement();
+        ResultSet server =
+            statement.executeQuery("SELECT @@version, @@read_only, @@init_connect")) {
+      server.next();
+      boolean onMariaDb = server.getString(1).contains("MariaDB");
+      readOnlyAtLogin = !server.getString(2).matches("0|OFF");
+      String initConnect = Objects.toString(server.getString(3), "");
+      // A driver's reset reaches only the session that is in use.
+      reset =
+          driver == null || severalSessions
+              ? null
+              : MySqlReset.prepare(fresh, driver, onMariaDb, initConnect);
+    }
+  }
+
+  @Override
+  public boolean canReset() {
+    return reset != null;
+  }
+
+  @Override
+  public void reset() throws SQLException {
+    requireNonNull(reset).run();
+  }
+
+  @Override
+  public boolean resetRoutineState(StoredCode code, boolean hasInitSql) throws SQLException {
+    // The set-up may have given a value to one of the variables, and may not bear running twice.
+    if (reset == null || hasInitSql || loginSetsVariables) {
+      return false;
+    }
+    try {
+      Sql.execute(
+          connection,
+          code.variables().stream()
+              .map(name -> ", @" + name + " = NULL")
+              .collect(
+                  Collectors.joining(
+                      "", "SET @cistern = RELEASE_ALL_LOCKS(), @cistern = NULL", "")));
+      return true;
+    } catch (SQLException e) {
+      if (connection.isClosed()) {
+        throw e;
+      }
+      return false; // MariaDB has the function since 10.5.
+    }
+  }
+
+  @Override
+  public void rememberDriverOptions() throws SQLException {
+    if (driverOptions == null) {
+      driverOptions = readDriverOptions();
+    }
+  }
+
+  @Override
+  public void restoreDriverOptions() throws SQLException {
+    if (driverOptions != null && !driverOptions.equals(readDriverOptions())) {
+      throw new SQLException("A borrower has changed the driver's options");
+    }
+  }
+
+  /** Only MySQL's driver lets a caller change its options. The pool's own limits change one. */
+  private @Nullable Object readDriverOptions() throws SQLException {
+    if (driver == null || !mySqlsDriver) {
+      return null;
+    }
+    Map<Object, Object> options =
+        new HashMap<>((Properties) driver.part("getPropertySet").get("exposeAsProperties"));
+    options.remove("socketTimeout");
+    options.put("comment", String.valueOf(driver.call("getStatementComment")));
+    return options;
+  }
+
+  @Override
+  public void clearGeneratedIds() throws SQLException {
+    Sql.execute(connection, "DO LAST_INSERT_ID(0)");
+  }
+
+  /** Only a statement that reads a table empties the list of warnings. */
+  @Override
+  public void clearDiagnostics() throws SQLException {
+    Sql.execute(connection, "SELECT 1 FROM (SELECT 1) t LIMIT 0");
+  }
+
+  @Override
+  public boolean hasSeveralSessions() {
+    return severalSessions;
+  }
+
+  @Override
+  public boolean canLiftTimeouts() {
+    return !severalHosts;
+  }
+
+  @Override
+  public boolean callsThroughVariables() {
+    return mySqlsDriver || driver == null;
+  }
+
+  @Override
+  public boolean wasReadOnlyAtLogin() {
+    return readOnlyAtLogin;
+  }
+
+  @Override
+  public boolean mayBeInTransaction() throws SQLException {
+    if (driver == null) {
+      return super.mayBeInTransaction();
+    }
+    return mySqlsDriver
+        ? (Boolean) driver.part("getSession").part("getServerSession").get("inTransactionOnServer")
+        : ((Integer) driver.part("getContext").get("getServerStatus") & IN_TRANSACTION) != 0;
+  }
+
+  /** An error carries no status, so a statement that does nothing fetches one. */
+  @Override
+  public TransactionState transactionAfter(SQLException failure, boolean wrote)
+      throws SQLException {
+    if (!wrote || driver == null || failure.getErrorCode() == DEADLOCK) {
+      return failure.getErrorCode() == DEADLOCK
+          ? TransactionState.ROLLED_BACK
+          : TransactionState.OPEN;
+    }
+    try {
+      Sql.execute(connection, "DO 0");
+    } catch (SQLException e) {
+      if (SqlErrors.stateOf(e).startsWith("XA")) {
+        return TransactionState.ROLLED_BACK;
+      }
+      throw e;
+    }
+    return mayBeInTransaction() ? TransactionState.OPEN : TransactionState.ROLLED_BACK;
+  }
+
+  @Override
+  public TransactionMark markTransaction() throws SQLException {
+    return new MySqlTransactionMark(connection);
+  }
+}

@@ -1,0 +1,117 @@
+package io.cistern.jdbc.internal.dialect;
+
+import io.cistern.jdbc.internal.sql.StoredCode;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.SQLFeatureNotSupportedException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the pool asks of one connection that JDBC has no call for. This class itself serves a
+ * database that has no reset and cannot be asked about its transaction. Only the holder of the
+ * connection uses it.
+ */
+public class SessionCommands {
+  final Connection connection;
+
+  SessionCommands(Connection connection) {
+    this.connection = connection;
+  }
+
+  // The reset, which runs in autocommit mode.
+
+  public boolean canReset() {
+    return false;
+  }
+
+  /** Brings the session back to what it was after its login. */
+  public void reset() throws SQLException {
+    throw new SQLFeatureNotSupportedException("This database has no reset");
+  }
+
+  /**
+   * Removes what stored code has left, and keeps the prepared statements. Returns false if that
+   * takes a full {@link #reset}.
+   *
+   * @param hasInitSql whether the pool's own statements have set the session up
+   */
+  public boolean resetRoutineState(StoredCode code, boolean hasInitSql) throws SQLException {
+    return false;
+  }
+
+  /** Notes the driver's own options, before a borrower gets an object that can change them. */
+  public void rememberDriverOptions() throws SQLException {}
+
+  /** Restores what {@link #rememberDriverOptions} has noted, or throws. */
+  public void restoreDriverOptions() throws SQLException {}
+
+  public void forgetPlans() throws SQLException {}
+
+  /** Makes the session forget the ids that it has generated. It may run inside a transaction. */
+  public void clearGeneratedIds() throws SQLException {}
+
+  /** Makes the session forget the row counts and the warnings of its last statement. */
+  public void clearDiagnostics() throws SQLException {}
+
+  /** Whether the driver keeps sessions on several servers behind this one connection. */
+  public boolean hasSeveralSessions() {
+    return false;
+  }
+
+  /** Whether a network timeout that has been set can be lifted again on every socket. */
+  public boolean canLiftTimeouts() {
+    return true;
+  }
+
+  /**
+   * Whether the driver passes the values of a callable statement through the session's variables.
+   */
+  public boolean callsThroughVariables() {
+    return false;
+  }
+
+  /** Whether the server took no writes when this connection was opened. */
+  public boolean wasReadOnlyAtLogin() {
+    return false;
+  }
+
+  // Transactions.
+
+  /** Ends a transaction that SQL may have begun while the driver is in autocommit mode. */
+  public void rollBackSqlTransaction() throws SQLException {
+    // Manual commit is the one way that every driver has to send a rollback.
+    connection.setAutoCommit(false);
+    connection.rollback();
+    connection.setAutoCommit(true);
+  }
+
+  /** Whether a transaction may be open, by what the driver knows without asking the server. */
+  public boolean mayBeInTransaction() throws SQLException {
+    return !connection.getAutoCommit();
+  }
+
+  /** Whether the transaction refuses all work until a rollback. It may ask the server. */
+  public boolean isTransactionAborted() throws SQLException {
+    return false;
+  }
+
+  /**
+   * Tells what a failure has done to the transaction. It may ask the server.
+   *
+   * @param wrote whether the transaction had written before. If not, a wrong answer loses nothing
+   */
+  public TransactionState transactionAfter(SQLException failure, boolean wrote)
+      throws SQLException {
+    return SqlErrors.isRollback(failure) ? TransactionState.ROLLED_BACK : TransactionState.OPEN;
+  }
+
+  /** Whether the transaction has uncommitted writes, given that a statement may have made some. */
+  public boolean confirmsUncommittedWrites() throws SQLException {
+    return true;
+  }
+
+  /** Marks the transaction before SQL that may end it unseen. Returns null if no SQL can. */
+  public @Nullable TransactionMark markTransaction() throws SQLException {
+    return null;
+  }
+}

@@ -1,0 +1,42 @@
+package io.cistern.jdbc.internal.dialect;
+
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+
+/** Runs the pool's own statements. */
+public final class Sql {
+  private Sql() {}
+
+  public static void execute(Connection connection, String sql) throws SQLException {
+    try (Statement statement = connection.createStatement()) {
+      statement.execute(sql);
+    }
+  }
+
+  /** Returns the first value of the first row, or an empty text if there is none. */
+  static String value(Connection connection, String query) throws SQLException {
+    try (Statement statement = connection.createStatement()) {
+      return value(statement, query);
+    }
+  }
+
+  static String value(Statement statement, String query) throws SQLException {
+    List<String> values = column(statement, query);
+    return values.isEmpty() ? "" : values.get(0);
+  }
+
+  static List<String> column(Statement statement, String query) throws SQLException {
+    List<String> values = new ArrayList<>();
+    try (ResultSet rows = statement.executeQuery(query)) {
+      while (rows.next()) {
+        values.add(Objects.toString(rows.getString(1), ""));
+      }
+    }
+    return values;
+  }
+}

@@ -1,0 +1,40 @@
+package io.cistern.jdbc.internal.dialect;
+
+import io.cistern.jdbc.internal.sql.StoredCode;
+import java.sql.DatabaseMetaData;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+
+/** Reads a database's routines, triggers, views and policies from its catalog. */
+public interface StoredCodeReader {
+  /** Returns a text that is the same for all connections that see the same stored code. */
+  String databaseOf(DatabaseMetaData metaData) throws SQLException;
+
+  /** Returns, in one cheap query, a text that changes whenever the stored code does. */
+  String fingerprint(Statement statement) throws SQLException;
+
+  void read(Statement statement, StoredCode.Builder code) throws SQLException;
+
+  /**
+   * Whether the failure says that the server only speaks this database's protocol, and has no such
+   * catalog.
+   */
+  boolean lacksCatalog(SQLException failure);
+
+  /** Adds the rows of a query that gives a kind (routine, use or write), a name and a body. */
+  static void addRows(Statement statement, String query, StoredCode.Builder code)
+      throws SQLException {
+    try (ResultSet rows = statement.executeQuery(query)) {
+      while (rows.next()) {
+        String name = rows.getString(2);
+        String body = rows.getString(3);
+        switch (rows.getString(1)) {
+          case "routine" -> code.routine(name, body);
+          case "write" -> code.onWrite(name, body);
+          default -> code.onUse(name, body);
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,333 @@
+package io.cistern.jdbc.internal.session;
+
+import io.cistern.jdbc.internal.dialect.SessionCommands;
+import io.cistern.jdbc.internal.dialect.SqlErrors;
+import io.cistern.jdbc.internal.dialect.TransactionMark;
+import io.cistern.jdbc.internal.dialect.TransactionState;
+import io.cistern.jdbc.internal.sql.Effect;
+import java.sql.Connection;
+import java.sql.DatabaseMetaData;
+import java.sql.SQLException;
+import java.sql.SQLFeatureNotSupportedException;
+import java.sql.SQLTransactionRollbackException;
+import java.sql.Savepoint;
+import java.util.IdentityHashMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Follows a session's transaction, so that a commit fails when, and only when, work that the
+ * application believes stored has been lost.
+ *
+ * <p>Only the holder of the session uses it. What a failure has done to the transaction is asked
+ * just before the next statement or the commit, so a failure that is followed by a rollback costs
+ * no round trip.
+ */
+public final class TransactionTracker {
+  private final Connection raw;
+  private final SessionCommands commands;
+  private final boolean ddlCommits;
+
+  /** Whether the transaction belongs to JTA, and the database does not guard it as an XA branch. */
+  private boolean needsMarks;
+
+  private boolean inJta;
+
+  /** Whether the driver's own objects were handed out, so that writes and failures go unseen. */
+  private boolean exposed;
+
+  /** Whether a statement has succeeded that may have written, and is not yet committed. */
+  private boolean wrote;
+
+  /** The effects of the statement that is running. */
+  private int running;
+
+  private boolean sawFailure;
+  private @Nullable SQLException unexamined;
+
+  /** Whether the unexamined failure may have come after some of its statement's writes. */
+  private boolean failedPartly;
+
+  private @Nullable SQLException abortedBy;
+
+  /** The failure with which the database has rolled earlier writes back. */
+  private @Nullable SQLException lostTo;
+
+  private @Nullable TransactionMark mark;
+  private boolean wroteBeforeMark;
+  private boolean committedEarly;
+
+  /** For each savepoint, whether the transaction had written before it. */
+  private @Nullable IdentityHashMap<Savepoint, Boolean> savepoints;
+
+  TransactionTracker(Connection raw, SessionCommands commands) throws SQLException {
+    this.raw = raw;
+    this.commands = commands;
+    ddlCommits = commitsOnDdl(raw.getMetaData());
+  }
+
+  private static boolean commitsOnDdl(@Nullable DatabaseMetaData metaData) throws SQLException {
+    try {
+      return metaData != null && metaData.dataDefinitionCausesTransactionCommit();
+    } catch (SQLFeatureNotSupportedException | UnsupportedOperationException unknown) {
+      return false;
+    }
+  }
+
+  /** Notes that a JTA transaction has begun, as an XA branch or as a local transaction. */
+  public void beginInJta(boolean asBranch) {
+    inJta = true;
+    needsMarks = !asBranch;
+  }
+
+  /** Whether a statement would commit writes that belong to the transaction. */
+  public boolean wouldCommitWrites(int effects) throws SQLException {
+    if (!ddlCommits || (effects & Effect.IMPLICIT_COMMIT) == 0) {
+      return false;
+    }
+    examine();
+    return (effects & Effect.WRITE_BEFORE_DDL) != 0
+        || (wrote && commands.confirmsUncommittedWrites());
+  }
+
+  void beforeStatement(int effects) throws SQLException {
+    examine();
+    if ((effects & (Effect.COMMIT | (ddlCommits ? Effect.IMPLICIT_COMMIT : 0))) != 0) {
+      refuseIfWorkIsLost();
+    }
+    if (needsMarks && (effects & Effect.MAY_END) != 0) {
+      mark = commands.markTransaction();
+      wroteBeforeMark = wrote;
+    }
+    running = effects;
+  }
+
+  /**
+   * Notes that the running statement has succeeded.
+   *
+   * @param changedRows false if its update count is known to be zero
+   */
+  void afterStatement(boolean changedRows) throws SQLException {
+    int effects = running;
+    running = 0;
+    abortedBy = null;
+    if ((effects & Effect.END) != 0) {
+      ended();
+    }
+    boolean committed = ddlCommits && (effects & Effect.IMPLICIT_COMMIT) != 0;
+    if (committed) {
+      wrote = false;
+    } else if ((effects & Effect.WRITE) != 0
+        && (changedRows || (effects & Effect.UNCOUNTED_WRITE) != 0)) {
+      wrote = commands.mayBeInTransaction();
+    }
+  }
+
+  void failed(SQLException failure) {
+    sawFailure = true;
+    if (unexamined == null
+        || (SqlErrors.isRollback(failure) && !SqlErrors.isRollback(unexamined))) {
+      unexamined = failure;
+    }
+    failedPartly |=
+        (running & Effect.WRITE) != 0 && (running & (Change.BATCH | Effect.UNCOUNTED_WRITE)) != 0;
+    running = 0;
+  }
+
+  void exposed() {
+    exposed = true;
+  }
+
+  /** Returns the failure to report if a commit would not store all the work, and otherwise null. */
+  public @Nullable SQLException lostWork() throws SQLException {
+    examine();
+    if (lostTo != null) {
+      return loss(
+          "the database had already undone its earlier work",
+          SqlErrors.isRollback(lostTo) ? lostTo.getSQLState() : "40000",
+          lostTo);
+    }
+    return (wrote || exposed) && isAborted()
+        ? loss("one of its statements had failed", "25P02", abortedBy)
+        : null;
+  }
+
+  private static SQLException loss(
+      String why, @Nullable String state, @Nullable SQLException cause) {
+    return new SQLTransactionRollbackException(
+        "The transaction was rolled back and nothing was stored, because "
+            + why
+            + (cause == null ? "" : ": " + cause.getMessage()),
+        state,
+        cause);
+  }
+
+  /** Whether the database refuses all work, a commit included, until a rollback. */
+  public boolean isAborted() throws SQLException {
+    return (sawFailure || exposed) && commands.isTransactionAborted();
+  }
+
+  /** Whether SQL that the pool could not see has committed some of a JTA transaction's work. */
+  public boolean hasCommittedEarly() throws SQLException {
+    if (mark != null) {
+      examine();
+    }
+    return committedEarly;
+  }
+
+  /** The same by what is known now, for a thread that may not use the connection. */
+  public boolean mayHaveCommittedEarly() {
+    return committedEarly || mark != null;
+  }
+
+  /** Commits, or rolls back and throws if the commit would store less than all. */
+  public void commit() throws SQLException {
+    if (raw.getAutoCommit()) {
+      raw.commit(); // The driver refuses that in its own words, or does nothing.
+      return;
+    }
+    prepareToCommit();
+    try {
+      raw.commit();
+    } finally {
+      ended();
+    }
+  }
+
+  public void setAutoCommit(boolean autoCommit) throws SQLException {
+    if (!autoCommit || raw.getAutoCommit()) {
+      raw.setAutoCommit(autoCommit);
+      return;
+    }
+    // The caller may be a finally block, after which the connection must not stay in manual commit.
+    try {
+      prepareToCommit();
+    } catch (SQLTransactionRollbackException lost) {
+      alsoRun(() -> raw.setAutoCommit(true), lost);
+      throw lost;
+    }
+    raw.setAutoCommit(true);
+    ended();
+  }
+
+  public void rollback() throws SQLException {
+    raw.rollback();
+    ended();
+  }
+
+  public Savepoint noteSavepoint(Savepoint savepoint) {
+    if (savepoints == null) {
+      savepoints = new IdentityHashMap<>();
+    }
+    savepoints.put(savepoint, wrote);
+    return savepoint;
+  }
+
+  public void rollBackTo(Savepoint savepoint) throws SQLException {
+    raw.rollback(savepoint);
+    // The savepoint would have ended with its transaction, so the last failure undid nothing.
+    unexamined = null;
+    failedPartly = false;
+    abortedBy = null;
+    wrote = savepoints == null ? wrote : savepoints.getOrDefault(savepoint, wrote);
+  }
+
+  public void release(Savepoint savepoint) throws SQLException {
+    raw.releaseSavepoint(savepoint);
+    if (savepoints != null) {
+      savepoints.remove(savepoint);
+    }
+  }
+
+  /** Asks what the last failure, or the last statement that could not be seen, has done. */
+  public void examine() throws SQLException {
+    SQLException failure = unexamined;
+    TransactionMark pending = mark;
+    unexamined = null;
+    mark = null;
+    boolean partly = failedPartly;
+    failedPartly = false;
+    try {
+      if (pending != null) {
+        apply(pending.check(failure != null), failure);
+        wrote |= partly && commands.mayBeInTransaction();
+      } else if (failure != null) {
+        apply(commands.transactionAfter(failure, wrote), failure, partly);
+      }
+    } catch (SQLException e) {
+      // Until the question has been answered, no commit may pass.
+      unexamined = failure;
+      mark = pending;
+      throw e;
+    }
+  }
+
+  private void apply(TransactionState state, SQLException failure, boolean partly)
+      throws SQLException {
+    switch (state) {
+      case OPEN -> wrote |= partly && commands.mayBeInTransaction();
+      case ABORTED -> abortedBy = abortedBy == null ? failure : abortedBy;
+      case ROLLED_BACK -> {
+        lostTo = lostTo == null && wrote ? failure : lostTo;
+        wrote = false;
+      }
+    }
+  }
+
+  private void apply(TransactionMark.Ending ending, @Nullable SQLException failure) {
+    if (ending == TransactionMark.Ending.NONE) {
+      return;
+    }
+    committedEarly |= ending != TransactionMark.Ending.ROLLED_BACK;
+    if (ending != TransactionMark.Ending.COMMITTED && wroteBeforeMark && lostTo == null) {
+      lostTo = failure != null ? failure : new SQLException("A routine has ended the transaction");
+    }
+  }
+
+  private void prepareToCommit() throws SQLException {
+    refuseIfWorkIsLost();
+    if (isAborted()) {
+      rollback();
+    }
+  }
+
+  private void refuseIfWorkIsLost() throws SQLException {
+    SQLException lost = lostWork();
+    if (lost == null) {
+      return;
+    }
+    // A JTA transaction stays doomed until its manager ends it.
+    if (!inJta) {
+      alsoRun(raw.getAutoCommit() ? commands::rollBackSqlTransaction : raw::rollback, lost);
+      ended();
+    }
+    throw lost;
+  }
+
+  private static void alsoRun(SqlAction step, SQLException reported) {
+    try {
+      step.run();
+    } catch (SQLException e) {
+      reported.addSuppressed(e);
+    }
+  }
+
+  private void ended() {
+    wrote = false;
+    sawFailure = false;
+    unexamined = null;
+    failedPartly = false;
+    abortedBy = null;
+    lostTo = null;
+    savepoints = null;
+  }
+
+  void leaseEnded() {
+    ended();
+    running = 0;
+    inJta = false;
+    needsMarks = false;
+    exposed = false;
+    mark = null;
+    committedEarly = false;
+  }
+}

@@ -1,0 +1,7 @@
+package io.cistern.suite;
+
+class MariaDbInDoubtTest extends InDoubtContract {
+  MariaDbInDoubtTest() {
+    super(mariaDb());
+  }
+}

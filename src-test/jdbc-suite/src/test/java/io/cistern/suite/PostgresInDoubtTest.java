@@ -1,0 +1,7 @@
+package io.cistern.suite;
+
+class PostgresInDoubtTest extends InDoubtContract {
+  PostgresInDoubtTest() {
+    super(postgres());
+  }
+}
