@@ -18,7 +18,7 @@
   <dependencies>
     <dependency>
       <groupId>io.cistern</groupId>
-      <artifactId>cistern-core</artifactId>
+      <artifactId>cistern-jdbc</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>
