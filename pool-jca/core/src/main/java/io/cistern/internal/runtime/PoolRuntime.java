@@ -14,8 +14,6 @@ import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.locks.LockSupport;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The threads and the clock that pools share: workers for whatever does I/O, and one housekeeping
@@ -28,35 +26,40 @@ public final class PoolRuntime implements AutoCloseable {
   private static final int STACK_FRAMES_FOR_EXECUTOR = 1000;
   private static final AtomicInteger THREAD_NUMBERS = new AtomicInteger();
 
+  /** A thread for each of many idle pools would cost more in wake-ups than in work. */
+  private static final TickLoop STANDALONE_LOOP =
+      new TickLoop(task -> newThread("housekeeper", task).start(), TICK);
+
   private final Executor workers;
-  private final Executor longRunning;
+  private final TickLoop loop;
+  private final Runnable tick = this::tick;
   private final Ticker ticker;
   private final List<RunningPool> pools = new CopyOnWriteArrayList<>();
   private final Queue<Runnable> postponed = new ConcurrentLinkedQueue<>();
-
-  /** Stands for the housekeeping loop that should be running, if any. */
-  private volatile @Nullable Object loopToken;
-
-  @GuardedBy("this")
-  private @Nullable Thread loopThread;
 
   @GuardedBy("this")
   private boolean closed;
 
   /**
    * Runs on the given threads. Neither executor may block or run a task on the calling thread; a
-   * task that one rejects gets a thread of its own.
+   * task that an executor rejects gets a thread of its own.
    *
-   * @param longRunning runs the housekeeping loop. A test that calls {@link #tick} itself passes
-   *     one that drops it
+   * @param longRunning runs the housekeeping loop. A test that calls {@link #tick} itself passes an
+   *     executor that drops the loop
    */
   public PoolRuntime(Executor workers, Executor longRunning, Ticker ticker) {
+    this(workers, new TickLoop(task -> submit(longRunning, task), TICK), ticker);
+  }
+
+  private PoolRuntime(Executor workers, TickLoop loop, Ticker ticker) {
     this.workers = workers;
-    this.longRunning = longRunning;
+    this.loop = loop;
     this.ticker = ticker;
   }
 
-  /** Runs on daemon threads of its own, which end soon after their work. */
+  /**
+   * Runs on daemon threads of its own, which end soon after their work, and a shared housekeeper.
+   */
   public static PoolRuntime standalone() {
     Executor workers =
         new ThreadPoolExecutor(
@@ -66,7 +69,7 @@ public final class PoolRuntime implements AutoCloseable {
             TimeUnit.SECONDS,
             new SynchronousQueue<>(),
             task -> newThread("worker", task));
-    return new PoolRuntime(workers, task -> newThread("housekeeper", task).start(), Ticker.SYSTEM);
+    return new PoolRuntime(workers, STANDALONE_LOOP, Ticker.SYSTEM);
   }
 
   public Ticker ticker() {
@@ -111,7 +114,7 @@ public final class PoolRuntime implements AutoCloseable {
     }
   }
 
-  /** Closes every pool. They wait for their borrowers side by side, not one after another. */
+  /** Closes every pool. The pools wait for their borrowers side by side, not one after another. */
   @Override
   public void close() {
     synchronized (this) {
@@ -122,31 +125,24 @@ public final class PoolRuntime implements AutoCloseable {
     open.forEach(RunningPool::close);
   }
 
-  public void add(RunningPool pool) {
-    Object token = new Object();
-    synchronized (this) {
-      if (closed) {
-        throw new IllegalStateException(
-            Texts.nameOf(pool.name()) + " cannot start: Cistern has been stopped");
-      }
-      pools.add(pool);
-      if (loopToken != null) {
-        return;
-      }
-      loopToken = token;
+  public synchronized void add(RunningPool pool) {
+    if (closed) {
+      throw new IllegalStateException(
+          Texts.nameOf(pool.name()) + " cannot start: Cistern has been stopped");
     }
-    try {
-      submit(longRunning, () -> keepHouse(token));
-    } catch (RuntimeException | Error noThread) {
-      synchronized (this) {
-        pools.remove(pool);
-        loopToken = null;
-      }
-      throw noThread;
+    if (pools.isEmpty()) {
+      loop.add(tick);
+    }
+    pools.add(pool);
+  }
+
+  public synchronized void remove(RunningPool pool) {
+    if (pools.remove(pool) && pools.isEmpty()) {
+      loop.remove(tick);
     }
   }
 
-  /** Only the ticking thread takes tasks off the queue. */
+  /** Only the ticking thread takes tasks off the queue, so a task that fails to start stays. */
   private void startPostponed() {
     try {
       for (Runnable task = postponed.peek(); task != null; task = postponed.peek()) {
@@ -155,35 +151,6 @@ public final class PoolRuntime implements AutoCloseable {
       }
     } catch (RuntimeException | Error noThread) {
       Failures.log(Level.DEBUG, "There is still no thread", noThread);
-    }
-  }
-
-  public synchronized void remove(RunningPool pool) {
-    pools.remove(pool);
-    if (pools.isEmpty()) {
-      loopToken = null;
-      LockSupport.unpark(loopThread);
-      loopThread = null;
-    }
-  }
-
-  /** Only the removal of the last pool ends this loop. Between ticks it allocates nothing. */
-  @SuppressWarnings("ReferenceEquality")
-  private void keepHouse(Object token) {
-    synchronized (this) {
-      if (loopToken == token) {
-        loopThread = Thread.currentThread();
-      }
-    }
-    while (loopToken == token) {
-      try {
-        LockSupport.parkNanos(token, TICK);
-        // An interrupt would make every later park return at once.
-        Thread.interrupted();
-        tick();
-      } catch (Throwable e) {
-        // The heap is too full even to report a failed tick. The next tick tries again.
-      }
     }
   }
 
@@ -196,7 +163,8 @@ public final class PoolRuntime implements AutoCloseable {
   }
 
   /**
-   * Overflows here if the stack is nearly full. An overflow inside an executor can leave it locked.
+   * Overflows here if the stack is nearly full. An overflow inside an executor could leave the
+   * executor locked.
    */
   private static int requireStack(int frames) {
     return frames == 0 ? 0 : 1 + requireStack(frames - 1);

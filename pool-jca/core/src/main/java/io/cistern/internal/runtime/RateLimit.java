@@ -3,7 +3,10 @@ package io.cistern.internal.runtime;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Lets a few reports through in each period, and counts the rest. For one thread at a time. */
+/**
+ * Lets a few reports through in each period, and counts the rest. Only one thread at a time may use
+ * an instance.
+ */
 public final class RateLimit {
   private static final long PERIOD = TimeUnit.SECONDS.toNanos(10);
 
@@ -23,7 +26,10 @@ public final class RateLimit {
     skipped += reports;
   }
 
-  /** Returns the message with a note of those skipped before it, or null to skip it too. */
+  /**
+   * Returns the message with the number of reports skipped before it, or null if this report is
+   * skipped too.
+   */
   public @Nullable String pass(String message) {
     long now = ticker.nanos();
     if (passed == 0 || now - periodStart >= PERIOD) {

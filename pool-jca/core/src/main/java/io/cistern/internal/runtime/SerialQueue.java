@@ -6,9 +6,9 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * Tasks that run one at a time, in the order they were added. At most one drainer runs: the one
- * started for the task that raised the count from zero. Past a limit, tasks are dropped rather than
- * hoarded.
+ * Runs tasks one at a time, in the order in which they were added. At most one thread drains the
+ * queue: the thread started for the task that raised the count from zero. Past a limit, tasks are
+ * dropped rather than hoarded.
  */
 public final class SerialQueue {
   private static final int MOST_QUEUED = 10_000;
