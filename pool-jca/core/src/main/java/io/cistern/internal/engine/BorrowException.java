@@ -8,10 +8,10 @@ import org.jspecify.annotations.Nullable;
 public final class BorrowException extends Exception {
   private static final long serialVersionUID = 1L;
 
-  /** How it ended. */
+  /** How the borrow ended. */
   public enum Kind {
     TIMEOUT,
-    /** The pool was full, and is set not to wait. */
+    /** The pool was full, and is set not to wait or has {@code maxWaiters} waiters. */
     EXHAUSTED,
     /** A connect failed, and trying again is pointless or not wanted. */
     REFUSED,
@@ -24,7 +24,9 @@ public final class BorrowException extends Exception {
   private final Kind kind;
 
   BorrowException(Kind kind, String message, @Nullable Throwable cause) {
-    super(message, cause);
+    // Each kind of pool throws an exception of its own, and a second stack would double the cost of
+    // turning a crowd away.
+    super(message, cause, true, false);
     this.kind = kind;
   }
 

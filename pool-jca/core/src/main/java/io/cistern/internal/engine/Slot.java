@@ -30,7 +30,7 @@ public final class Slot<C> extends SlotWord {
 
   private static final long LEASE_WITHOUT_IO = TimeUnit.MICROSECONDS.toNanos(1);
   private static final int QUICK_LEASES_PER_UNCHECKED = 16;
-  private static final int MOST_UNCHECKED_LEASES = 127;
+  private static final int MOST_UNCHECKED_LEASES = 4095;
 
   @SuppressWarnings("rawtypes")
   private static final AtomicReferenceFieldUpdater<Slot, @Nullable LeaseInfo> LEASE_INFO =
@@ -233,11 +233,11 @@ public final class Slot<C> extends SlotWord {
     }
   }
 
-  /** Takes an idle slot that has no flag. */
+  /** Takes an idle slot that has no flag, unless the borrow has to read the clock. */
   boolean tryLendFast(Thread borrower) {
     long seen = word;
     long step = fastBorrowStep(seen);
-    return step != 0 && lend(seen, seen + step, borrower);
+    return step != 0 && seen + step < firstCheckedWord && lend(seen, seen + step, borrower);
   }
 
   /**
@@ -245,9 +245,10 @@ public final class Slot<C> extends SlotWord {
    */
   boolean tryLend(Thread borrower) {
     for (long seen = word(); (seen & (STATE | RETIRING | SUSPECT)) == IDLE; seen = word()) {
-      if ((seen & SAMPLE) == 0
-          ? lend(seen, seen + LENT, borrower)
-          : lendIfFresh(seen, ((seen & ~SAMPLE) | TIMED) + LENT, borrower)) {
+      boolean sampled = (seen & SAMPLE) != 0;
+      long next = (sampled ? (seen & ~SAMPLE) | TIMED : seen) + LENT;
+      boolean checked = sampled || next >= firstCheckedWord;
+      if (checked ? lendIfFresh(seen, next, borrower) : lend(seen, next, borrower)) {
         return true;
       }
     }
@@ -255,9 +256,6 @@ public final class Slot<C> extends SlotWord {
   }
 
   private boolean lend(long seen, long next, Thread borrower) {
-    if (next >= firstCheckedWord) {
-      return lendIfFresh(seen, next, borrower);
-    }
     if (!swap(seen, next)) {
       return false;
     }
@@ -279,11 +277,8 @@ public final class Slot<C> extends SlotWord {
     long leases = next / GENERATION - lastCheckedWord / GENERATION;
     long quick = silence > 0 && silence < leases * LEASE_WITHOUT_IO ? quickLeases + leases : 0;
     long unchecked = Math.min(MOST_UNCHECKED_LEASES, quick / QUICK_LEASES_PER_UNCHECKED);
-    if (!swap(seen, next)) {
+    if (!lend(seen, next, borrower)) {
       return false;
-    }
-    if (holder != borrower) {
-      holder = borrower;
     }
     quickLeases = quick;
     lastCheckedWord = next;

@@ -69,7 +69,9 @@ final class WaitQueues<C> {
             subPool.backoff.failure(),
             withCounts ? counts(subPool, queueFull) : null,
             queueFull);
-    state.lock.afterUnlock(waiter::wake);
+    if (waiter.thread != Thread.currentThread()) {
+      state.lock.afterUnlock(waiter::wake);
+    }
     waiter.failure = failure;
     remove(waiter);
     state.changed(subPool);
