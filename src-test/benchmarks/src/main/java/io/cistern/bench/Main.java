@@ -33,11 +33,17 @@ public final class Main {
     Figures figures = new Figures();
     runBenchmarks(given, figures);
 
-    Scenarios scenarios = new Scenarios(figures, given.getForkCount().orElse(3));
+    int rounds = given.getForkCount().orElse(3);
+    Scenarios scenarios = new Scenarios(figures, rounds);
+    StressScenarios stress = new StressScenarios(figures, rounds);
     Map<String, Scenario> named = new LinkedHashMap<>();
     named.put("ExhaustedPlatform", () -> scenarios.exhausted(false));
     if (Timing.hasVirtualThreads()) {
       named.put("ExhaustedVirtual", () -> scenarios.exhausted(true));
+      named.put("ManyTenants", stress::manyTenants);
+      named.put("ManyWaitersOneKey", () -> stress.manyWaiters(100_000, 1));
+      named.put("ManyWaitersManyKeys", () -> stress.manyWaiters(10_000, 10_000));
+      named.put("Overload", stress::overload);
     } else {
       System.out.println("The runs on virtual threads need JDK 21 or later, and are left out.");
     }
@@ -45,7 +51,9 @@ public final class Main {
     named.put("ColdBurstShort", () -> scenarios.coldBurst(Duration.ofMillis(2)));
     named.put("ColdBurstLong", () -> scenarios.coldBurst(Duration.ofMillis(200)));
     named.put("Recovery", scenarios::recovery);
+    named.put("Isolation", stress::isolation);
     named.put("IdleKeys", scenarios::idleKeys);
+    named.put("IdlePools", scenarios::idlePools);
     for (Map.Entry<String, Scenario> scenario : named.entrySet()) {
       if (given.getIncludes().isEmpty()
           || given.getIncludes().stream()

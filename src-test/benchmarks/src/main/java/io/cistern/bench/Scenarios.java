@@ -8,6 +8,7 @@ import java.lang.management.ManagementFactory;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
@@ -250,6 +251,21 @@ final class Scenarios {
               (System.nanoTime() - start) / 1e6);
         }
       }
+    }
+  }
+
+  /** What 300 pools with a connection each cost while nobody uses them. */
+  void idlePools() throws Exception {
+    List<DataSource> pools = new ArrayList<>();
+    for (int i = 0; i < 300; i++) {
+      pools.add(Pools.onStub("cistern", StubDriver.URL, 10));
+      Pools.borrowAndClose(pools.get(i));
+    }
+    for (int round = 0; round < rounds; round++) {
+      figures.add("300 idle pools, housekeeping", "% of a core", "cistern", housekeeping());
+    }
+    for (DataSource pool : pools) {
+      Pools.close(pool);
     }
   }
 
