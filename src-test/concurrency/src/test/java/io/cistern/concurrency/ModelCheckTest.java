@@ -121,7 +121,7 @@ class ModelCheckTest {
 
     @Operation
     public void timeOut() {
-      useWithoutPatience("a");
+      useWithoutWaiting("a");
     }
 
     @Operation

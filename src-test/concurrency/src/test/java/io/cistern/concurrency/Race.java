@@ -91,7 +91,7 @@ public abstract class Race {
     }
   }
 
-  final void useWithoutPatience(String key) {
+  final void useWithoutWaiting(String key) {
     release(work(key, Duration.ZERO, Kind.TIMEOUT));
   }
 

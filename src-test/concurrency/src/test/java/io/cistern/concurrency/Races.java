@@ -50,7 +50,7 @@ public final class Races {
     }
   }
 
-  /** Two threads take turns on one connection, the plain way too. */
+  /** Two threads take turns on one connection, on the fast path too. */
   @JCStressTest
   @State
   public static class ReturnAgainstBorrow extends Race {
@@ -118,7 +118,7 @@ public final class Races {
 
     @Actor
     public void second() {
-      useWithoutPatience("a");
+      useWithoutWaiting("a");
     }
 
     @Arbiter

@@ -3,8 +3,8 @@ package io.cistern.internal.engine;
 import io.cistern.internal.settings.PoolSettings;
 
 /**
- * Opens, validates and closes one kind of connection. Those three run on workers, under no lock,
- * and may block: the engine keeps the time limits.
+ * Opens, validates and closes one kind of connection. Those three methods run on workers, under no
+ * lock, and may block: the engine keeps the time limits.
  */
 public interface Connector<K, C> {
   C open(K key) throws Exception;
@@ -15,15 +15,17 @@ public interface Connector<K, C> {
   /** Closes a connection that nobody uses. */
   void close(C connection) throws Exception;
 
-  /** Closes a connection that may be in use or stuck. It is called instead of {@link #close}. */
+  /**
+   * Closes a connection that may be in use or stuck. The engine then does not call {@link #close}.
+   */
   default void abort(C connection) throws Exception {
     close(connection);
   }
 
   /**
-   * Names a key in MBeans and messages, without any secret. A key that connects takes over from an
-   * earlier one with the same label, whose connections are closed: that is how a changed password
-   * retires the old one.
+   * Names a key in MBeans and messages, without any secret. A key that connects replaces an earlier
+   * key with the same label, and the earlier key's connections are closed. A changed password
+   * retires the old password in this way.
    */
   default String label(K key) {
     return String.valueOf(key);
@@ -47,10 +49,13 @@ public interface Connector<K, C> {
     return 0;
   }
 
-  /** Takes the settings that an operator has changed in the running pool. It does no I/O. */
+  /**
+   * Takes the settings that an operator has changed in the running pool. This method must do no
+   * I/O.
+   */
   default void reconfigure(PoolSettings settings) {}
 
-  /** Frees what the connections shared, once they are closed. It may be called twice. */
+  /** Frees what the connections shared, once they are closed. The call may come twice. */
   default void poolClosed() {}
 
   /** Returns a failure of {@link #open} in a form that shows no secret. */

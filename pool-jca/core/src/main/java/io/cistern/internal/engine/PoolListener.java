@@ -2,7 +2,7 @@ package io.cistern.internal.engine;
 
 import io.cistern.internal.stats.CloseReason;
 
-/** Hears what a pool does. It is never called under the pool's lock. */
+/** Hears what a pool does. The engine never calls a listener under the pool's lock. */
 public interface PoolListener {
   /**
    * A key has become live: it was pinned, or is about to lend its first connection. The key
@@ -33,7 +33,8 @@ public interface PoolListener {
   /**
    * A connection has been held for too long.
    *
-   * @param where the stack of the borrow if it was recorded, and otherwise the holder's current one
+   * @param where the stack of the borrow if it was recorded, and otherwise the holder's current
+   *     stack
    */
   default void leak(String label, String message, Throwable where) {}
 

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 abstract class CommonBean implements CommonMXBean {
   final KeyedPool<?, ?> pool;
 
-  /** Null for the whole pool. */
+  /** The scope is null for the whole pool. */
   private final @Nullable SubPool<?, ?> scope;
 
   CommonBean(KeyedPool<?, ?> pool, @Nullable SubPool<?, ?> scope) {
@@ -20,7 +20,7 @@ abstract class CommonBean implements CommonMXBean {
     this.scope = scope;
   }
 
-  /** Empty if none was closed, and for a key, which does not keep the reasons. */
+  /** Returns an empty text if no connection was closed, and for a key, which keeps no reasons. */
   String closedByReason() {
     return "";
   }

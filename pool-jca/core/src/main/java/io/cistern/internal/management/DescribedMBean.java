@@ -24,7 +24,9 @@ import javax.management.StandardMBean;
 
 /** An MXBean that shows its interface's {@link Description} texts and parameter names. */
 class DescribedMBean extends StandardMBean {
-  /** One description for each interface: with thousands of keys, one each would cost megabytes. */
+  /**
+   * The MBeans of an interface share a description, since thousands of copies would cost megabytes.
+   */
   private static final Map<Class<?>, MBeanInfo> SHARED = new ConcurrentHashMap<>();
 
   /** jconsole shows operations in the order given, which reflection would leave to chance. */

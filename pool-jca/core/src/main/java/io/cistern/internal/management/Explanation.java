@@ -19,7 +19,7 @@ final class Explanation {
 
   private Explanation() {}
 
-  /** The connections come longest held first. */
+  /** The list of connections must have the longest held first. */
   static String of(
       String subject,
       Counts counts,

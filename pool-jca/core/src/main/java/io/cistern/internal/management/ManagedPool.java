@@ -35,9 +35,9 @@ public final class ManagedPool<K, C> implements SettingsBean.Live, AutoCloseable
   }
 
   /**
-   * Starts a pool and registers its MBean. Closing the pool or its runtime unregisters it.
+   * Starts a pool and registers its MBean. Closing the pool or its runtime unregisters the MBean.
    *
-   * @param kind what it connects to, for operators: JDBC or Redis
+   * @param kind what the pool connects to, for operators: JDBC or Redis
    */
   public static <K, C> ManagedPool<K, C> start(
       String kind,

@@ -11,7 +11,7 @@ import javax.management.ObjectName;
 final class Notifier extends NotificationBroadcasterSupport {
   private final AtomicLong sequence = new AtomicLong();
 
-  /** One entry for all types: jconsole would show four that look alike. */
+  /** All types share one entry, because jconsole would show four entries that look alike. */
   Notifier() {
     super(
         new MBeanNotificationInfo(

@@ -15,8 +15,8 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The operations that both MBeans have, on one key or with null on the whole pool. Each says what
- * it did, to the operator and to the log.
+ * The operations that both MBeans have, on one key or with null on the whole pool. Each operation
+ * says what it did, to the operator and to the log.
  */
 final class Operations {
   private Operations() {}

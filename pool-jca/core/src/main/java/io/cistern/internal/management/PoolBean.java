@@ -350,7 +350,10 @@ final class PoolBean extends CommonBean implements PoolMXBean {
     return subPool;
   }
 
-  /** Logged, because GlassFish's JMX connector hides an exception's message from jconsole. */
+  /**
+   * The reason is logged too, because GlassFish's JMX connector hides an exception's message from
+   * jconsole.
+   */
   private static IllegalArgumentException refusal(String reason) {
     LOG.log(Level.INFO, () -> "Refused: " + reason);
     return new IllegalArgumentException(reason);

@@ -2,27 +2,29 @@ package io.cistern.internal.stats;
 
 /** Why a connection was closed. */
 public enum CloseReason {
-  /** It was idle for too long. */
+  /** The connection was idle for too long. */
   IDLE,
-  /** There were more than a limit allows. */
+  /** There were more connections than a limit allows. */
   SURPLUS,
   LIFETIME,
-  /** It failed validation. */
+  /** The connection failed validation. */
   INVALID,
-  /** Its borrower met a fatal error. */
+  /** The connection's borrower met a fatal error. */
   BROKEN,
-  /** Its session could not be reset. */
+  /** The connection's session could not be reset. */
   UNCLEAN,
-  /** Its server has become read-only. */
+  /** The connection's server has become read-only. */
   DEMOTED,
-  /** Another key needed its place under the cap. */
+  /** Another key needed the connection's place under the cap. */
   REBALANCED,
   CLEARED,
-  /** It was taken from a borrower that had stopped using it. */
+  /** The connection was taken from a borrower that had stopped using it. */
   ABANDONED,
-  /** It was taken from its borrower by an operator or by a rollback from another thread. */
+  /**
+   * The connection was taken from its borrower by an operator or by a rollback from another thread.
+   */
   REVOKED,
-  /** It was opened after its time limit, and there was no use or no room for it. */
+  /** The connection was opened after its time limit, when there was no use or no room for it. */
   LATE,
   SHUTDOWN
 }

@@ -18,12 +18,12 @@ import java.util.stream.Stream;
  * The clock, the workers and the server of a {@link Simulation}, all on one thread. A task hangs by
  * staying in the queue, or by letting the simulation go on in the middle of its I/O.
  */
-final class SimulatedServer implements Connector<String, SimulatedServer.Link>, Executor {
+final class SimulatedServer implements Connector<String, SimulatedServer.Connection>, Executor {
   /** The shortest of the time limits that a simulation sets. */
   static final long TIME_LIMIT = TimeUnit.SECONDS.toNanos(1);
 
   /** A connection, from the start of its open. */
-  static final class Link {
+  static final class Connection {
     final String key;
     boolean closed;
     boolean lent;
@@ -33,14 +33,14 @@ final class SimulatedServer implements Connector<String, SimulatedServer.Link>, 
 
     long lastSignOfLife;
 
-    Link(String key) {
+    Connection(String key) {
       this.key = key;
     }
   }
 
   private record Task(Runnable work, long since, long hangsUntil) {}
 
-  final List<Link> links = new ArrayList<>();
+  final List<Connection> connections = new ArrayList<>();
 
   /** The engine catches what a connector throws, so a broken rule is noted here instead. */
   final List<String> violations = new ArrayList<>();
@@ -113,53 +113,53 @@ final class SimulatedServer implements Connector<String, SimulatedServer.Link>, 
   }
 
   @Override
-  public Link open(String key) throws Exception {
-    Link link = new Link(key);
-    links.add(link);
+  public Connection open(String key) throws Exception {
+    Connection connection = new Connection(key);
+    connections.add(connection);
     opens++;
     try {
       io();
     } catch (Exception | Error e) {
-      links.remove(link);
+      connections.remove(connection);
       throw e;
     }
     lateOpens += overdueTasks() > 0 ? 1 : 0;
-    link.lastSignOfLife = now;
-    return link;
+    connection.lastSignOfLife = now;
+    return connection;
   }
 
   @Override
-  public void validate(Link link) throws Exception {
-    if (link.lent) {
+  public void validate(Connection connection) throws Exception {
+    if (connection.lent) {
       violations.add("validated under its borrower");
     }
     try {
       io();
     } catch (Exception | Error e) {
-      link.banned = true;
+      connection.banned = true;
       throw e;
     }
-    link.lastSignOfLife = now;
+    connection.lastSignOfLife = now;
   }
 
   @Override
-  public void close(Link link) throws Exception {
-    if (link.lent) {
+  public void close(Connection connection) throws Exception {
+    if (connection.lent) {
       violations.add("closed under its borrower");
     }
-    abort(link);
+    abort(connection);
   }
 
   @Override
-  public void abort(Link link) throws Exception {
-    if (link.closed) {
+  public void abort(Connection connection) throws Exception {
+    if (connection.closed) {
       violations.add("closed twice");
     }
-    link.closed = true;
+    connection.closed = true;
     try {
       io();
     } finally {
-      links.remove(link);
+      connections.remove(connection);
     }
   }
 

@@ -2,7 +2,7 @@ package io.cistern.internal.engine;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.cistern.internal.engine.SimulatedServer.Link;
+import io.cistern.internal.engine.SimulatedServer.Connection;
 import io.cistern.internal.runtime.PoolRuntime;
 import io.cistern.internal.settings.Configuration;
 import io.cistern.internal.settings.PoolSettings;
@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 /**
  * One life of a pool with random settings, borrowers, operators and faults. It runs on one thread
  * and a fake clock, so a seed always gives the same life. A borrower who would park is kept in a
- * list, and takes the waiting room's steps one at a time.
+ * list, and takes a blocking borrow's steps one at a time.
  */
 @SuppressWarnings("GuardedBy") // There is only one thread.
 final class Simulation {
@@ -25,11 +25,11 @@ final class Simulation {
   private static final List<String> KEYS = List.of("a", "b", "c", "d#old", "d#new", "shared");
 
   private static final class Lease {
-    final Slot<Link> slot;
+    final Slot<Connection> slot;
     final long number;
     boolean resetting;
 
-    Lease(Slot<Link> slot) {
+    Lease(Slot<Connection> slot) {
       this.slot = slot;
       number = slot.lease();
     }
@@ -38,12 +38,12 @@ final class Simulation {
   private final Random random;
   private final SimulatedServer server;
   private final PoolRuntime runtime;
-  private final KeyedPool<String, Link> pool;
+  private final KeyedPool<String, Connection> pool;
   private final List<String> keys;
-  private final List<Waiter<Link>> waiting = new ArrayList<>();
+  private final List<Waiter<Connection>> waiting = new ArrayList<>();
 
   /** Served, but not yet awake. */
-  private final List<Waiter<Link>> served = new ArrayList<>();
+  private final List<Waiter<Connection>> served = new ArrayList<>();
 
   private final List<Lease> held = new ArrayList<>();
   private final List<Lease> ended = new ArrayList<>();
@@ -99,7 +99,7 @@ final class Simulation {
       wakeAll();
     }
     assertThat(held).hasSize(cap);
-    assertThat(pool.state.total()).isEqualTo(server.links.size());
+    assertThat(pool.state.total()).isEqualTo(server.connections.size());
   }
 
   void assertThatItComesToRest() {
@@ -108,17 +108,17 @@ final class Simulation {
     passCalmly(2_000);
     assertThat(server.opens).as("connects of a pool that nobody uses").isEqualTo(opens);
     assertThat(pool.state.fastPathClosed)
-        .as("whether borrowers are kept off the plain way")
+        .as("whether borrowers are kept off the fast path")
         .isFalse();
     assertThat(pool.state.total())
-        .isEqualTo(server.links.size())
+        .isEqualTo(server.connections.size())
         .isEqualTo(pool.state.slots.size());
     assertThat(pool.subPools.all()).allMatch(key -> key.pinned);
   }
 
   void assertThatClosingLeavesNothing() {
     pool.beginClose();
-    server.links.forEach(link -> link.banned = true);
+    server.connections.forEach(connection -> connection.banned = true);
     steps(30);
     server.faultPercent = 0;
     server.outOfThreads = false;
@@ -129,7 +129,7 @@ final class Simulation {
     server.inline = true;
     pool.close();
     check();
-    assertThat(server.links).as("open connections").isEmpty();
+    assertThat(server.connections).as("open connections").isEmpty();
     assertThat(waiting).noneMatch(Waiter::isWaiting);
     assertThat(pool.state.total()).isZero();
     assertThat(pool.subPools.all()).isEmpty();
@@ -197,13 +197,13 @@ final class Simulation {
     if (key.equals("shared") && isWanted(key)) {
       return;
     }
-    Slot<Link> slot = pool.tryBorrow(key);
+    Slot<Connection> slot = pool.tryBorrow(key);
     if (slot != null) {
       assertThat(slot.connection().key).isEqualTo(key);
       onLend(slot.connection());
       hold(slot);
     } else {
-      Waiter<Link> waiter = new Waiter<>(server.now, maxWait);
+      Waiter<Connection> waiter = new Waiter<>(server.now, maxWait);
       pool.blockingBorrow.join(key, waiter);
       waiting.add(waiter);
     }
@@ -216,7 +216,7 @@ final class Simulation {
         || held.stream().anyMatch(lease -> lease.slot.connection().key.equals(key));
   }
 
-  private void hold(Slot<Link> slot) {
+  private void hold(Slot<Connection> slot) {
     Lease lease = new Lease(slot);
 
     held.add(lease);
@@ -227,7 +227,7 @@ final class Simulation {
     }
   }
 
-  private void wake(Waiter<Link> waiter, boolean interrupted) {
+  private void wake(Waiter<Connection> waiter, boolean interrupted) {
     pool.blockingBorrow.wokenUp(waiter);
     check();
     if (interrupted) {
@@ -259,12 +259,12 @@ final class Simulation {
   }
 
   private void use(Lease lease) {
-    Link link = lease.slot.connection();
+    Connection connection = lease.slot.connection();
     switch (random.nextInt(10)) {
       case 0 -> lease.resetting |= lease.slot.beginReset(lease.number);
-      case 1 -> link.banned |= lease.slot.revoke(lease.number, CloseReason.REVOKED);
+      case 1 -> connection.banned |= lease.slot.revoke(lease.number, CloseReason.REVOKED);
       case 2 -> {
-        link.banned = true;
+        connection.banned = true;
         lease.slot.reportBroken();
       }
       default -> giveBack(lease);
@@ -284,7 +284,7 @@ final class Simulation {
   }
 
   private void misuse(Lease stale) {
-    Slot<Link> slot = stale.slot;
+    Slot<Connection> slot = stale.slot;
     long word = slot.word();
     Slot.LeaseInfo info = slot.currentLeaseInfo();
     assertThat(slot.isHeld(stale.number)).isFalse();
@@ -300,7 +300,7 @@ final class Simulation {
   private void operate() {
     switch (random.nextInt(11)) {
       case 0 -> {
-        server.links.forEach(link -> link.banned = true);
+        server.connections.forEach(connection -> connection.banned = true);
         pool.clear(CloseReason.CLEARED);
       }
       case 1 -> any(List.copyOf(pool.subPools.all()), this::clear);
@@ -334,8 +334,8 @@ final class Simulation {
     tickedAt = server.now;
   }
 
-  private void clear(SubPool<?, Link> key) {
-    server.links.forEach(link -> link.banned |= link.key.equals(key.key));
+  private void clear(SubPool<?, Connection> key) {
+    server.connections.forEach(connection -> connection.banned |= connection.key.equals(key.key));
     key.clear(CloseReason.CLEARED);
   }
 
@@ -371,29 +371,30 @@ final class Simulation {
     }
   }
 
-  private void onLend(Link link) {
-    require(!link.lent, "lent twice");
-    require(!link.closed, "lent after its close");
-    require(!link.banned, "lent after it was cleared or found dead");
-    require(server.now - link.lastSignOfLife <= 500 * MILLIS, "lent after 500 ms unvalidated");
+  private void onLend(Connection connection) {
+    require(!connection.lent, "lent twice");
+    require(!connection.closed, "lent after its close");
+    require(!connection.banned, "lent after it was cleared or found dead");
+    require(
+        server.now - connection.lastSignOfLife <= 500 * MILLIS, "lent after 500 ms unvalidated");
     require(!pool.state.suspended, "lent while suspended");
-    link.lent = true;
+    connection.lent = true;
   }
 
-  private void onReturn(Link link) {
-    link.lent = false;
-    link.lastSignOfLife = server.now;
+  private void onReturn(Connection connection) {
+    connection.lent = false;
+    connection.lastSignOfLife = server.now;
   }
 
   private void check() {
-    for (Waiter<Link> waiter : List.copyOf(waiting)) {
+    for (Waiter<Connection> waiter : List.copyOf(waiting)) {
       if (waiter.slot != null) {
         require(waiter.slot.connection().key.equals(waiter.subPool().key), "lent to another key");
         onLend(waiter.slot.connection());
         waiting.remove(waiter);
         served.add(waiter);
       } else if (waiter.isWaiting() && !pool.state.suspended && waiter.subPool().poller == null) {
-        for (Slot<Link> slot : waiter.subPool().slots) {
+        for (Slot<Connection> slot : waiter.subPool().slots) {
           long unfit = SlotWord.STATE | SlotWord.SUSPECT | SlotWord.RETIRING;
           require((slot.word() & unfit) != SlotWord.IDLE, "idle beside its waiter");
         }
@@ -410,10 +411,10 @@ final class Simulation {
             .count();
     require(displaced <= server.lateOpens, "an open lost its place too early");
     require(
-        server.links.size() <= pool.state.total() + server.overdueTasks() + displaced,
+        server.connections.size() <= pool.state.total() + server.overdueTasks() + displaced,
         "open but not counted");
     require(pool.state.waiters <= limits.maxWaiters, "too many waiters");
-    for (SubPool<String, Link> key : pool.subPools.all()) {
+    for (SubPool<String, Connection> key : pool.subPools.all()) {
       require(key.slots.length <= limits.maxTotalPerKey || limits.grows(), "key's cap passed");
     }
     assertThat(server.violations).isEmpty();
