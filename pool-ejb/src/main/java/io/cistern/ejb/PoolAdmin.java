@@ -12,9 +12,16 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A {@code pool} parameter takes a {@link PoolSummary#id}. An operation returns what it did, and
  * is logged with the caller's name. This is the local view; {@link RemotePoolAdmin} is the remote.
+ *
+ * <p>Thread-safe. Every method throws {@code jakarta.ejb.EJBAccessException} if the caller lacks
+ * the role. A method that declares {@link PoolAdminException} throws it if there is no such pool,
+ * key or connection, or if the pool refuses a value.
  */
 public interface PoolAdmin {
+  /** The role that may read. */
   String MONITOR = "cistern-monitor";
+
+  /** The role that may read and steer. */
   String ADMIN = "cistern-admin";
 
   /** Lists the pools, by id. */
@@ -23,6 +30,7 @@ public interface PoolAdmin {
   /** Lists the pool's counts over the last 15 minutes, two seconds apart and oldest first. */
   List<Sample> history(String pool) throws PoolAdminException;
 
+  /** Lists the live keys, with the counts of each. */
   List<KeyStatus> keys(String pool) throws PoolAdminException;
 
   /** Lists the connections, longest held first. Taking the holders' stacks pauses them briefly. */
@@ -46,8 +54,10 @@ public interface PoolAdmin {
   /** Stops lending until {@link #resume}. */
   String suspend(String pool) throws PoolAdminException;
 
+  /** Lends again after {@link #suspend}. */
   String resume(String pool) throws PoolAdminException;
 
+  /** Starts the counters and the percentiles afresh. */
   String resetStatistics(String pool) throws PoolAdminException;
 
   /** Changes a setting that can change live, until the pool is next started. */

@@ -7,7 +7,7 @@ import java.util.Map;
 
 /**
  * One pool at one moment. Each part has the meaning of its {@link io.cistern.mbeans.PoolMXBean}
- * attribute.
+ * attribute. A summary is a copy that the pool never changes, so threads may share it.
  *
  * @param id the pool's name as its MBean's name has it, such as {@code orders}; a second pool with
  *     that name is {@code orders,instance=2}

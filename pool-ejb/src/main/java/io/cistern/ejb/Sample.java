@@ -3,7 +3,7 @@ package io.cistern.ejb;
 import java.io.Serializable;
 
 /**
- * A pool's counts at one time in its history.
+ * A pool's counts at one time in its history. Immutable.
  *
  * @param timeMillis milliseconds since the epoch
  * @param maxTotal negative if there is no cap

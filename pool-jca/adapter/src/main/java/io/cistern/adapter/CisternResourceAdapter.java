@@ -17,6 +17,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Cistern's resource adapter, which hosts the pools of the factories that a server associates with
  * it. A server may start several adapters in one class loader, and may call each from any thread.
+ *
+ * <p>Only a server calls this class. Each method fails as its Jakarta Connectors contract says.
  */
 public final class CisternResourceAdapter implements ResourceAdapter {
   private final AdapterLifecycle lifecycle =

@@ -29,6 +29,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * The connection definition for {@code javax.sql.DataSource}. Each instance has one pool. A server
  * sets the properties before it makes a connection factory, and may then call from any thread.
+ *
+ * <p>Only a server calls this class. Each method fails as its Jakarta Connectors contract says.
  */
 @GenerateBean(name = "JdbcProperties", settings = JdbcSettings.class, text = true)
 public final class JdbcManagedConnectionFactory extends JdbcProperties
@@ -39,7 +41,7 @@ public final class JdbcManagedConnectionFactory extends JdbcProperties
       new PoolHost<>(
           this,
           JdbcPoolStarter.class,
-          this::readConfiguration,
+          settings::readConfiguration,
           JdbcManagedConnectionFactory::hostOf);
 
   private static @Nullable PoolHost<HostedJdbcPool> hostOf(ManagedConnectionFactory factory) {
@@ -72,11 +74,11 @@ public final class JdbcManagedConnectionFactory extends JdbcProperties
   @Override
   public TransactionSupportLevel getTransactionSupport() {
     try {
-      JdbcSettings settings = readConfiguration().values();
-      if (!settings.jta()) {
+      JdbcSettings values = settings.readConfiguration().values();
+      if (!values.jta()) {
         return TransactionSupportLevel.NoTransaction;
       }
-      return Liberty.isCurrentServer() || JdbcPool.isXa(settings, getClass().getClassLoader())
+      return Liberty.isCurrentServer() || JdbcPool.isXa(values, getClass().getClassLoader())
           ? TransactionSupportLevel.XATransaction
           : TransactionSupportLevel.LocalTransaction;
     } catch (SettingsException reportedAtStart) {

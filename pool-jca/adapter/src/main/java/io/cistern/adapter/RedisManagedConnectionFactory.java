@@ -25,6 +25,8 @@ import org.jspecify.annotations.Nullable;
  * The connection definition for {@code RedisConnectionFactory}. Each instance has one pool. A
  * server sets the properties before it makes a connection factory, and may then call from any
  * thread.
+ *
+ * <p>Only a server calls this class. Each method fails as its Jakarta Connectors contract says.
  */
 @GenerateBean(name = "RedisProperties", settings = RedisSettings.class, text = true)
 public final class RedisManagedConnectionFactory extends RedisProperties
@@ -35,7 +37,7 @@ public final class RedisManagedConnectionFactory extends RedisProperties
       new PoolHost<>(
           this,
           RedisPoolStarter.class,
-          this::readConfiguration,
+          settings::readConfiguration,
           RedisManagedConnectionFactory::hostOf);
 
   private static @Nullable PoolHost<HostedRedisPool> hostOf(ManagedConnectionFactory factory) {

@@ -2,8 +2,10 @@ package io.cistern.codegen;
 
 import static java.util.Objects.requireNonNull;
 
+import com.palantir.javapoet.AnnotationSpec;
 import com.palantir.javapoet.ClassName;
 import com.palantir.javapoet.CodeBlock;
+import com.palantir.javapoet.FieldSpec;
 import com.palantir.javapoet.MethodSpec;
 import com.palantir.javapoet.ParameterizedTypeName;
 import com.palantir.javapoet.TypeName;
@@ -24,7 +26,27 @@ import javax.lang.model.type.MirroredTypeException;
 public final class BeanProcessor extends Generator {
   // By name, because the core module is built after this one.
   private static final String SETTINGS_PACKAGE = "io.cistern.internal.settings";
+  private static final ClassName SETTINGS_BEAN = ClassName.get(SETTINGS_PACKAGE, "SettingsBean");
+  private static final AnnotationSpec NULLABLE =
+      AnnotationSpec.builder(ClassName.get("org.jspecify.annotations", "Nullable")).build();
   private static final TypeName STRING = ClassName.get(String.class);
+  private static final String TYPED_DOC =
+      """
+      The settings of a {@link $T}, as bean properties. Thread-safe.
+
+      <p>Until the pool starts, a setter only records its value, and the start checks all values.
+      Once the pool runs, a setter changes the pool, and throws {@link io.cistern.SettingsException}
+      if the setting cannot change live or the value cannot be used.
+
+      <p>A getter returns the value in force. Before the start, a getter throws {@link
+      IllegalArgumentException} if the recorded value cannot be used. Secrets have no getter.
+      """;
+  private static final String TEXT_DOC =
+      """
+      The settings of a {@link $T}, as the text properties that a server sets. Thread-safe, and no
+      method throws: the pool checks the values when it starts. A getter returns the text that was
+      set, or null.
+      """;
 
   public BeanProcessor() {
     super(GenerateBean.class);
@@ -34,17 +56,24 @@ public final class BeanProcessor extends Generator {
   TypeSpec.Builder generate(TypeElement annotated) {
     GenerateBean request = requireNonNull(annotated.getAnnotation(GenerateBean.class));
     TypeElement settings = settingsOf(request);
+    // The bean is public API, so each member that names an internal type is package-private.
     TypeSpec.Builder bean =
         TypeSpec.classBuilder(request.name())
-            .addJavadoc("A property for each setting of the pool.\n")
+            .addJavadoc(request.text() ? TEXT_DOC : TYPED_DOC, ClassName.get(annotated))
             .addModifiers(Modifier.PUBLIC, Modifier.ABSTRACT)
-            .superclass(
-                ParameterizedTypeName.get(
-                    ClassName.get(SETTINGS_PACKAGE, "SettingsBean"), ClassName.get(settings)))
+            .addField(
+                FieldSpec.builder(
+                        ParameterizedTypeName.get(SETTINGS_BEAN, ClassName.get(settings)),
+                        "settings",
+                        Modifier.FINAL)
+                    .initializer("new $T<>($T.class, this::live)", SETTINGS_BEAN, settings)
+                    .build())
+            .addMethod(MethodSpec.constructorBuilder().build())
             .addMethod(
-                MethodSpec.constructorBuilder()
-                    .addModifiers(Modifier.PROTECTED)
-                    .addStatement("super($T.class)", settings)
+                MethodSpec.methodBuilder("live")
+                    .addJavadoc("Returns the running pool, or null while changes are collected.\n")
+                    .returns(SETTINGS_BEAN.nestedClass("Live").annotated(NULLABLE))
+                    .addStatement("return null")
                     .build());
     Set<String> names = new HashSet<>();
     for (ExecutableElement method : allMethods(settings)) {
@@ -72,7 +101,7 @@ public final class BeanProcessor extends Generator {
             .addJavadoc("$L", doc)
             .addModifiers(Modifier.PUBLIC)
             .addParameter(type, name)
-            .addStatement("put($S, $L)", name, name)
+            .addStatement("this.settings.put($S, $L)", name, name)
             .build());
     if (text || !Boolean.TRUE.equals(setting.get("secret"))) {
       bean.addMethod(
@@ -82,10 +111,11 @@ public final class BeanProcessor extends Generator {
               .returns(type)
               .addStatement(
                   text
-                      ? CodeBlock.of("return text($S)", name)
+                      ? CodeBlock.of("return settings.text($S)", name)
                       : asText
-                          ? CodeBlock.of("return $T.toString(value($S), null)", Objects.class, name)
-                          : CodeBlock.of("return ($T) value($S)", type.box(), name))
+                          ? CodeBlock.of(
+                              "return $T.toString(settings.value($S), null)", Objects.class, name)
+                          : CodeBlock.of("return ($T) settings.value($S)", type.box(), name))
               .build());
     }
   }

@@ -6,8 +6,9 @@ import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 
 /**
- * Has an abstract {@code SettingsBean} written, in the annotated class's package, with a getter and
- * a setter for each setting that an interface defines.
+ * Has a superclass written for the annotated class, with a getter and a setter for each setting
+ * that an interface defines. The superclass keeps the values in a package-private {@code
+ * SettingsBean} field named {@code settings}.
  */
 @Retention(RetentionPolicy.SOURCE)
 @Target(ElementType.TYPE)

@@ -4,16 +4,20 @@ import io.cistern.SettingsException;
 import io.cistern.codegen.GenerateBean;
 import io.cistern.internal.runtime.LazyStart;
 import io.cistern.internal.runtime.PoolRuntime;
+import io.cistern.internal.settings.SettingsBean;
 import io.cistern.internal.text.Texts;
 import io.cistern.jdbc.internal.AbstractKeyedDataSource;
 import io.cistern.jdbc.internal.JdbcPool;
 import io.cistern.jdbc.internal.PlainDataSource;
 import io.cistern.jdbc.internal.config.JdbcKey;
 import io.cistern.jdbc.internal.config.JdbcSettings;
+import java.io.PrintWriter;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.SQLFeatureNotSupportedException;
 import java.util.Objects;
 import java.util.Properties;
+import java.util.logging.Logger;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
@@ -21,10 +25,13 @@ import org.jspecify.annotations.Nullable;
  * A pool without a server. Made from properties, it starts at once; made as a bean, it starts at
  * its first use. After the start a setter changes the running pool, and throws a {@link
  * SettingsException} if its setting cannot change live.
+ *
+ * <p>Thread-safe. A borrow blocks and fails as {@link KeyedDataSource} describes. If the first use
+ * cannot start the pool, the next use tries again.
  */
 @GenerateBean(name = "DataSourceSettings", settings = JdbcSettings.class)
 public final class CisternDataSource extends DataSourceSettings
-    implements KeyedDataSource, PlainDataSource, AutoCloseable {
+    implements KeyedDataSource, AutoCloseable {
   private final ClassLoader loader =
       Objects.requireNonNullElse(
           Thread.currentThread().getContextClassLoader(), CisternDataSource.class.getClassLoader());
@@ -54,7 +61,7 @@ public final class CisternDataSource extends DataSourceSettings
    * @throws SettingsException if the settings cannot be used
    */
   public CisternDataSource(Properties settings) {
-    load(settings);
+    this.settings.load(settings);
     pool.get();
   }
 
@@ -75,7 +82,60 @@ public final class CisternDataSource extends DataSourceSettings
     return keyed.forKey(key);
   }
 
-  /** Waits up to {@code shutdownWaitMillis} for the borrowed connections, and closes everything. */
+  /** Returns null, since Cistern logs through {@link System.Logger}. */
+  @Override
+  public @Nullable PrintWriter getLogWriter() {
+    return keyed.getLogWriter();
+  }
+
+  /** Does nothing, since Cistern logs through {@link System.Logger}. */
+  @Override
+  public void setLogWriter(@Nullable PrintWriter out) {
+    keyed.setLogWriter(out);
+  }
+
+  /** Returns 0, since {@code connectTimeoutMillis} and {@code maxWaitMillis} set the limits. */
+  @Override
+  public int getLoginTimeout() {
+    return keyed.getLoginTimeout();
+  }
+
+  /** Does nothing, since {@code connectTimeoutMillis} and {@code maxWaitMillis} set the limits. */
+  @Override
+  public void setLoginTimeout(int seconds) {
+    keyed.setLoginTimeout(seconds);
+  }
+
+  /**
+   * Is not supported, since Cistern logs through {@link System.Logger}.
+   *
+   * @throws SQLFeatureNotSupportedException always
+   */
+  @Override
+  public Logger getParentLogger() throws SQLFeatureNotSupportedException {
+    return keyed.getParentLogger();
+  }
+
+  /** Tells whether this data source has the type. It wraps no other data source. */
+  @Override
+  public boolean isWrapperFor(Class<?> type) {
+    return type.isInstance(this);
+  }
+
+  /**
+   * Returns this data source as the type.
+   *
+   * @throws SQLException if this data source does not have the type
+   */
+  @Override
+  public <T> T unwrap(Class<T> type) throws SQLException {
+    return PlainDataSource.cast(this, type);
+  }
+
+  /**
+   * Waits up to {@code shutdownWaitMillis} for the borrowed connections, and closes everything. Any
+   * thread may call, and closing again does nothing.
+   */
   @Override
   public void close() {
     JdbcPool running = pool.close();
@@ -90,13 +150,14 @@ public final class CisternDataSource extends DataSourceSettings
   }
 
   @Override
-  protected @Nullable Live live() {
+  SettingsBean.@Nullable Live live() {
     JdbcPool running = pool.ifStarted();
     return running == null ? null : running.managed();
   }
 
   private JdbcPool start() {
-    JdbcPool started = new JdbcPool(readConfiguration(), PoolRuntime.standalone(), loader, false);
+    JdbcPool started =
+        new JdbcPool(settings.readConfiguration(), PoolRuntime.standalone(), loader, false);
     started.requireConnectionIfAsked();
     return started;
   }

@@ -3,6 +3,7 @@ package io.cistern.redis;
 import io.cistern.codegen.GenerateBean;
 import io.cistern.internal.runtime.LazyStart;
 import io.cistern.internal.runtime.PoolRuntime;
+import io.cistern.internal.settings.SettingsBean;
 import io.cistern.internal.text.Texts;
 import io.cistern.redis.internal.RedisPool;
 import io.cistern.redis.internal.config.RedisSettings;
@@ -46,7 +47,7 @@ public final class CisternRedis extends RedisProperties
    * @throws io.cistern.SettingsException if a name or a value cannot be used
    */
   public CisternRedis(Properties settings) {
-    load(settings);
+    this.settings.load(settings);
     running.get();
   }
 
@@ -70,7 +71,7 @@ public final class CisternRedis extends RedisProperties
   }
 
   @Override
-  protected @Nullable Live live() {
+  SettingsBean.@Nullable Live live() {
     Running started = running.ifStarted();
     return started == null ? null : started.pool().live();
   }
@@ -116,7 +117,8 @@ public final class CisternRedis extends RedisProperties
     LettuceResources resources = new LettuceResources(false);
     try {
       return new Running(
-          new RedisPool(readConfiguration(), loader, RUNTIME, resources, Transactions.NONE),
+          new RedisPool(
+              settings.readConfiguration(), loader, RUNTIME, resources, Transactions.NONE),
           resources);
     } catch (RuntimeException | Error e) {
       resources.close();

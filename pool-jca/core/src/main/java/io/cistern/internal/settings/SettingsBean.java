@@ -5,18 +5,24 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Properties;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The base of the generated beans. It collects what the setters are given until the pool starts,
- * and from then on passes changes to the running pool.
+ * The values behind a generated bean's properties. This class collects what the setters are given
+ * until the pool starts, and from then on passes changes to the running pool. Thread-safe.
  */
-public abstract class SettingsBean<S extends PoolSettings> {
+public final class SettingsBean<S extends PoolSettings> {
   private final Class<S> type;
+  private final Supplier<@Nullable Live> running;
   private final Map<String, String> given = Collections.synchronizedMap(new TreeMap<>());
 
-  protected SettingsBean(Class<S> type) {
+  /** Takes a supplier of the running pool, which returns null until the pool has started. */
+  public SettingsBean(Class<S> type, Supplier<@Nullable Live> running) {
     this.type = type;
+    this.running = running;
+    // On the module path, the core must read a settings interface to call its default methods.
+    SettingsBean.class.getModule().addReads(type.getModule());
   }
 
   /** The settings of a pool that runs. */
@@ -26,13 +32,8 @@ public abstract class SettingsBean<S extends PoolSettings> {
     void change(String name, String value);
   }
 
-  /** Returns the running pool, or null if changes are still only collected. */
-  protected @Nullable Live live() {
-    return null;
-  }
-
   /** Takes settings as people write them: any pool's names, stray spaces and placeholders. */
-  protected final void load(Properties properties) {
+  public void load(Properties properties) {
     given.putAll(Configuration.translate(type, properties));
   }
 
@@ -42,12 +43,12 @@ public abstract class SettingsBean<S extends PoolSettings> {
     }
   }
 
-  protected final Configuration<S> readConfiguration() {
+  public Configuration<S> readConfiguration() {
     return Configuration.read(type, givenSettings());
   }
 
-  protected final void put(String name, @Nullable Object value) {
-    Live live = live();
+  public void put(String name, @Nullable Object value) {
+    Live live = running.get();
     if (live != null) {
       live.change(name, Objects.toString(value, ""));
     } else if (value == null) {
@@ -58,13 +59,13 @@ public abstract class SettingsBean<S extends PoolSettings> {
   }
 
   /** Returns the text that was set, or null. */
-  protected final @Nullable String text(String name) {
+  public @Nullable String text(String name) {
     return given.get(name);
   }
 
   /** Returns the value in force: the running pool's, else what was set, else the default. */
-  protected final @Nullable Object value(String name) {
-    Live live = live();
+  public @Nullable Object value(String name) {
+    Live live = running.get();
     return live != null
         ? live.configuration().value(name)
         : new SettingNames(type).definition(name).parse(given.get(name));

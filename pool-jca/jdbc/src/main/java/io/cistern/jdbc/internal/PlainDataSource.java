@@ -38,9 +38,14 @@ public interface PlainDataSource extends DataSource {
 
   @Override
   default <T> T unwrap(Class<T> type) throws SQLException {
-    if (!type.isInstance(this)) {
+    return cast(this, type);
+  }
+
+  /** Unwraps a data source that wraps no other. */
+  static <T> T cast(DataSource source, Class<T> type) throws SQLException {
+    if (!type.isInstance(source)) {
       throw new SQLException("This data source is no " + type.getName());
     }
-    return type.cast(this);
+    return type.cast(source);
   }
 }
