@@ -17,6 +17,7 @@
 
   <modules>
     <module>pool-mbeans</module>
+    <module>pool-jca/bom</module>
     <module>pool-jca/codegen</module>
     <module>pool-jca/core</module>
     <module>pool-jca/jdbc</module>
@@ -32,6 +33,8 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <!-- The time of every entry in every archive, so that two builds give the same bytes. -->
+    <project.build.outputTimestamp>2027-01-01T00:00:00Z</project.build.outputTimestamp>
     <h2.version>2.5.252</h2.version>
     <postgresql.version>42.7.15</postgresql.version>
     <nullaway.level>ERROR</nullaway.level>
@@ -195,6 +198,10 @@
           <version>3.12.0</version>
         </plugin>
         <plugin>
+          <artifactId>maven-enforcer-plugin</artifactId>
+          <version>3.6.2</version>
+        </plugin>
+        <plugin>
           <artifactId>maven-failsafe-plugin</artifactId>
           <version>3.5.4</version>
         </plugin>
@@ -203,6 +210,8 @@
           <version>3.16.0</version>
           <configuration>
             <parameters>true</parameters>
+            <!-- Tests use internal packages, so they compile and run on the class path. -->
+            <useModulePath>false</useModulePath>
           </configuration>
         </plugin>
         <plugin>
@@ -211,6 +220,7 @@
           <configuration>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
+            <useModulePath>false</useModulePath>
             <properties>
               <configurationParameters>
                 junit.jupiter.execution.timeout.default = 5m
@@ -258,7 +268,7 @@
       </modules>
     </profile>
 
-    <!-- The formatter, the linters, and the source and Javadoc jars. -Dquick leaves them out. -->
+    <!-- Enforcer, the formatter, the linters, and the source and Javadoc jars. -Dquick leaves them out. -->
     <profile>
       <id>checks</id>
       <activation>
@@ -268,6 +278,37 @@
       </activation>
       <build>
         <plugins>
+          <plugin>
+            <artifactId>maven-enforcer-plugin</artifactId>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>enforce</goal>
+                </goals>
+                <configuration>
+                  <rules>
+                    <requireJavaVersion>
+                      <version>[17,)</version>
+                    </requireJavaVersion>
+                    <requireMavenVersion>
+                      <version>[3.8,)</version>
+                    </requireMavenVersion>
+                    <banDuplicatePomDependencyVersions/>
+                    <banDynamicVersions>
+                      <allowSnapshots>true</allowSnapshots>
+                      <excludedScopes>
+                        <excludedScope>test</excludedScope>
+                      </excludedScopes>
+                    </banDynamicVersions>
+                    <requireReleaseDeps>
+                      <onlyWhenRelease>true</onlyWhenRelease>
+                    </requireReleaseDeps>
+                    <requireUpperBoundDeps/>
+                  </rules>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
           <plugin>
             <artifactId>maven-compiler-plugin</artifactId>
             <configuration>
@@ -335,6 +376,7 @@
             <artifactId>maven-javadoc-plugin</artifactId>
             <configuration>
               <doclint>all,-missing</doclint>
+              <excludePackageNames>*.internal:*.internal.*</excludePackageNames>
               <quiet>true</quiet>
               <detectOfflineLinks>false</detectOfflineLinks>
             </configuration>

@@ -24,6 +24,8 @@
   </modules>
 
   <properties>
+    <!-- The peers and the test libraries are not shipped, so their versions may disagree. -->
+    <enforcer.skipRules>requireUpperBoundDeps,banDynamicVersions</enforcer.skipRules>
     <nullaway.level>OFF</nullaway.level>
     <maven.install.skip>true</maven.install.skip>
     <maven.javadoc.skip>true</maven.javadoc.skip>

@@ -12,6 +12,11 @@
   <description>The example application.</description>
   <packaging>war</packaging>
 
+  <properties>
+    <!-- This module has no API. -->
+    <maven.javadoc.skip>true</maven.javadoc.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>jakarta.platform</groupId>

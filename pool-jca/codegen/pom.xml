@@ -11,6 +11,11 @@
   <artifactId>cistern-codegen</artifactId>
   <description>Annotation processors that write the forwarding handles and the settings beans.</description>
 
+  <properties>
+    <!-- This module has no API. -->
+    <maven.javadoc.skip>true</maven.javadoc.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>com.palantir.javapoet</groupId>

@@ -1,0 +1,34 @@
+/** The Redis pool and its template. */
+@SuppressWarnings("requires-transitive-automatic") // The API returns Lettuce's types.
+module io.cistern.redis {
+  requires transitive io.cistern.core;
+  requires transitive lettuce.core;
+  requires io.netty.buffer;
+  requires io.netty.common;
+  requires io.netty.handler;
+  requires io.netty.transport;
+  requires reactor.core;
+  requires org.reactivestreams;
+
+  // Lettuce needs these modules, and as an automatic module cannot require them itself.
+  requires io.netty.resolver.dns;
+  requires jdk.net;
+
+  // These modules are needed only to compile, or only for JSON.
+  requires static io.cistern.codegen;
+  requires static jakarta.json.bind;
+  requires static org.jspecify;
+
+  exports io.cistern.redis;
+
+  // The core calls the default methods of the settings interface.
+  opens io.cistern.redis.internal.config to
+      io.cistern.core;
+
+  // Libraries call a connection's methods by reflection on its class.
+  opens io.cistern.redis.internal.handle;
+
+  // Lettuce's synchronous API calls Cistern's subclasses of the asynchronous API by reflection.
+  opens io.cistern.redis.internal.lettuce to
+      lettuce.core;
+}
