@@ -2,7 +2,12 @@ package io.cistern.mbeans;
 
 import java.util.List;
 
-/** What a whole pool and each of its keys have in common. */
+/**
+ * What a whole pool and each of its keys have in common.
+ *
+ * <p>Thread-safe. Only {@code testConnection} waits for the network, and it reports a failure in
+ * the text that it returns.
+ */
 public interface CommonMXBean {
   @Description("Connections that are borrowed now")
   int getNumActive();

@@ -4,7 +4,8 @@ import java.io.Serializable;
 import java.util.List;
 
 /**
- * One physical connection. A text that does not apply is empty.
+ * One physical connection. A text that does not apply is empty. The record is a copy that the pool
+ * never changes, so threads may share it.
  *
  * @param id what {@link PoolMXBean#closeConnection} takes
  * @param state IDLE, BORROWED, SHARED (held by the pool for many callers), RESETTING or VALIDATING

@@ -2,7 +2,10 @@ package io.cistern.mbeans;
 
 import java.io.Serializable;
 
-/** One key's counts at one moment. Each has the meaning of its {@link SubPoolMXBean} attribute. */
+/**
+ * One key's counts at one moment. Each has the meaning of its {@link SubPoolMXBean} attribute.
+ * Immutable.
+ */
 public record KeyStatus(
     String key,
     String health,

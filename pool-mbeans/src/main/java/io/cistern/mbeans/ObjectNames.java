@@ -4,7 +4,10 @@ import java.util.regex.Pattern;
 import javax.management.MalformedObjectNameException;
 import javax.management.ObjectName;
 
-/** Builds and reads Cistern's object names. Values are quoted only where JMX requires it. */
+/**
+ * Builds and reads Cistern's object names. Values are quoted only where JMX requires it, so no text
+ * makes a method fail. Thread-safe.
+ */
 public final class ObjectNames {
   public static final String DOMAIN = "io.cistern";
 

@@ -3,7 +3,13 @@ package io.cistern.mbeans;
 import java.util.List;
 import java.util.Map;
 
-/** A whole pool, registered under {@link ObjectNames#pool}. It sends {@link Notifications}. */
+/**
+ * A whole pool, registered under {@link ObjectNames#pool}. It sends {@link Notifications}.
+ *
+ * <p>Thread-safe. A setter or an operation throws {@link IllegalArgumentException}, and changes
+ * nothing, if there is no such key, connection or setting, or if the pool refuses the value. The
+ * methods that take a key otherwise work as those of {@link CommonMXBean} do.
+ */
 @Description("A Cistern pool: the connections of all its keys, under one cap")
 public interface PoolMXBean extends CommonMXBean {
   @Description("The pool's name")

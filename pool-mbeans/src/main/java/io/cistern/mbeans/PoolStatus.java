@@ -2,7 +2,10 @@ package io.cistern.mbeans;
 
 import java.io.Serializable;
 
-/** A pool's counts at one moment. Each has the meaning of its {@link PoolMXBean} attribute. */
+/**
+ * A pool's counts at one moment. Each has the meaning of its {@link PoolMXBean} attribute.
+ * Immutable.
+ */
 public record PoolStatus(
     String health,
     int numActive,

@@ -3,7 +3,7 @@ package io.cistern.mbeans;
 import java.io.Serializable;
 
 /**
- * One setting of a running pool.
+ * One setting of a running pool. Immutable.
  *
  * @param value the value in force, with any secret masked; empty if it has none
  * @param live whether {@link PoolMXBean#configure} can change it
