@@ -34,17 +34,13 @@ import org.jspecify.annotations.Nullable;
 public abstract class ConnectionHandle extends LeasedHandle implements Connection {
   private static final String PLAIN = "prepared";
 
-  ConnectionHandle(
-      Slot<Session> slot,
-      long lease,
-      @Nullable WorkGuard guard,
-      @Nullable TransactionLease transaction) {
-    super(slot, lease, guard, transaction);
+  ConnectionHandle(Slot<Session> slot, long lease, @Nullable WorkGuard guard) {
+    super(slot, lease, guard);
   }
 
   /** Makes the handle of a lease that the caller has just begun, outside any transaction. */
   public static Connection of(Slot<Session> slot, long lease, @Nullable WorkGuard guard) {
-    return new ForwardingConnectionHandle(slot, lease, guard, null);
+    return new ForwardingConnectionHandle(slot, lease, guard);
   }
 
   @Override
@@ -78,12 +74,12 @@ public abstract class ConnectionHandle extends LeasedHandle implements Connectio
 
   @Override
   public final boolean getAutoCommit() throws SQLException {
-    return call(() -> open().getAutoCommit() && transaction == null);
+    return call(() -> open().getAutoCommit() && !isInJta());
   }
 
   @Override
   public final void setAutoCommit(boolean autoCommit) throws SQLException {
-    if (transaction == null || autoCommit) {
+    if (!isInJta() || autoCommit) {
       control(() -> session.transaction.setAutoCommit(autoCommit));
     } else {
       requireOpen();
@@ -123,7 +119,7 @@ public abstract class ConnectionHandle extends LeasedHandle implements Connectio
   /** In a JTA transaction, where JDBC does not let it change, the hint is dropped. */
   @Override
   public final void setReadOnly(boolean readOnly) throws SQLException {
-    if (transaction == null) {
+    if (!isInJta()) {
       set(SessionProperty.READ_ONLY, readOnly);
     } else {
       requireOpen();
@@ -132,7 +128,7 @@ public abstract class ConnectionHandle extends LeasedHandle implements Connectio
 
   @Override
   public final void setTransactionIsolation(int level) throws SQLException {
-    if (transaction == null) {
+    if (!isInJta()) {
       set(SessionProperty.ISOLATION, level);
     } else if (getTransactionIsolation() != level) {
       // Some drivers would commit the work so far.

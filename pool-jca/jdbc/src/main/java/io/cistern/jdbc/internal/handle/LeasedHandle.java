@@ -44,26 +44,19 @@ abstract class LeasedHandle extends ResourceOwner implements AutoCloseable {
   final Slot<Session> slot;
   final long lease;
 
-  /** The transaction's lease, if this is one of its handles. */
-  final @Nullable TransactionLease transaction;
-
   boolean closed;
 
   private final @Nullable WorkGuard guard;
   private final Thread borrower = Thread.currentThread();
 
   /** The calls that the borrowing thread has under way. Only that thread writes it. */
-  private int ownCalls;
+  private short ownCalls;
 
-  LeasedHandle(
-      Slot<Session> slot,
-      long lease,
-      @Nullable WorkGuard guard,
-      @Nullable TransactionLease transaction) {
+  LeasedHandle(Slot<Session> slot, long lease, @Nullable WorkGuard guard) {
     this.slot = slot;
     this.lease = lease;
     this.guard = guard;
-    this.transaction = transaction;
+
     session = slot.connection();
   }
 
@@ -73,8 +66,8 @@ abstract class LeasedHandle extends ResourceOwner implements AutoCloseable {
       return;
     }
     try {
-      if (transaction != null) {
-        closeInTransaction(transaction);
+      if (guard instanceof TransactionLease.Guard inTransaction) {
+        closeInTransaction(inTransaction.lease());
       } else if (borrower == Thread.currentThread()) {
         closed = true;
         if (ownCalls != 0 || !isEmpty() || !SessionCleaner.giveBackIfClean(session, slot, lease)) {
@@ -130,38 +123,42 @@ abstract class LeasedHandle extends ResourceOwner implements AutoCloseable {
     }
   }
 
-  /** Begins a call on the connection. {@link #exit} must follow unless this throws. */
+  /**
+   * Counts a call on the connection, which must then look whether the handle is open. {@link #exit}
+   * must follow unless this throws.
+   */
   final void enter() throws SQLException {
-    if (!tryEnter(true)) {
-      throw closedException();
-    }
+    enterStatement();
+    VarHandle.fullFence();
   }
 
-  /** Begins a call on a statement or a result set, or a call that makes a statement. */
+  /** The same for a call on a statement or a result set, or for a call that makes a statement. */
   final void enterStatement() throws SQLException {
-    if (!tryEnter(false)) {
+    if (!tryEnter()) {
       throw closedException();
     }
   }
 
-  /** Begins a call unless the handle is closed. */
-  final boolean tryEnter(boolean needsFence) {
-    if (borrower == Thread.currentThread()) {
-      ownCalls++;
-      if (needsFence || session.usedByOtherThread) {
-        VarHandle.fullFence();
-      }
-    } else if (isOpen()) {
-      session.otherThreadsCalls.incrementAndGet();
-      noteThread();
-    } else {
+  /** The same, but returns false where that would throw. */
+  final boolean tryEnter() {
+    if (borrower != Thread.currentThread()) {
+      return tryEnterOnOtherThread();
+    }
+    ownCalls++;
+    if (session.usedByOtherThread) {
+      VarHandle.fullFence();
+    }
+    return true;
+  }
+
+  private boolean tryEnterOnOtherThread() {
+    // A handle that was closed long ago must not make the present borrower's return look unsafe.
+    if (!isOpen()) {
       return false;
     }
-    if (isOpen()) {
-      return true;
-    }
-    exit();
-    return false;
+    session.otherThreadsCalls.incrementAndGet();
+    noteThread();
+    return true;
   }
 
   /** Notes that this thread is about to use the lease, if it is not the thread that borrowed. */
@@ -216,6 +213,11 @@ abstract class LeasedHandle extends ResourceOwner implements AutoCloseable {
     }
   }
 
+  /** Whether this is one of the handles of a JTA transaction. */
+  final boolean isInJta() {
+    return guard instanceof TransactionLease.Guard;
+  }
+
   final boolean isOpen() {
     return slot.isHeld(lease) && !closed;
   }
@@ -232,7 +234,7 @@ abstract class LeasedHandle extends ResourceOwner implements AutoCloseable {
             ? " by the pool, because a stack overflow or a lack of memory has interrupted the driver"
             : closed
                 ? ""
-                : transaction != null
+                : isInJta()
                     ? ": its transaction has ended or timed out, or the pool took it back"
                     : " by the pool: it was aborted, reclaimed as abandoned, closed by an operator, or the pool has shut down";
     return new SQLNonTransientConnectionException("The connection has been closed" + why, "08003");
@@ -244,9 +246,7 @@ abstract class LeasedHandle extends ResourceOwner implements AutoCloseable {
     if (guard != null) {
       guard.check();
     }
-    if (transaction != null) {
-      transaction.requireHeld();
-    }
+
     slot.touch();
     session.note(Change.USED);
     return session.raw;
@@ -255,7 +255,7 @@ abstract class LeasedHandle extends ResourceOwner implements AutoCloseable {
   /** Is called before a statement with the given effects is sent. */
   final void beforeStatement(int effects) throws SQLException {
     working();
-    if (transaction != null && effects != 0) {
+    if (isInJta() && effects != 0) {
       if ((effects & Effect.END) != 0) {
         requireOwnTransaction();
       }
@@ -302,6 +302,7 @@ abstract class LeasedHandle extends ResourceOwner implements AutoCloseable {
   final <T> T call(Call<T> call) throws SQLException {
     enter();
     try {
+      requireOpen();
       try {
         return call.call();
       } catch (SQLException e) {
@@ -328,7 +329,7 @@ abstract class LeasedHandle extends ResourceOwner implements AutoCloseable {
   }
 
   final void requireOwnTransaction() throws SQLException {
-    if (transaction != null) {
+    if (isInJta()) {
       throw new SQLException(
           "This connection is part of a JTA transaction, which only the transaction manager may commit or roll back",
           "2D000");

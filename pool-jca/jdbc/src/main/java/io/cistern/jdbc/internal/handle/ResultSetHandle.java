@@ -29,10 +29,13 @@ abstract class ResultSetHandle extends ValueSource implements ResultSet {
 
   @Override
   public final void close() throws SQLException {
-    if (!isOpen() || !connection.tryEnter(false)) {
+    if (!connection.tryEnter()) {
       return;
     }
     try {
+      if (!isOpen()) {
+        return;
+      }
       if (listed) {
         connection.remove(this);
       }

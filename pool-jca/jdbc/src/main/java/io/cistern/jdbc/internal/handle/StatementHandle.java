@@ -50,13 +50,12 @@ abstract class StatementHandle extends ValueSource implements Statement {
   public final void close() throws SQLException {
     // After the lease the connection is another's, and whoever ended the lease closes the
     // statement.
-    if (closed || !connection.tryEnter(false)) {
+    if (closed || !connection.tryEnter()) {
       return;
     }
     try {
-      if (connection.remove(this)) {
-        // Another thread may still be running the statement, so the cache must not get it.
-        spoiled |= connection.hasOtherCalls();
+      if (connection.isOpen() && connection.remove(this)) {
+
         release();
       }
     } catch (SQLException e) {
@@ -77,8 +76,12 @@ abstract class StatementHandle extends ValueSource implements Statement {
   public final void release() throws SQLException {
     closed = true;
     Session session = connection.session;
-    if (session.running == raw && !connection.hasOtherCalls()) {
-      session.running = null;
+    if (session.running == raw) {
+      if (connection.hasOtherCalls()) {
+        spoiled = true; // Another thread may still be running the statement.
+      } else {
+        session.running = null;
+      }
     }
     dispose();
   }
@@ -274,7 +277,9 @@ abstract class StatementHandle extends ValueSource implements Statement {
   }
 
   final void willRun(int sqlEffects) throws SQLException {
-    requireOpen();
+    if (closed) {
+      requireOpen();
+    }
     connection.beforeStatement(sqlEffects);
     reused = false;
     countsRows = (sqlEffects & Effect.WRITE) != 0;

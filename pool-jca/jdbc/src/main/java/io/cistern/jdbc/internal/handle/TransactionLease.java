@@ -66,11 +66,30 @@ public final class TransactionLease {
   /** Makes a handle that refuses to commit or roll back, and whose close keeps the connection. */
   public Connection newHandle(WorkGuard guard) throws SQLException {
     requireHeld();
-    ConnectionHandle handle = new ForwardingConnectionHandle(slot, lease, guard, this);
+    ConnectionHandle handle = new ForwardingConnectionHandle(slot, lease, new Guard(guard));
     synchronized (handles) {
       handles.add(handle);
     }
     return handle;
+  }
+
+  /** The guard of each of the transaction's handles, through which a handle finds this lease. */
+  final class Guard implements WorkGuard {
+    private final WorkGuard ofServer;
+
+    private Guard(WorkGuard ofServer) {
+      this.ofServer = ofServer;
+    }
+
+    @Override
+    public void check() throws SQLException {
+      ofServer.check();
+      requireHeld();
+    }
+
+    TransactionLease lease() {
+      return TransactionLease.this;
+    }
   }
 
   public boolean isHeld() {
@@ -260,7 +279,7 @@ public final class TransactionLease {
     }
   }
 
-  void requireHeld() throws SQLException {
+  private void requireHeld() throws SQLException {
     if (!isHeld()) {
       throw new SQLNonTransientConnectionException(
           "The transaction's connection has been closed", "08003");
