@@ -165,6 +165,7 @@ abstract class LeasedHandle extends ResourceOwner implements AutoCloseable {
   final void noteThread() {
     if (borrower != Thread.currentThread() && !session.usedByOtherThread && isOpen()) {
       session.usedByOtherThread = true;
+      VarHandle.fullFence();
     }
   }
 

@@ -69,8 +69,8 @@ public final class Session {
   /** The calls under way on threads other than the one that borrowed. */
   public final AtomicInteger otherThreadsCalls = new AtomicInteger();
 
-  /** Is set before such a call, and cleared by the return that has seen it. */
-  public volatile boolean usedByOtherThread;
+  /** Is set, with a fence, before such a call, and cleared by the return that has seen it. */
+  public boolean usedByOtherThread;
 
   /** The statement that ran last, for {@link #abort} to cancel. */
   public @Nullable Statement running;
