@@ -104,6 +104,15 @@ class MariaDbStoredCodeTest extends StoredCodeContract {
   }
 
   @Test
+  void aBorrowersSettingsCannotHideARoutineFromThePool() throws Exception {
+    start("maxTotal=1", "validateAfterIdleMillis=60000");
+    query("select 1");
+    outside(harmlessFunction("a"), enteringFunction("b"), harmlessFunction("c"));
+    borrow(connection -> execute(connection, "select a()", "set sql_select_limit = 0"));
+    assertThat(tenantAfter("select b()")).isEqualTo("none");
+  }
+
+  @Test
   void theLastValueOfASequenceIsOnlyEverTheBorrowersOwn() throws Exception {
     outside("create sequence s");
     start("maxTotal=1");

@@ -12,6 +12,7 @@ import io.cistern.jdbc.internal.dialect.Dialect;
 import io.cistern.jdbc.internal.driver.ConnectionSource;
 import io.cistern.jdbc.internal.driver.Physical;
 import io.cistern.jdbc.internal.session.Session;
+import io.cistern.jdbc.internal.session.SessionAborter;
 import io.cistern.jdbc.internal.session.SessionRules;
 import io.cistern.jdbc.internal.session.SessionValidator;
 import java.sql.SQLException;
@@ -72,7 +73,7 @@ final class JdbcConnector implements Connector<JdbcKey, Session> {
 
   @Override
   public void abort(Session session) throws SQLException {
-    session.abort();
+    SessionAborter.abort(session);
   }
 
   @Override

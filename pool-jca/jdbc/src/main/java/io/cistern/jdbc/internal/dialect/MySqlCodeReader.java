@@ -56,7 +56,8 @@ UNION ALL SELECT 'use', CONVERT(table_name USING utf8mb4), NULLIF(CONVERT(view_d
   public void read(Statement statement, StoredCode.Builder code) throws SQLException {
     code.settings(Sql.column(statement, "SHOW SESSION VARIABLES"));
     code.settings(SESSION_CLAUSES);
-    StoredCodeReader.addRows(statement, CODE, code);
+    // The limit overrides a session's sql_select_limit.
+    StoredCodeReader.addRows(statement, CODE + " LIMIT " + Long.MAX_VALUE, code);
     // Its routines keep their options in user variables.
     code.onUse("sys", null);
     List<String> grants = Sql.column(statement, "SHOW GRANTS");

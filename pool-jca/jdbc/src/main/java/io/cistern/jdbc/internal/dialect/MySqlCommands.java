@@ -4,12 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.cistern.jdbc.internal.sql.StoredCode;
 import java.sql.Connection;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Properties;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -42,19 +39,23 @@ final class MySqlCommands extends SessionCommands {
         options.urlMatches(
             "jdbc:(.*:)?((mariadb|mysql(\\+srv)?):replication|mysql(\\+srv)?:loadbalance):.*");
     loginSetsVariables = options.mentions("sessionVariables") || options.mentions("initSql");
-    try (Statement statement = fresh.createStatement();
-        ResultSet server =
-            statement.executeQuery("SELECT @@version, @@read_only, @@init_connect")) {
-      server.next();
-      boolean onMariaDb = server.getString(1).contains("MariaDB");
-      readOnlyAtLogin = !server.getString(2).matches("0|OFF");
-      String initConnect = Objects.toString(server.getString(3), "");
-      // A driver's reset reaches only the session that is in use.
-      reset =
-          driver == null || severalSessions
-              ? null
-              : MySqlReset.prepare(fresh, driver, onMariaDb, initConnect);
-    }
+    // A server that only speaks MySQL's protocol may lack some of these.
+    Map<String, String> server =
+        Sql.pairs(
+            fresh,
+            "SHOW VARIABLES WHERE variable_name IN ('version', 'read_only', 'init_connect')");
+    readOnlyAtLogin = !server.getOrDefault("read_only", "OFF").matches("0|OFF");
+    boolean onMariaDb = server.getOrDefault("version", "").contains("MariaDB");
+    // The list cuts a long value short.
+    String initConnect =
+        server.getOrDefault("init_connect", "").isEmpty()
+            ? ""
+            : Sql.value(fresh, "SELECT @@init_connect");
+    // A driver's reset reaches only the session that is in use.
+    reset =
+        driver == null || severalSessions
+            ? null
+            : MySqlReset.prepare(fresh, driver, onMariaDb, initConnect);
   }
 
   @Override

@@ -1,10 +1,7 @@
 package io.cistern.jdbc.internal.dialect;
 
 import java.sql.Connection;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 
@@ -25,7 +22,7 @@ final class MySqlTransactionMark implements TransactionMark {
 
   MySqlTransactionMark(Connection connection) throws SQLException {
     this.connection = connection;
-    before = counts();
+    before = Sql.pairs(connection, COUNTS);
     Sql.execute(connection, "SAVEPOINT cistern_mark");
   }
 
@@ -39,7 +36,7 @@ final class MySqlTransactionMark implements TransactionMark {
         throw e;
       }
     }
-    Map<String, String> after = counts();
+    Map<String, String> after = Sql.pairs(connection, COUNTS);
     boolean rolledBack = !Objects.equals(before.remove(ROLLBACKS), after.remove(ROLLBACKS));
     boolean committed = !before.equals(after);
     if (committed != rolledBack) {
@@ -47,16 +44,5 @@ final class MySqlTransactionMark implements TransactionMark {
     }
     // A failure such as a deadlock ends a transaction without any statement being counted.
     return failed && !committed ? Ending.ROLLED_BACK : Ending.UNKNOWN;
-  }
-
-  private Map<String, String> counts() throws SQLException {
-    Map<String, String> counts = new HashMap<>();
-    try (Statement statement = connection.createStatement();
-        ResultSet rows = statement.executeQuery(COUNTS)) {
-      while (rows.next()) {
-        counts.put(rows.getString(1), rows.getString(2));
-      }
-    }
-    return counts;
   }
 }

@@ -72,7 +72,18 @@ final class PostgresCommands extends SessionCommands {
         atLogin.containsKey("in_hot_standby")
             ? "on".equals(atLogin.get("in_hot_standby"))
                 || "on".equals(atLogin.get("default_transaction_read_only"))
-            : Sql.value(fresh, "SHOW transaction_read_only").equals("on");
+            : asksReadOnly(fresh);
+  }
+
+  private static boolean asksReadOnly(Connection fresh) throws SQLException {
+    try {
+      return Sql.value(fresh, "SHOW transaction_read_only").equals("on");
+    } catch (SQLException e) {
+      if (fresh.isClosed()) {
+        throw e;
+      }
+      return false; // The server only speaks PostgreSQL's protocol.
+    }
   }
 
   @Override

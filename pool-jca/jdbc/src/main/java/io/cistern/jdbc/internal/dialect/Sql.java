@@ -5,7 +5,9 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 
 /** Runs the pool's own statements. */
@@ -28,6 +30,18 @@ public final class Sql {
   static String value(Statement statement, String query) throws SQLException {
     List<String> values = column(statement, query);
     return values.isEmpty() ? "" : values.get(0);
+  }
+
+  /** Returns the second value of each row by its first. */
+  static Map<String, String> pairs(Connection connection, String query) throws SQLException {
+    Map<String, String> pairs = new HashMap<>();
+    try (Statement statement = connection.createStatement();
+        ResultSet rows = statement.executeQuery(query)) {
+      while (rows.next()) {
+        pairs.put(rows.getString(1), Objects.toString(rows.getString(2), ""));
+      }
+    }
+    return pairs;
   }
 
   static List<String> column(Statement statement, String query) throws SQLException {

@@ -6,6 +6,7 @@ import io.cistern.internal.stats.CloseReason;
 import io.cistern.jdbc.internal.session.Change;
 import io.cistern.jdbc.internal.session.Session;
 import io.cistern.jdbc.internal.session.SessionCleaner;
+import io.cistern.jdbc.internal.session.SessionFailures;
 import io.cistern.jdbc.internal.session.SqlAction;
 import io.cistern.jdbc.internal.sql.Effect;
 import java.lang.invoke.VarHandle;
@@ -197,7 +198,7 @@ abstract class LeasedHandle extends ResourceOwner implements AutoCloseable {
       slot.failedLease = lease;
       closed = true;
     } else if (isOpen()) {
-      session.failed(slot, failure);
+      SessionFailures.report(slot, failure);
     }
     return failure;
   }

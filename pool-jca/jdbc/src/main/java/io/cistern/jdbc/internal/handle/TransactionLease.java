@@ -9,6 +9,7 @@ import io.cistern.jdbc.internal.dialect.Sql;
 import io.cistern.jdbc.internal.session.Change;
 import io.cistern.jdbc.internal.session.Session;
 import io.cistern.jdbc.internal.session.SessionCleaner;
+import io.cistern.jdbc.internal.session.SessionFailures;
 import io.cistern.jdbc.internal.session.SessionProperty;
 import io.cistern.jdbc.internal.session.SqlAction;
 import java.sql.Connection;
@@ -205,7 +206,7 @@ public final class TransactionLease {
   /** Tells the pool of a failure of the driver's resource, so that it can see a dead connection. */
   public void failed(SQLException failure) {
     if (isHeld()) {
-      session.failed(slot, failure);
+      SessionFailures.report(slot, failure);
     }
   }
 

@@ -1,10 +1,6 @@
 package io.cistern.jdbc.internal.session;
 
-import static io.cistern.internal.text.Log.LOG;
-
 import io.cistern.SettingsException;
-import io.cistern.internal.engine.Slot;
-import io.cistern.internal.stats.CloseReason;
 import io.cistern.internal.text.Texts;
 import io.cistern.jdbc.internal.config.SessionReset;
 import io.cistern.jdbc.internal.dialect.Dialect;
@@ -14,13 +10,11 @@ import io.cistern.jdbc.internal.driver.Physical;
 import io.cistern.jdbc.internal.sql.Effect;
 import io.cistern.jdbc.internal.sql.ParsedSql;
 import io.cistern.jdbc.internal.sql.SqlCache;
-import java.lang.System.Logger.Level;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.HashSet;
 import java.util.Set;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
@@ -30,8 +24,8 @@ import org.jspecify.annotations.Nullable;
  * <ul>
  *   <li>Only the holder of the slot uses a session, and the slot's CAS carries its fields from one
  *       holder to the next.
- *   <li>The exception is {@link #abort}, which runs beside a borrower who has lost the lease, and
- *       after which the session is never used again.
+ *   <li>The exception is {@link SessionAborter}, which runs beside a borrower who has lost the
+ *       lease, and after which the session is never used again.
  *   <li>When a session is lent, {@code changes} holds nothing of an earlier borrower but USED.
  * </ul>
  */
@@ -44,11 +38,6 @@ public final class Session {
       CHANGES_MEANING | Effect.SCHEMA | Effect.DEFINITION | Effect.TRANSACTION | Effect.END;
 
   private static final int NAMESPACE = SessionProperty.CATALOG.bit | SessionProperty.SCHEMA.bit;
-
-  /** How long a connection to a read-only server is kept, in case the server's name moves on. */
-  private static final long READ_ONLY_AGE_AFTER_FAILOVER = TimeUnit.SECONDS.toNanos(1);
-
-  private static final long READ_ONLY_AGE = TimeUnit.SECONDS.toNanos(30);
 
   public final Physical physical;
   public final Connection raw;
@@ -72,13 +61,14 @@ public final class Session {
   /** Is set, with a fence, before such a call, and cleared by the return that has seen it. */
   public boolean usedByOtherThread;
 
-  /** The statement that ran last, for {@link #abort} to cancel. */
+  /** The statement that ran last, for {@link SessionAborter} to cancel. */
   public @Nullable Statement running;
 
   final SessionCommands commands;
   final SessionDefaults defaults;
   final StoredCodeCache storedCode;
   final GeneratedIds generatedIds;
+  final long openedAt = System.nanoTime();
 
   /**
    * Whether the pool calls {@code beginRequest} and {@code endRequest}. Most drivers have neither.
@@ -98,7 +88,7 @@ public final class Session {
 
   private final SqlCache sqlCache;
   private final boolean needsNames;
-  private final long openedAt = System.nanoTime();
+
   private boolean hasUnpublishedDefinition;
 
   // What the borrower's setters chose, since it changes what a statement means.
@@ -303,48 +293,13 @@ public final class Session {
     return new StatementCache.Key(sql, variant, moved ? catalog : null, moved ? schema : null);
   }
 
-  /** Draws the lessons from a failure of the driver's. The caller holds the slot. */
-  public void failed(Slot<Session> slot, SQLException failure) {
-    note(Change.FAILED);
-    transaction.failed(failure);
-    if (rules.errors.isFatal(failure, dialect) || isClosed()) {
-      slot.reportBroken();
-    } else if (dialect.isReadOnlyServer(failure) && !askedForReadOnly()) {
-      leaveReadOnlyServer(slot);
-    } else if (dialect.isStalePlan(failure)) {
-      note(Effect.SCHEMA);
-    } else if (dialect.isUnknownRoutine(failure)) {
-      storedCode.forgetNames();
-    }
-  }
-
-  private void leaveReadOnlyServer(Slot<Session> slot) {
-    if (!commands.wasReadOnlyAtLogin()) {
-      slot.subPool().clear(CloseReason.DEMOTED);
-    } else if (System.nanoTime() - openedAt
-        > (rules.sawWritableServer ? READ_ONLY_AGE_AFTER_FAILOVER : READ_ONLY_AGE)) {
-      slot.retire(CloseReason.DEMOTED);
-    }
-  }
-
   /** Whatever the error said, the driver may have given the connection up. */
-  private boolean isClosed() {
+  boolean isClosed() {
     try {
       return raw.isClosed();
     } catch (SQLException e) {
       return true;
     }
-  }
-
-  private boolean askedForReadOnly() {
-    return defaults.isReadOnly()
-        || (changedProperties & SessionProperty.READ_ONLY.bit) != 0
-        || (changes
-                & (Effect.TRANSACTION_MODE
-                    | Effect.TRANSACTION
-                    | Effect.ROUTINE_STATE
-                    | CHANGES_MEANING))
-            != 0;
   }
 
   /** Forgets the borrower, whose changes have been undone. */
@@ -355,27 +310,5 @@ public final class Session {
     schema = null;
     hasUnpublishedDefinition = false;
     transaction.leaseEnded();
-  }
-
-  /** Ends the connection under a borrower who may be using it. It never returns to autocommit. */
-  public void abort() throws SQLException {
-    Statement statement = running;
-    try (physical) {
-      if (statement != null) {
-        attempt(statement::cancel);
-      }
-      attempt(() -> raw.abort(Runnable::run));
-      if (!raw.isClosed() && physical.xa() == null && !raw.getAutoCommit()) {
-        raw.rollback();
-      }
-    }
-  }
-
-  private void attempt(SqlAction step) {
-    try {
-      step.run();
-    } catch (SQLException | RuntimeException | AbstractMethodError e) {
-      LOG.log(Level.DEBUG, "A step of aborting a connection failed", rules.secrets.mask(e));
-    }
   }
 }

@@ -122,7 +122,8 @@ public final class SessionCleaner {
   }
 
   /**
-   * Resets an idle session if the stored code has turned out to leave more state than was known.
+   * Resets a session that seemed clean, if the stored code has turned out to leave more state than
+   * was known.
    */
   static void catchUp(Session session) throws SQLException {
     int version = session.storedCode.version();
@@ -222,11 +223,14 @@ public final class SessionCleaner {
       raw.setAutoCommit(true);
       manual = false;
     }
-    if (checksStoredCode) {
-      session.storedCode.check(raw, rules.timeLimitMillis());
-    }
     if (!manual) {
       removeState();
+    }
+    // The check follows the reset, since the borrower's settings could change what it reads.
+    if (checksStoredCode && !slot.isRetiring()) {
+      session.storedCode.check(raw, rules.timeLimitMillis());
+      catchUp(session);
+      manual = !raw.getAutoCommit();
     }
     if (manual == session.defaults.autoCommit()) {
       raw.setAutoCommit(manual);

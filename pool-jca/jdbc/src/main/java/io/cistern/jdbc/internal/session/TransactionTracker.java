@@ -205,8 +205,11 @@ public final class TransactionTracker {
       alsoRun(() -> raw.setAutoCommit(true), lost);
       throw lost;
     }
-    raw.setAutoCommit(true);
-    ended();
+    try {
+      raw.setAutoCommit(true);
+    } finally {
+      ended();
+    }
   }
 
   public void rollback() throws SQLException {
