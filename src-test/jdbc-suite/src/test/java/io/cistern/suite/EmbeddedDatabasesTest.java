@@ -128,7 +128,7 @@ class EmbeddedDatabasesTest {
       connection.setAutoCommit(false);
       execute(connection, "insert into t values (1)");
       Throwable first = catchThrowable(() -> execute(connection, failing));
-      catchThrowable(() -> execute(connection, "insert into t values (2)"));
+      Throwable unused = catchThrowable(() -> execute(connection, "insert into t values (2)"));
       Throwable ofCommit = catchThrowable(connection::commit);
       assertThat(ofCommit == null ? null : ofCommit.getCause())
           .isSameAs(outcome.equals("lost") ? first : null);

@@ -35,7 +35,13 @@ abstract class InDoubtContract extends PoolFixture {
     CyclicBarrier together = new CyclicBarrier(2);
     for (int round = 0; round < rounds; round++) {
       Connection connection = pool.getConnection();
-      Work set = unused -> catchThrowable(() -> connection.setAutoCommit(false));
+      Work set =
+          unused -> {
+            try {
+              connection.setAutoCommit(false);
+            } catch (SQLException closedOrAborted) { // The close has won the race.
+            }
+          };
       Work closeAndInsert =
           unused -> {
             connection.close();

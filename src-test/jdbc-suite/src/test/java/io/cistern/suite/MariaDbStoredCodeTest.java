@@ -2,6 +2,7 @@ package io.cistern.suite;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -110,6 +111,72 @@ class MariaDbStoredCodeTest extends StoredCodeContract {
     outside(harmlessFunction("a"), enteringFunction("b"), harmlessFunction("c"));
     borrow(connection -> execute(connection, "select a()", "set sql_select_limit = 0"));
     assertThat(tenantAfter("select b()")).isEqualTo("none");
+  }
+
+  @Test
+  void codeInADatabaseThatTheUserCannotSeeCountsAsLeavingState() throws Exception {
+    String hidden = "h" + name;
+    outside(
+        "create database " + hidden,
+        "create table " + hidden + ".log (a int)",
+        enteringFunction(hidden + ".enter"),
+        "create trigger "
+            + hidden
+            + ".t after insert on "
+            + hidden
+            + ".log for each row set @tenant = 42",
+        "create table orders (a int)",
+        "create trigger t after insert on orders for each row insert into "
+            + hidden
+            + ".log values (new.a)",
+        "create view v as select " + hidden + ".enter() e",
+        "create view own as select o.a from orders o",
+        "create user " + name + " identified by 'pw'",
+        "grant all on " + name + ".* to " + name);
+    start("maxTotal=1", "username=" + name, "password=pw");
+    for (String sql :
+        List.of("insert into orders values (1)", "select * from v", "select * from own")) {
+      assertThat(tenantAfter(sql)).as(sql).isEqualTo("none");
+    }
+    assertThat(mbean.getSessionResetCount()).isEqualTo(2);
+  }
+
+  @Test
+  void codeThatOnlyLooksRelatedCostsNoReset() throws Exception {
+    outside(
+        enteringFunction("enter"),
+        "create table category (a int)",
+        insertTrigger("category", "enter").get(0),
+        "create table item (category int)",
+        "create procedure p() begin declare exit handler for sqlexception rollback; start transaction; update item set category = 2; commit; end");
+    start("maxTotal=1");
+    borrow(
+        connection ->
+            execute(
+                connection,
+                "insert into item (category) select a from category",
+                "update item set category = 1",
+                "delete from item where category = 1",
+                "select 1 as enter",
+                "call p()"));
+    assertThat(mbean.getSessionResetCount()).isZero();
+  }
+
+  @Test
+  void clearingAnIdNeverChangesTheBorrowersOwnRowCount() throws Exception {
+    outside(tableWithGeneratedIds("notes"));
+    start("maxTotal=1");
+    List<String> answers = new ArrayList<>();
+    for (int round = 0; round < 2; round++) {
+      borrow(connection -> execute(connection, "insert into notes (a) values (1)"));
+      borrow(
+          connection -> {
+            execute(connection, "update notes set a = a + 1");
+            answers.add(query(connection, "select concat(row_count(), ' ', last_insert_id())"));
+          });
+    }
+    assertThat(answers.get(0)).startsWith("1 ");
+    assertThat(answers.get(1)).isEqualTo("2 0");
   }
 
   @Test

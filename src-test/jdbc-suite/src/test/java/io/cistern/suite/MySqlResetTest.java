@@ -112,6 +112,17 @@ class MySqlResetTest extends PoolFixture {
   }
 
   @Test
+  void aTemporaryTableOfInitConnectIsEmptyForEachBorrower() throws Exception {
+    database.execute(
+        "create user if not exists plain identified by 'pw'",
+        "grant all on cistern.* to plain",
+        "set global init_connect = 'create temporary table scratch (a int)'");
+    start("maxTotal=1", "username=plain", "password=pw");
+    borrow(connection -> execute(connection, "insert into scratch values (1)"));
+    assertThat(query("select count(*) from scratch")).isEqualTo("0");
+  }
+
+  @Test
   void theOptionsOfMySqlsDriverDoNotPassThroughUnwrap() throws Exception {
     start("maxTotal=1", "url=" + url().replace("mariadb", "mysql"));
     borrow(connection -> connection.unwrap(JdbcConnection.class));

@@ -87,6 +87,14 @@ class PostgresCommitTest extends PoolFixture {
               "update " + table + " set a = 9 where a < 0",
               "select count(*) from " + table + " t, pg_sleep(0)");
           connection.prepareStatement("delete from " + table + " where a < 0").executeUpdate();
+          execute(
+              connection,
+              "savepoint a",
+              insert(8),
+              "rollback to a",
+              "explain " + insert(8),
+              insert(0) + " on conflict do nothing returning a");
+          query(connection, "delete from " + table + " where a < 0 returning a");
           Savepoint savepoint = connection.setSavepoint();
           execute(connection, insert(4));
           connection.rollback(savepoint);
@@ -102,6 +110,8 @@ class PostgresCommitTest extends PoolFixture {
   @ValueSource(
       strings = {
         "insert into %s values (1)",
+        "insert into %s values (1) returning a",
+        "explain analyze insert into %s values (1)",
         "with x as (insert into %s values (1)) select 1",
         "select write_%s()",
         "insert into routed_%s values (1)",

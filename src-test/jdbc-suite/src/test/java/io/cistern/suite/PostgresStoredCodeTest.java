@@ -64,6 +64,9 @@ class PostgresStoredCodeTest extends StoredCodeContract {
       create table t (a int check (enter() = 1))                              | insert into t values (1)
       create domain d as int check (enter() = 1); create table t (a d)        | insert into t values (1)
       create view v as select set_config('app.tenant', '42', false)           | table v
+      create domain d as int check (enter() = 1); create table t (a d[])      | insert into t values ('{1}')
+      create domain d as int check (enter() = 1); create domain e as d; create function f(e) returns int language sql as 'select $1' | select f(1)
+      create extension tablefunc; create view v as select 'a'::text r, 'b'::text c, enter() | select * from crosstab('table v') t (a text, b int)
       create function f() returns int language sql return enter()             | select f()
       create function f(a int default enter()) returns int language sql as 'select a' | select f()
       create function f() returns int language plpgsql as 'begin execute reverse('')(retne tceles''); return 1; end' | select f()
@@ -133,6 +136,28 @@ class PostgresStoredCodeTest extends StoredCodeContract {
     query("select mess('prepare mine as select 1')");
     assertThat(query(state)).isEqualTo(fresh);
     assertThat(mbean.getCreatedCount()).isEqualTo(1);
+  }
+
+  @Test
+  void anUpdateThroughAViewOfTheSettingsIsUndone() throws Exception {
+    outside("create view v as select name, setting from pg_settings");
+    start("maxTotal=1");
+    borrow(
+        connection ->
+            execute(connection, "update v set setting = '7777' where name = 'lock_timeout'"));
+    assertThat(query("show lock_timeout")).isEqualTo("0");
+  }
+
+  @Test
+  void codeThatNoStatementReachesCostsNoReset() throws Exception {
+    outside(
+        enteringFunction("enter"),
+        "create domain d as int check (enter() = 1)",
+        "create table t (a int)",
+        "create function f() returns int language plpgsql as 'declare temp int; begin select 1 into temp; return temp; end'");
+    start("maxTotal=1");
+    borrow(connection -> execute(connection, "select 1 as enter", "insert into t values (f())"));
+    assertThat(mbean.getSessionResetCount()).isZero();
   }
 
   @Test

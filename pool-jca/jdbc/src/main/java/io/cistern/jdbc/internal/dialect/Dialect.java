@@ -110,6 +110,13 @@ public class Dialect {
     return false;
   }
 
+  /**
+   * Whether {@code isBeforeFirst} tells, at no cost, that a write with RETURNING has changed rows.
+   */
+  public boolean showsEmptyResults() {
+    return false;
+  }
+
   // Errors.
 
   /** Whether the error says that the connection is dead, beyond the states that all drivers use. */

@@ -14,10 +14,12 @@ import org.jspecify.annotations.Nullable;
 /** An object of a driver's own type, which Cistern is not compiled against. */
 final class DriverObject {
   private final Object target;
+  private final Class<?> declaredType;
   private final Map<String, Method> getters = new ConcurrentHashMap<>();
 
-  DriverObject(Object target) {
+  private DriverObject(Object target, Class<?> declaredType) {
     this.target = target;
+    this.declaredType = declaredType;
   }
 
   /** Returns the driver's connection, or null if the connection is not that driver's. */
@@ -26,7 +28,7 @@ final class DriverObject {
     try {
       Class<?> type =
           Class.forName(className, false, connection.getMetaData().getClass().getClassLoader());
-      return connection.isWrapperFor(type) ? new DriverObject(connection.unwrap(type)) : null;
+      return connection.isWrapperFor(type) ? new DriverObject(connection.unwrap(type), type) : null;
     } catch (ClassNotFoundException otherDriver) {
       return null;
     }
@@ -43,6 +45,10 @@ final class DriverObject {
       Method method = getters.get(name);
       if (method == null) {
         method = target.getClass().getMethod(name);
+        if (!method.canAccess(target)) {
+          // A driver that is a named module may export an interface and hide the class behind it.
+          method = declaredType.getMethod(name);
+        }
         getters.put(name, method);
       }
       return method.invoke(target);
@@ -57,7 +63,8 @@ final class DriverObject {
   }
 
   DriverObject part(String getter) throws SQLException {
-    return new DriverObject(get(getter));
+    Object part = get(getter);
+    return new DriverObject(part, requireNonNull(getters.get(getter)).getReturnType());
   }
 
   void setProperty(String property, Object value) throws SQLException {

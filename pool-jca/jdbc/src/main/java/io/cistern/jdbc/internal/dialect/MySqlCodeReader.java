@@ -1,18 +1,12 @@
 package io.cistern.jdbc.internal.dialect;
 
-import static io.cistern.internal.text.Log.LOG;
-
 import io.cistern.jdbc.internal.sql.StoredCode;
-import java.lang.System.Logger.Level;
 import java.sql.DatabaseMetaData;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /** Reads MariaDB's or MySQL's stored code, in every database that the user can see. */
 final class MySqlCodeReader implements StoredCodeReader {
@@ -22,18 +16,20 @@ final class MySqlCodeReader implements StoredCodeReader {
   private static final String CODE =
 """
 SELECT 'routine' kind, CONVERT(routine_name USING utf8mb4) name,
-    IF(routine_body = 'SQL' AND routine_type IN ('FUNCTION', 'PROCEDURE'), NULLIF(CONVERT(routine_definition USING utf8mb4), ''), NULL) body
+    IF(routine_body = 'SQL' AND routine_type IN ('FUNCTION', 'PROCEDURE'), NULLIF(CONVERT(routine_definition USING utf8mb4), ''), NULL) body,
+          CONVERT(routine_schema USING utf8mb4) db
   FROM information_schema.routines WHERE routine_schema <> 'sys'
-UNION ALL SELECT 'write', CONVERT(event_object_table USING utf8mb4), NULLIF(CONVERT(action_statement USING utf8mb4), '')
+UNION ALL SELECT 'write', CONVERT(event_object_table USING utf8mb4), NULLIF(CONVERT(action_statement USING utf8mb4), ''),
+          CONVERT(event_object_schema USING utf8mb4)
   FROM information_schema.triggers WHERE event_object_schema NOT IN ('sys', 'mysql', 'information_schema', 'performance_schema')
-UNION ALL SELECT 'use', CONVERT(table_name USING utf8mb4), NULLIF(CONVERT(view_definition USING utf8mb4), '')
-  FROM information_schema.views WHERE table_schema NOT IN ('sys', 'mysql', 'information_schema', 'performance_schema')""";
+UNION ALL SELECT 'use', CONVERT(table_name USING utf8mb4), NULLIF(CONVERT(view_definition USING utf8mb4), ''),
+          CONVERT(table_schema USING utf8mb4)
+  FROM information_schema.views WHERE table_schema NOT IN ('sys', 'mysql', 'information_schema', 'performance_schema')
+      UNION ALL SELECT 'table', CONVERT(table_name USING utf8mb4), NULL, CONVERT(table_schema USING utf8mb4)
+        FROM information_schema.tables WHERE table_schema NOT IN ('sys', 'mysql', 'information_schema', 'performance_schema')""";
 
   /** Targets of SET that change the session, and that are no variables. */
   private static final List<String> SESSION_CLAUSES = List.of("names", "charset", "password");
-
-  private static final Pattern GRANT =
-      Pattern.compile("GRANT (.*) ON (\\*|[`\"].*[`\"])\\.\\* TO .*");
 
   /** What a user can see depends on the user's privileges. */
   @Override
@@ -56,38 +52,30 @@ UNION ALL SELECT 'use', CONVERT(table_name USING utf8mb4), NULLIF(CONVERT(view_d
   public void read(Statement statement, StoredCode.Builder code) throws SQLException {
     code.settings(Sql.column(statement, "SHOW SESSION VARIABLES"));
     code.settings(SESSION_CLAUSES);
-    // The limit overrides a session's sql_select_limit.
-    StoredCodeReader.addRows(statement, CODE + " LIMIT " + Long.MAX_VALUE, code);
-    // Its routines keep their options in user variables.
+    // The routines of this schema keep their options in user variables.
     code.onUse("sys", null);
-    List<String> grants = Sql.column(statement, "SHOW GRANTS");
-    if (!isGranted("EXECUTE", grants)) {
-      code.hasHiddenRoutines();
-    }
-    // MariaDB lists a table's triggers, without their bodies, to any user who may write to it.
-    if (!isGranted("TRIGGER", grants)
-        && !Sql.value(statement, "SELECT @@version").contains("MariaDB")) {
-      LOG.log(
-          Level.INFO,
-          "A pool's MySQL user lacks the TRIGGER privilege, and cannot see what triggers there are. Its sessions are reset after each write");
-      code.onWrite(StoredCode.ANY_NAME, null);
-    }
-  }
-
-  /** Whether the user has the privilege on every database that the user may write to as a whole. */
-  private static boolean isGranted(String privilege, List<String> grants) {
-    Map<String, String> byDatabase = new HashMap<>();
-    for (String grant : grants) {
-      Matcher parts = GRANT.matcher(grant);
-      if (parts.matches()) {
-        byDatabase.merge(parts.group(2), parts.group(1), (one, other) -> one + ", " + other);
+    MySqlGrants grants =
+        new MySqlGrants(
+            Sql.column(statement, "SHOW GRANTS"),
+            Sql.value(statement, "SELECT @@version").contains("MariaDB"));
+    code.visibleSchemas(grants::showsAllCode);
+    // The limit overrides a session's sql_select_limit.
+    try (ResultSet rows = statement.executeQuery(CODE + " LIMIT " + Long.MAX_VALUE)) {
+      while (rows.next()) {
+        String name = rows.getString("name");
+        String database = rows.getString("db");
+        if (!rows.getString("kind").equals("table")) {
+          // A body runs with its owner's rights, and may reach what the user cannot see.
+          StoredCodeReader.add(
+              rows.getString("kind"),
+              name,
+              grants.showsAllCode(database) ? rows.getString("body") : null,
+              code);
+        } else if (!grants.showsTriggers(database)) {
+          code.onWrite(name, null);
+        }
       }
     }
-    Pattern has = Pattern.compile("\\b(ALL PRIVILEGES|" + privilege + ")\\b");
-    Pattern writes = Pattern.compile("\\b(ALL PRIVILEGES|INSERT|UPDATE|DELETE)\\b");
-    List<String> writable = byDatabase.values().stream().filter(writes.asPredicate()).toList();
-    return has.matcher(byDatabase.getOrDefault("*", "")).find()
-        || (!writable.isEmpty() && writable.stream().allMatch(has.asPredicate()));
   }
 
   @Override

@@ -2,6 +2,8 @@ package io.cistern.jdbc.internal.dialect;
 
 import static java.util.Objects.requireNonNull;
 
+import io.cistern.jdbc.internal.sql.Effect;
+import io.cistern.jdbc.internal.sql.SqlClassifier;
 import io.cistern.jdbc.internal.sql.StoredCode;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -26,6 +28,7 @@ final class MySqlCommands extends SessionCommands {
   private final boolean severalHosts;
   private final boolean readOnlyAtLogin;
   private final boolean loginSetsVariables;
+  private final boolean temporaryTablesOfLogin;
   private final @Nullable MySqlReset reset;
   private @Nullable Object driverOptions;
 
@@ -51,6 +54,10 @@ final class MySqlCommands extends SessionCommands {
         server.getOrDefault("init_connect", "").isEmpty()
             ? ""
             : Sql.value(fresh, "SELECT @@init_connect");
+    temporaryTablesOfLogin =
+        (SqlClassifier.classify(initConnect, MySqlDialect.SYNTAX)
+                & (Effect.TEMPORARY | Effect.PROCEDURE))
+            != 0;
     // A driver's reset reaches only the session that is in use.
     reset =
         driver == null || severalSessions
@@ -144,8 +151,18 @@ final class MySqlCommands extends SessionCommands {
   }
 
   @Override
+  public boolean hasTemporaryTablesOfLogin() {
+    return temporaryTablesOfLogin;
+  }
+
+  @Override
   public boolean wasReadOnlyAtLogin() {
     return readOnlyAtLogin;
+  }
+
+  @Override
+  public boolean knowsOfNoTransaction() throws SQLException {
+    return driver != null && !mayBeInTransaction();
   }
 
   @Override

@@ -38,6 +38,13 @@ final class MySqlReset {
           + " FROM performance_schema.session_variables s JOIN performance_schema.global_variables g USING (variable_name)"
           + " WHERE s.variable_value <> g.variable_value AND s.variable_name NOT REGEXP '_database$|^gtid|^autocommit'";
 
+  /**
+   * A SET without user variables, and without the settings that have no global value to differ
+   * from.
+   */
+  private static final String SETS_SETTINGS =
+      "(?is)(?!.*\\b(timestamp|insert_id|rand_seed.|role)\\b)set\\s[^@]*";
+
   private final Connection connection;
   private final DriverObject driver;
   private final String method;
@@ -96,7 +103,7 @@ final class MySqlReset {
         .allMatch(
             sql ->
                 (SqlClassifier.classify(sql, MySqlDialect.SYNTAX) & state) == 0
-                    || sql.replace("@@", "").matches("(?is)set\\s[^@]*"));
+                    || sql.replace("@@", "").matches(SETS_SETTINGS));
   }
 
   /** Without the first option the reset does nothing, and it does not run the second again. */

@@ -2,6 +2,7 @@ package io.cistern.jdbc.internal.dialect;
 
 import io.cistern.jdbc.internal.sql.StoredCode;
 import java.sql.DatabaseMetaData;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 
@@ -25,18 +26,19 @@ SELECT count(*) || ':' || coalesce(sum(version), 0) FROM (
   UNION ALL SELECT xmin::text::int8 FROM pg_catalog.pg_operator WHERE oid >= 16384
   UNION ALL SELECT xmin::text::int8 FROM pg_catalog.pg_cast WHERE oid >= 16384
   UNION ALL SELECT xmin::text::int8 FROM pg_catalog.pg_type WHERE oid >= 16384 AND typtype = 'd'
-  UNION ALL SELECT hashtext(relname::text) FROM pg_catalog.pg_class WHERE oid >= 16384 AND relpersistence <> 't'
+  UNION ALL SELECT xmin::text::int8 FROM pg_catalog.pg_class WHERE oid >= 16384 AND relpersistence <> 't'
 ) versions (version)""";
 
   /**
-   * A compiled function cannot be read. It counts as harmless if it is not volatile, or if it
-   * belongs to a common extension whose functions only compute.
+   * A compiled function cannot be read. It counts as harmless if it is immutable, if it is stable
+   * and returns no set (those run queries, as crosstab does), or if it belongs to a common
+   * extension whose functions only compute.
    */
   private static final String ROUTINES =
 """
 SELECT 'routine', proname::text, CASE
     WHEN lanname IN ('sql', 'plpgsql') THEN prosrc
-    WHEN lanname IN ('c', 'internal') AND (provolatile <> 'v' OR p.oid IN (
+    WHEN lanname IN ('c', 'internal') AND (provolatile = 'i' OR (provolatile = 's' AND NOT proretset) OR p.oid IN (
       SELECT objid FROM pg_catalog.pg_depend JOIN pg_catalog.pg_extension e ON e.oid = refobjid
       WHERE deptype = 'e' AND extname IN ('uuid-ossp', 'pgcrypto', 'pg_stat_statements', 'postgis', 'vector',
         'hstore', 'citext', 'ltree', 'moddatetime', 'insert_username', 'unaccent', 'pg_uuidv7'))) THEN ''
@@ -59,7 +61,9 @@ WITH of_tables (kind, relation, tree) AS (
   UNION ALL SELECT 'write', conrelid, conbin::text FROM pg_catalog.pg_constraint WHERE conbin IS NOT NULL
   UNION ALL SELECT 'write', confrelid, ':relid ' || conrelid FROM pg_catalog.pg_constraint
     WHERE confdeltype IN ('c', 'n', 'd') OR confupdtype IN ('c', 'n', 'd')
-  UNION ALL SELECT 'write', inhparent, ':relid ' || inhrelid FROM pg_catalog.pg_inherits
+  UNION ALL SELECT CASE relkind WHEN 'c' THEN 'use' ELSE 'write' END, attrelid, ':typid ' || atttypid
+          FROM pg_catalog.pg_attribute JOIN pg_catalog.pg_class c ON c.oid = attrelid WHERE atttypid >= 16384
+        UNION ALL SELECT 'write', inhparent, ':relid ' || inhrelid FROM pg_catalog.pg_inherits
   UNION ALL SELECT 'write', indrelid, concat(indexprs, indpred) FROM pg_catalog.pg_index WHERE indexprs IS NOT NULL OR indpred IS NOT NULL
 ), trees (kind, name, tree) AS (
   SELECT kind, relname::text, tree FROM of_tables JOIN pg_catalog.pg_class c ON c.oid = relation WHERE relpersistence <> 't'
@@ -69,15 +73,20 @@ WITH of_tables (kind, relation, tree) AS (
   UNION ALL SELECT 'use', '', ':funcid ' || oprcode::oid FROM pg_catalog.pg_operator WHERE oid >= 16384
   UNION ALL SELECT 'write', 'truncate', ':funcid ' || tgfoid FROM pg_catalog.pg_trigger WHERE tgtype & 32 <> 0
   UNION ALL SELECT 'use', '', ':funcid ' || castfunc FROM pg_catalog.pg_cast WHERE oid >= 16384
-  UNION ALL SELECT 'use', '', conbin::text FROM pg_catalog.pg_constraint WHERE oid >= 16384 AND contypid <> 0
-  UNION ALL SELECT 'write', '', typdefaultbin::text FROM pg_catalog.pg_type WHERE oid >= 16384 AND typdefaultbin IS NOT NULL
+  UNION ALL SELECT 'use', typname::text, conbin::text FROM pg_catalog.pg_constraint JOIN pg_catalog.pg_type t ON t.oid = contypid
+          WHERE t.oid >= 16384
+        UNION ALL SELECT 'use', proname::text, ':typid ' || prorettype || replace(' ' || proargtypes::text, ' ', ' :typid ')
+          FROM pg_catalog.pg_proc WHERE oid >= 16384
+  UNION ALL SELECT 'use', typname::text, concat(':typid ', greatest(typbasetype, typelem), ' ', typdefaultbin)
+          FROM pg_catalog.pg_type WHERE oid >= 16384 AND (typtype = 'd' OR typelem IN (SELECT oid FROM pg_catalog.pg_type WHERE typtype = 'd'))
 )
-SELECT kind, name, concat(CASE WHEN tree ~ ':commandType [2345]' THEN 'insert ' ELSE 'select ' END, (
+SELECT kind, name, concat(CASE WHEN tree ~ ':commandType [2345]' THEN 'merge ' ELSE 'select ' END, (
     SELECT string_agg(DISTINCT coalesce(
       (SELECT '"' || replace(relname, '"', '') || '"' FROM pg_catalog.pg_class WHERE link[1] = 'relid' AND oid = link[2]::oid),
-      (SELECT '"' || replace(proname, '"', '') || '"()' FROM pg_catalog.pg_proc WHERE link[1] <> 'relid' AND oid = link[2]::oid)), ', ')
-    FROM regexp_matches(tree, ':(relid|funcid|opfuncid|aggfnoid|winfnoid) ([0-9]+)', 'g') link))
-FROM trees WHERE tree ~ ':(relid|funcid|opfuncid|aggfnoid|winfnoid) '""";
+      (SELECT '"' || replace(proname, '"', '') || '"()' FROM pg_catalog.pg_proc WHERE link[1] ~ 'f' AND oid = link[2]::oid),
+            (SELECT '"' || replace(typname, '"', '') || '"' FROM pg_catalog.pg_type WHERE link[1] ~ 'typ' AND oid = link[2]::oid AND oid >= 16384)), ', ')
+    FROM regexp_matches(tree, ':(relid|funcid|opfuncid|aggfnoid|winfnoid|typid|resulttype) ([0-9]+)', 'g') link))
+FROM trees WHERE tree ~ ':(relid|funcid|opfuncid|aggfnoid|winfnoid|typid|resulttype) '""";
 
   /** Every user can read the catalog, and the URL's options do not change it. */
   @Override
@@ -96,9 +105,18 @@ FROM trees WHERE tree ~ ':(relid|funcid|opfuncid|aggfnoid|winfnoid) '""";
   public void read(Statement statement, StoredCode.Builder code) throws SQLException {
     boolean hasParsedBodies =
         statement.getConnection().getMetaData().getDatabaseMajorVersion() >= 14;
-    StoredCodeReader.addRows(statement, ROUTINES, code);
-    StoredCodeReader.addRows(
-        statement, TREES.formatted(hasParsedBodies ? ", prosqlbody" : ""), code);
+    code.onWrite("pg_settings", "select set_config()");
+    addRows(statement, ROUTINES, code);
+    addRows(statement, TREES.formatted(hasParsedBodies ? ", prosqlbody" : ""), code);
+  }
+
+  private static void addRows(Statement statement, String query, StoredCode.Builder code)
+      throws SQLException {
+    try (ResultSet rows = statement.executeQuery(query)) {
+      while (rows.next()) {
+        StoredCodeReader.add(rows.getString(1), rows.getString(2), rows.getString(3), code);
+      }
+    }
   }
 
   @Override

@@ -205,13 +205,18 @@ final class PostgresCommands extends SessionCommands {
   @Override
   public void clearGeneratedIds() throws SQLException {
     // The borrower may still want to choose the isolation level, which an open transaction forbids.
-    boolean wouldBegin = driver != null && !mayBeInTransaction() && !connection.getAutoCommit();
+    boolean wouldBegin = knowsOfNoTransaction() && !connection.getAutoCommit();
     Sql.execute(connection, wouldBegin ? "DISCARD SEQUENCES; COMMIT" : "DISCARD SEQUENCES");
   }
 
   @Override
   public boolean wasReadOnlyAtLogin() {
     return readOnlyAtLogin;
+  }
+
+  @Override
+  public boolean knowsOfNoTransaction() throws SQLException {
+    return driver != null && !mayBeInTransaction();
   }
 
   @Override

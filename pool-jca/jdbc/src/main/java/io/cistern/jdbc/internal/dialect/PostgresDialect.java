@@ -93,6 +93,11 @@ final class PostgresDialect extends Dialect {
   }
 
   @Override
+  public boolean showsEmptyResults() {
+    return true;
+  }
+
+  @Override
   boolean isFatal(String state, int code) {
     return FATAL_STATES.contains(state);
   }

@@ -70,6 +70,11 @@ public class SessionCommands {
     return false;
   }
 
+  /** Whether the server may have given the session temporary tables at its login. */
+  public boolean hasTemporaryTablesOfLogin() {
+    return false;
+  }
+
   /** Whether the server took no writes when this connection was opened. */
   public boolean wasReadOnlyAtLogin() {
     return false;
@@ -88,6 +93,11 @@ public class SessionCommands {
   /** Whether a transaction may be open, by what the driver knows without asking the server. */
   public boolean mayBeInTransaction() throws SQLException {
     return !connection.getAutoCommit();
+  }
+
+  /** Whether the driver's last reply has said that no transaction is open. */
+  public boolean knowsOfNoTransaction() throws SQLException {
+    return false;
   }
 
   /** Whether the transaction refuses all work until a rollback. It may ask the server. */

@@ -2,9 +2,9 @@ package io.cistern.jdbc.internal.dialect;
 
 import io.cistern.jdbc.internal.sql.StoredCode;
 import java.sql.DatabaseMetaData;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import org.jspecify.annotations.Nullable;
 
 /** Reads a database's routines, triggers, views and policies from its catalog. */
 public interface StoredCodeReader {
@@ -22,19 +22,12 @@ public interface StoredCodeReader {
    */
   boolean lacksCatalog(SQLException failure);
 
-  /** Adds the rows of a query that gives a kind (routine, use or write), a name and a body. */
-  static void addRows(Statement statement, String query, StoredCode.Builder code)
-      throws SQLException {
-    try (ResultSet rows = statement.executeQuery(query)) {
-      while (rows.next()) {
-        String name = rows.getString(2);
-        String body = rows.getString(3);
-        switch (rows.getString(1)) {
-          case "routine" -> code.routine(name, body);
-          case "write" -> code.onWrite(name, body);
-          default -> code.onUse(name, body);
-        }
-      }
+  /** Adds code of the kind "routine", "use" or "write", as a reader's query names them. */
+  static void add(String kind, String name, @Nullable String body, StoredCode.Builder code) {
+    switch (kind) {
+      case "routine" -> code.routine(name, body);
+      case "write" -> code.onWrite(name, body);
+      default -> code.onUse(name, body);
     }
   }
 }

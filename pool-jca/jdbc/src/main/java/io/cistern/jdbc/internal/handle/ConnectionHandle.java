@@ -3,7 +3,6 @@ package io.cistern.jdbc.internal.handle;
 import io.cistern.codegen.Forwarding;
 import io.cistern.internal.engine.Slot;
 import io.cistern.internal.text.Texts;
-import io.cistern.jdbc.internal.session.Change;
 import io.cistern.jdbc.internal.session.JdbcCounts;
 import io.cistern.jdbc.internal.session.Session;
 import io.cistern.jdbc.internal.session.SessionProperty;
@@ -254,7 +253,7 @@ public abstract class ConnectionHandle extends LeasedHandle implements Connectio
 
   @Forwarding.Result
   final Savepoint wrap(Savepoint savepoint) {
-    session.note(Change.SAVEPOINT);
+    session.note(Effect.SAVEPOINT);
     return session.transaction.noteSavepoint(savepoint);
   }
 

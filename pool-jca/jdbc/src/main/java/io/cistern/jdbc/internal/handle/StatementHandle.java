@@ -234,13 +234,19 @@ abstract class StatementHandle extends ValueSource implements Statement {
   }
 
   final ResultSet ran(ResultSet rows) throws SQLException {
-    connection.session.afterStatement(true);
+    connection.session.afterStatement(
+        !countsRows || !connection.session.dialect.showsEmptyResults() || rows.isBeforeFirst());
     return rows;
   }
 
   final boolean ran(boolean hasRows) throws SQLException {
-    connection.session.afterStatement(hasRows || !countsRows || raw.getUpdateCount() != 0);
+    connection.session.afterStatement(
+        !countsRows || (hasRows ? returnedRows() : raw.getUpdateCount() != 0));
     return hasRows;
+  }
+
+  private boolean returnedRows() throws SQLException {
+    return !connection.session.dialect.showsEmptyResults() || raw.getResultSet().isBeforeFirst();
   }
 
   final int ran(int count) throws SQLException {
@@ -282,7 +288,7 @@ abstract class StatementHandle extends ValueSource implements Statement {
     }
     connection.beforeStatement(sqlEffects);
     reused = false;
-    countsRows = (sqlEffects & Effect.WRITE) != 0;
+    countsRows = (sqlEffects & (Effect.WRITE | Effect.UNCOUNTED_WRITE)) == Effect.WRITE;
     if (connection.session.running != raw) {
       connection.session.running = raw;
     }

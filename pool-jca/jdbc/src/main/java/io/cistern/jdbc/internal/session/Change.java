@@ -25,11 +25,8 @@ public final class Change {
   /** The pool has yet to see what the driver's {@code endRequest} does to this session. */
   static final int FIRST_REQUEST = USED << 6;
 
-  /** A savepoint was set. */
-  public static final int SAVEPOINT = USED << 7;
-
   /** A statement was cancelled, and the request may still be on its way. */
-  public static final int CANCELLED = USED << 8;
+  public static final int CANCELLED = USED << 7;
 
   private Change() {}
 }

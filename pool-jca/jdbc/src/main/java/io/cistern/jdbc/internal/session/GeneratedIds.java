@@ -25,6 +25,9 @@ final class GeneratedIds {
     private volatile boolean readsIds;
     private volatile boolean readsSequences;
 
+    /** Whether a statement has read an id together with the row counts or warnings before it. */
+    private volatile boolean readsIdsWithDiagnostics;
+
     /** Adds {@link Effect#MAY_READ_ID} to the effects of an insert that is new to the pool. */
     int withNovelty(ParsedSql sql, int effects) {
       if ((effects & Effect.GENERATES_ID) == 0 || readsIds || !insertShapes.add(sql.shape())) {
@@ -65,11 +68,18 @@ final class GeneratedIds {
     if ((earlier & Effect.GENERATES_ID) != 0) {
       return true;
     }
+    // The clearing statement would replace the borrower's own row counts and warnings.
+    boolean readsOwnDiagnostics =
+        (effects & Effect.READS_DIAGNOSTICS) != 0 && (earlier & Change.RAN) != 0;
+    if (readsOwnDiagnostics && (effects & Effect.READS_ID) != 0) {
+      usage.readsIdsWithDiagnostics = true;
+    }
     int risky =
         Effect.READS_ID
             | Effect.MAY_READ_ID
-            | (usage.readsIds ? Effect.WRITE | Effect.GENERATES_ID : 0);
-    if (hasOthersIds && (effects & risky) != 0) {
+            | (usage.readsIds ? Effect.WRITE | Effect.GENERATES_ID : 0)
+            | (usage.readsIdsWithDiagnostics ? Change.RAN : 0);
+    if (hasOthersIds && (effects & risky) != 0 && !readsOwnDiagnostics) {
       commands.clearGeneratedIds();
       hasOthersIds = commands.hasSeveralSessions();
     }

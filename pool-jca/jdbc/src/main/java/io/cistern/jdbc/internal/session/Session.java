@@ -195,6 +195,8 @@ public final class Session {
       return 0;
     }
     int effects = storedCode.effectsOf(parsed);
+    effects |=
+        (effects & Effect.WRITE) != 0 && commands.hasTemporaryTablesOfLogin() ? Effect.SESSION : 0;
     return storedCode.isWatched() ? rules.idUsage.withNovelty(parsed, effects) : effects;
   }
 

@@ -197,7 +197,7 @@ public final class SessionCleaner {
     boolean manual = !raw.getAutoCommit();
     if (manual) {
       raw.rollback();
-    } else if ((changes & (Effect.TRANSACTION | Change.EXPOSED)) != 0) {
+    } else if (mayBeInSqlTransaction()) {
       session.commands.rollBackSqlTransaction();
     }
     if ((changes & Effect.DEFINITION) != 0) {
@@ -235,6 +235,14 @@ public final class SessionCleaner {
     if (manual == session.defaults.autoCommit()) {
       raw.setAutoCommit(manual);
     }
+  }
+
+  /** After a failure, the driver's idea of the transaction may be out of date. */
+  private boolean mayBeInSqlTransaction() throws SQLException {
+    return (session.changes & Change.EXPOSED) != 0
+        || ((session.changes & Effect.TRANSACTION) != 0
+            && ((session.changes & Change.FAILED) != 0
+                || !session.commands.knowsOfNoTransaction()));
   }
 
   /** Returns the effects that call for a reset, or zero. */

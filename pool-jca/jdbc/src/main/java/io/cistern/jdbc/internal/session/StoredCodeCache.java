@@ -187,6 +187,12 @@ final class StoredCodeCache {
         StoredCode.Builder builder = newBuilder();
         requireNonNull(reader).read(statement, builder);
         code = initSql.addTo(builder);
+        if (code.reachesEveryStatement() && !known.code.reachesEveryStatement()) {
+          LOG.log(
+              Level.INFO,
+              Texts.nameOf(poolName)
+                  + " resets a session after any statement, since the function of an operator or a cast may leave state");
+        }
       }
       publish(code, fingerprint, number);
     } finally {

@@ -56,7 +56,10 @@ public final class TransactionTracker {
   private boolean wroteBeforeMark;
   private boolean committedEarly;
 
-  /** For each savepoint, whether the transaction had written before it. */
+  /** Whether the transaction had written before any of its savepoints, whose names are not read. */
+  private boolean wroteBeforeAnySavepoint;
+
+  /** For each savepoint of JDBC's, whether the transaction had written before it. */
   private @Nullable IdentityHashMap<Savepoint, Boolean> savepoints;
 
   TransactionTracker(Connection raw, SessionCommands commands) throws SQLException {
@@ -112,6 +115,8 @@ public final class TransactionTracker {
     abortedBy = null;
     if ((effects & Effect.END) != 0) {
       ended();
+    } else if ((effects & Effect.ROLLBACK_TO_SAVEPOINT) != 0 && !exposed) {
+      wrote &= wroteBeforeAnySavepoint;
     }
     boolean committed = ddlCommits && (effects & Effect.IMPLICIT_COMMIT) != 0;
     if (committed) {
@@ -120,6 +125,8 @@ public final class TransactionTracker {
         && (changedRows || (effects & Effect.UNCOUNTED_WRITE) != 0)) {
       wrote = commands.mayBeInTransaction();
     }
+    wroteBeforeAnySavepoint |=
+        wrote && (effects & (Effect.SAVEPOINT | Effect.PROCEDURE | Effect.MAY_END)) != 0;
   }
 
   void failed(SQLException failure) {
@@ -222,6 +229,7 @@ public final class TransactionTracker {
       savepoints = new IdentityHashMap<>();
     }
     savepoints.put(savepoint, wrote);
+    wroteBeforeAnySavepoint |= wrote;
     return savepoint;
   }
 
@@ -322,6 +330,7 @@ public final class TransactionTracker {
     abortedBy = null;
     lostTo = null;
     savepoints = null;
+    wroteBeforeAnySavepoint = false;
   }
 
   void leaseEnded() {

@@ -68,8 +68,14 @@ public final class Effect {
   /** Has a write of its own before a statement with {@link #IMPLICIT_COMMIT}. */
   public static final int WRITE_BEFORE_DDL = 1 << 21;
 
+  /** Sets a savepoint. */
+  public static final int SAVEPOINT = 1 << 22;
+
+  /** Rolls back to a savepoint. */
+  public static final int ROLLBACK_TO_SAVEPOINT = 1 << 23;
+
   /** The lowest bit that is not an effect. */
-  public static final int NEXT_BIT = 1 << 22;
+  public static final int NEXT_BIT = 1 << 24;
 
   /** What must be assumed of work whose SQL cannot be seen, apart from its session state. */
   public static final int UNSEEN_WORK =

@@ -1,6 +1,9 @@
 package io.cistern.jdbc.internal.sql;
 
+import java.util.HashSet;
+import java.util.Locale;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * Tells what the body of a routine, trigger or view may do. Bodies are full of statements that only
@@ -12,8 +15,27 @@ final class RoutineClassifier extends SqlScanner {
   static final int ANYTHING =
       Effect.SESSION | Effect.TEMPORARY | Effect.TRANSACTION | Effect.UNSEEN_WORK;
 
+  /** What a body mentions beyond the names of its tables and routines. */
+  static final class Mentions {
+    final Set<String> variables = new HashSet<>();
+
+    // The first part of a name such as a.b is a schema, a table or an alias.
+    private final Set<String> qualifiers = new HashSet<>();
+    private final Set<String> tablesAndAliases = new HashSet<>(Set.of("new", "old"));
+    private final Set<String> certainSchemas = new HashSet<>();
+
+    /** A table or an alias also stands by itself somewhere in the body, and a schema need not. */
+    Stream<String> schemas() {
+      return qualifiers.stream()
+          .filter(
+              name ->
+                  certainSchemas.contains(name)
+                      || !tablesAndAliases.contains(name.toLowerCase(Locale.ROOT)));
+    }
+  }
+
   private final Set<Long> settings;
-  private final Set<String> variables;
+  private final Mentions mentions;
 
   /** Whether the current statement has a list of variables that are given values. */
   private boolean hasTargets;
@@ -21,22 +43,22 @@ final class RoutineClassifier extends SqlScanner {
   private boolean followsDo;
 
   private RoutineClassifier(
-      String body, Syntax syntax, int reading, Set<Long> settings, Set<String> variables) {
+      String body, Syntax syntax, int reading, Set<Long> settings, Mentions mentions) {
     super(body, syntax, reading);
     this.settings = settings;
-    this.variables = variables;
+    this.mentions = mentions;
   }
 
   /**
    * Reads a body.
    *
    * @param settings the names of the server's settings, where SET also assigns local variables
-   * @param variables gets the names of the user variables that the body mentions
+   * @param mentions is added to
    */
-  static ParsedSql parse(String body, Syntax syntax, Set<Long> settings, Set<String> variables) {
+  static ParsedSql parse(String body, Syntax syntax, Set<Long> settings, Mentions mentions) {
     ParsedSql.Builder names = new ParsedSql.Builder();
     return names.build(
-        scan(reading -> new RoutineClassifier(body, syntax, reading, settings, variables), names));
+        scan(reading -> new RoutineClassifier(body, syntax, reading, settings, mentions), names));
   }
 
   @Override
@@ -89,7 +111,8 @@ final class RoutineClassifier extends SqlScanner {
           case INSERT, UPDATE, MERGE, DELETE -> effectsOfChange(head);
           case CREATE, ALTER, GRANT, TRUNCATE, OTHER_WRITE -> Effect.WRITE | Effect.MAY_END;
           case COMMIT, ROLLBACK, MAINTAIN -> Effect.MAY_END | Effect.TRANSACTION;
-          case START, ADMINISTER, LOCK ->
+          case START -> mayCommit ? Effect.TRANSACTION | Effect.MAY_END : 0;
+          case ADMINISTER, LOCK ->
               mayCommit ? Effect.SESSION | Effect.TRANSACTION | Effect.MAY_END : 0;
           case RESET, LISTEN, USE -> Effect.SESSION;
           case EXECUTE, PREPARE -> ANYTHING;
@@ -102,12 +125,12 @@ final class RoutineClassifier extends SqlScanner {
                   : 0;
         };
     followsDo = head == Token.DO;
-    noteVariable(head);
+    noteMention(head);
   }
 
   @Override
   void read(Token token) {
-    noteVariable(token);
+    noteMention(token);
     hasTargets |=
         depth == 0 && (token == Token.DIAGNOSTICS || (token == Token.INTO && head != Token.INSERT));
     if (head == Token.SET && depth == 0 && (position == 1 || previous == Token.COMMA)) {
@@ -154,15 +177,33 @@ final class RoutineClassifier extends SqlScanner {
     };
   }
 
-  private void noteVariable(Token token) {
-    if (token == Token.VARIABLE) {
+  private void noteMention(Token token) {
+    if (lexer.isName() && lexer.isQualifier()) {
+      mentions.qualifiers.add(lexer.text());
+      boolean namesTable =
+          previous == Token.FROM
+              || previous == Token.CALL
+              || (previous == Token.INTO && head == Token.INSERT)
+              || (position == 1 && head.changesRows());
+      if (namesTable && !lexer.text().matches("(?i)new|old")) {
+        mentions.certainSchemas.add(lexer.text());
+      }
+    } else if (lexer.isName()) {
+      mentions.tablesAndAliases.add(lexer.text().toLowerCase(Locale.ROOT));
+    } else if (token == Token.VARIABLE) {
       String name = lexer.text();
       if (name.isEmpty()) {
         effects |= Effect.SESSION; // The name is in quotes, and is not read.
       } else {
-        variables.add(name);
+        mentions.variables.add(name);
       }
     }
+  }
+
+  /** In a body, INTO names a variable. */
+  @Override
+  boolean selectsInto() {
+    return false;
   }
 
   @Override

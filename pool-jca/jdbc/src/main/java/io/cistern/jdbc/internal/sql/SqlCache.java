@@ -54,7 +54,7 @@ public final class SqlCache {
   private ParsedSql learn(String sql) {
     ParsedSql parsed = SqlClassifier.parse(sql, syntax, withNames);
     if (hasComeAgain(sql.hashCode())) {
-      int names = parsed.names.length + parsed.calls.length;
+      int names = parsed.names.length + parsed.targets.length + parsed.calls.length;
       if (spent.addAndGet(sql.length() + Long.BYTES * names + BYTES_BESIDE_TEXT) > BUDGET) {
         spent.set(0);
         known.clear();

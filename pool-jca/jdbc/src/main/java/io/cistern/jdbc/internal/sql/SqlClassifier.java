@@ -34,9 +34,11 @@ public final class SqlClassifier extends SqlScanner {
 
   /** Also lists the names in the text, if asked to. */
   public static ParsedSql parse(String sql, Syntax syntax, boolean withNames) {
+    if (!withNames) {
+      return ParsedSql.withoutNames(classify(sql, syntax));
+    }
     ParsedSql.Builder names = new ParsedSql.Builder();
-    return names.build(
-        scan(reading -> new SqlClassifier(sql, syntax, reading), withNames ? names : null));
+    return names.build(scan(reading -> new SqlClassifier(sql, syntax, reading), names));
   }
 
   @Override
@@ -74,7 +76,8 @@ public final class SqlClassifier extends SqlScanner {
 
   private int effectsOfHead() {
     return switch (head) {
-      case SHOW, COMMIT, ROLLBACK, FINISH, ABORT, MAINTAIN, PRAGMA -> 0;
+      case SAVEPOINT -> Effect.SAVEPOINT;
+      case SHOW, EXPLAIN, COMMIT, ROLLBACK, FINISH, ABORT, MAINTAIN, PRAGMA -> 0;
       case INSERT, UPDATE, MERGE, DELETE -> effectsOfChange(head);
       case OTHER_WRITE -> WRITES_SOMETHING | Effect.GENERATES_ID;
       case TRUNCATE -> WRITES_SOMETHING;
@@ -106,7 +109,9 @@ public final class SqlClassifier extends SqlScanner {
 
   @Override
   void read(Token token) {
-    if (position == 1) {
+    if (head == Token.EXPLAIN && token == Token.MAINTAIN) {
+      head = Token.QUERY; // With ANALYZE the statement runs.
+    } else if (position == 1) {
       effects |= effectsOfSecond(token);
     } else if (head == Token.QUERY || head == Token.MAINTAIN) {
       // A change inside WITH, EXPLAIN or ANALYZE, but neither FOR UPDATE nor replace().
@@ -226,6 +231,10 @@ public final class SqlClassifier extends SqlScanner {
       effects |= Effect.UNSEEN_WORK;
     }
     rolledBack |= head == Token.ROLLBACK || head == Token.ABORT;
+    effects |=
+        head == Token.ROLLBACK && toSavepoint && !defines && !inBlock
+            ? Effect.ROLLBACK_TO_SAVEPOINT
+            : 0;
     if (!defines && endsTransaction()) {
       effects |= rolledBack ? Effect.END : Effect.END | Effect.COMMIT;
     }

@@ -95,6 +95,12 @@ public final class SqlLexer {
     return (textStart > 0 && sql.charAt(textStart - 1) == '.') || peek(0) == '(';
   }
 
+  /** Whether the last name is the first part of a longer one. */
+  boolean isQualifier() {
+    int before = textStart - (at > textEnd ? 2 : 1);
+    return peek(0) == '.' && (before < 0 || sql.charAt(before) != '.');
+  }
+
   boolean isFollowedByLetter() {
     return isLetter(peek(0));
   }

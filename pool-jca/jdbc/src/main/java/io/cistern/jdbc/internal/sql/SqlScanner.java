@@ -23,6 +23,7 @@ abstract class SqlScanner {
 
   private ParsedSql.@Nullable Builder names;
   private boolean followsName;
+  private boolean pastTargets;
 
   /** Whether the scanner is between CREATE and the kind of object. */
   private boolean inModifiers;
@@ -74,9 +75,7 @@ abstract class SqlScanner {
     Token token;
     do {
       token = lexer.next();
-      if (names != null && lexer.isName()) {
-        names.addName(lexer.name());
-      }
+
       boolean ends = token == Token.SEMICOLON || token == Token.END_OF_TEXT;
       if (position > 0 && (ends || interrupts(token))) {
         finishStatement();
@@ -98,6 +97,9 @@ abstract class SqlScanner {
   }
 
   private void readAnywhere(Token token) {
+    if (names != null) {
+      noteName(names, token);
+    }
     switch (token) {
       case NAME, LITERAL, SYMBOL, COMMA, QUERY -> {}
       case OPEN -> open();
@@ -116,6 +118,31 @@ abstract class SqlScanner {
               ? Effect.SESSION
               : beforePrevious == Token.LAST_ID ? Effect.GENERATES_ID : 0;
     }
+  }
+
+  private void noteName(ParsedSql.Builder found, Token token) {
+    pastTargets |= position > 0 && depth == 0 && endsTargets(token);
+    // After AS, a name in a query is an alias or a type.
+    if (lexer.isName() && (previous != Token.AS || depth > 0 || head != Token.QUERY)) {
+      found.names.add(lexer.name());
+      if (!pastTargets) {
+        found.targets.add(lexer.name());
+      }
+    }
+  }
+
+  /** Whether the statement has named all the tables that it writes to. */
+  private boolean endsTargets(Token token) {
+    return switch (head) {
+      case INSERT ->
+          previous != Token.INSERT
+              && (token == Token.OPEN
+                  || token == Token.SET
+                  || (token == Token.QUERY && previous != Token.INTO && previous != Token.SYMBOL));
+      case UPDATE -> token == Token.SET;
+      case DELETE -> token == Token.WHERE;
+      default -> false;
+    };
   }
 
   private int effectsOfWord(Token token) {
@@ -163,7 +190,8 @@ abstract class SqlScanner {
         || (previous == Token.OPEN && beforePrevious == Token.SET);
   }
 
-  private boolean selectsInto() {
+  /** Whether the last words are the INTO of a query that makes a table. */
+  boolean selectsInto() {
     return previous == Token.INTO
         ? beforePrevious != Token.INSERT && beforePrevious != Token.MERGE
         : beforePrevious == Token.INTO
@@ -178,7 +206,7 @@ abstract class SqlScanner {
         setConfigDepth = depth;
       }
       case LOCKING_CALL -> effects |= variableEffect();
-      case STATEFUL_CALL -> effects |= Effect.SESSION;
+      case STATEFUL_CALL -> effects |= Effect.SESSION | Effect.MAY_READ_ID;
       case LASTING_CALL -> effects |= Effect.LASTING;
       case WRITING_CALL -> effects |= Effect.WRITE | Effect.UNCOUNTED_WRITE;
       default -> {
@@ -198,7 +226,7 @@ abstract class SqlScanner {
     if (head == Token.CALL || !Names.isBuiltIn(name)) {
       effects |= Effect.UNKNOWN_CALL;
       if (names != null) {
-        names.addCall(name);
+        names.calls.add(name);
       }
     }
   }
@@ -230,6 +258,7 @@ abstract class SqlScanner {
     endStatement();
     previous = Token.END_OF_TEXT;
     beforePrevious = Token.END_OF_TEXT;
+    pastTargets = false;
     position = 0;
     depth = 0;
     setConfigDepth = 0;

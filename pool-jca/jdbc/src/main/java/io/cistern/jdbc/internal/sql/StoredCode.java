@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.LongPredicate;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,15 +46,10 @@ public final class StoredCode {
   /** What a statement's call of a name that is not listed does. Zero if it can be no routine. */
   private final int unlistedCall;
 
-  /** The same for a call in a body, which may run with the rights of its owner. */
-  private final int unlistedCallInBody;
-
   private final int ofDefinition;
 
   private StoredCode(Builder builder) {
-    int anything = builder.forCaller(RoutineClassifier.ANYTHING);
-    unlistedCall = builder.cannotListRoutines ? anything : 0;
-    unlistedCallInBody = builder.hasHiddenRoutines ? anything : 0;
+    unlistedCall = builder.cannotListRoutines ? builder.forCaller(RoutineClassifier.ANYTHING) : 0;
     ofDefinition = builder.isOfCatalog ? builder.forCaller(Effect.SESSION) : 0;
     routines.addAll(builder.routines);
     variables.addAll(builder.variables);
@@ -87,9 +83,9 @@ public final class StoredCode {
                 : isBuiltIn.test(call) ? 0 : Effect.UNKNOWN_CALL | Effect.UNSEEN_WORK;
       }
     }
-    effects |= reach(onUse, sql) | onUse.getOrDefault(ANY, 0);
+    effects |= reach(onUse, sql.names) | onUse.getOrDefault(ANY, 0);
     if ((sql.effects & Effect.WRITE) != 0) {
-      effects |= reach(onWrite, sql) | onWrite.getOrDefault(ANY, 0);
+      effects |= reach(onWrite, sql.targets) | onWrite.getOrDefault(ANY, 0);
     }
     // Code that a borrower defines may be gone again by the time that the catalog is read.
     effects |= (sql.effects & Effect.DEFINITION) != 0 ? ofDefinition : 0;
@@ -97,6 +93,11 @@ public final class StoredCode {
     int ofProcedures =
         (sql.effects & Effect.PROCEDURE) != 0 ? 0 : Effect.TRANSACTION | Effect.MAY_END;
     return (sql.effects & ofProcedures) | (effects & ~ofProcedures);
+  }
+
+  /** Whether even a statement that names nothing may leave state. */
+  public boolean reachesEveryStatement() {
+    return (onUse.getOrDefault(ANY, 0) & STATE) != 0;
   }
 
   /** The effects of a write to a table that is not known. */
@@ -121,11 +122,9 @@ public final class StoredCode {
   }
 
   private boolean spread(Body body) {
-    int ofWrites = reach(onWrite, body.sql);
-    int effects = body.effects | reach(onUse, body.sql);
-    for (long call : body.sql.calls) {
-      effects |= routines.contains(call) ? 0 : unlistedCallInBody;
-    }
+    int ofWrites = reach(onWrite, body.sql.targets);
+    int effects = body.effects | reach(onUse, body.sql.names);
+
     if (body.needsWrite) {
       return add(onWrite, body.name, effects | ofWrites);
     }
@@ -136,10 +135,10 @@ public final class StoredCode {
     return add(onUse, body.name, effects | ofOwnWrites) || grew;
   }
 
-  private static int reach(Map<Long, Integer> byName, ParsedSql sql) {
+  private static int reach(Map<Long, Integer> byName, long[] names) {
     int effects = 0;
     if (!byName.isEmpty()) {
-      for (long name : sql.names) {
+      for (long name : names) {
         effects |= byName.getOrDefault(name, 0);
       }
     }
@@ -177,7 +176,7 @@ public final class StoredCode {
     private final Set<Long> routines = new HashSet<>();
     private final Set<String> variables = new HashSet<>();
     private final boolean isOfCatalog;
-    private boolean hasHiddenRoutines;
+    private Predicate<String> isVisible = schema -> true;
     private boolean cannotListRoutines;
 
     /**
@@ -218,9 +217,12 @@ public final class StoredCode {
       cannotListRoutines = true;
     }
 
-    /** Notes that a body may call routines which the pool's user can neither list nor call. */
-    public void hasHiddenRoutines() {
-      hasHiddenRoutines = true;
+    /**
+     * Says of which schemas the pool's user sees all the code. A body that names any other may do
+     * anything. Call it before adding bodies.
+     */
+    public void visibleSchemas(Predicate<String> isVisible) {
+      this.isVisible = isVisible;
     }
 
     /**
@@ -243,14 +245,15 @@ public final class StoredCode {
     }
 
     private void add(String name, boolean needsWrite, @Nullable String body) {
-      Set<String> mentioned = new HashSet<>();
+      RoutineClassifier.Mentions mentions = new RoutineClassifier.Mentions();
       ParsedSql sql =
           body == null
               ? ParsedSql.EMPTY
-              : RoutineClassifier.parse(body, syntax, settings, mentioned);
-      int effects = forCaller(body == null ? RoutineClassifier.ANYTHING : sql.effects);
+              : RoutineClassifier.parse(body, syntax, settings, mentions);
+      boolean isKnown = body != null && mentions.schemas().allMatch(isVisible);
+      int effects = forCaller(sql.effects | (isKnown ? 0 : RoutineClassifier.ANYTHING));
       if ((effects & Effect.ROUTINE_STATE) != 0) {
-        variables.addAll(mentioned);
+        variables.addAll(mentions.variables);
       }
       // The lexer reads a name with a quote in it as two names.
       boolean findable = name.indexOf('"') < 0 && name.indexOf('`') < 0;

@@ -21,9 +21,10 @@ public enum Token {
   HASH_NAME,
 
   /** The start of a statement that changes nothing. */
-  QUERY(
-      "select with values table explain describe desc savepoint release fetch move close checkpoint help"),
+  QUERY("select with values table release fetch move close checkpoint help"),
   SHOW("show"),
+  EXPLAIN("explain describe desc"),
+  SAVEPOINT("savepoint"),
   INSERT("insert replace upsert"),
   UPDATE("update"),
   MERGE("merge"),
@@ -31,7 +32,7 @@ public enum Token {
   /** The start of another statement that writes, and changes no session. */
   OTHER_WRITE("copy notify refresh"),
   TRUNCATE("truncate"),
-  MAINTAIN("analyze vacuum reindex cluster optimize check repair"),
+  MAINTAIN("analyze analyse vacuum reindex cluster optimize check repair"),
   GRANT("grant revoke comment"),
   ADMINISTER("flush cache install uninstall backup change stop purge unlock runscript"),
   RESET("reset"),
@@ -71,6 +72,8 @@ public enum Token {
   TRANSACTIONAL("transactional"),
   MODIFIER("global private or recursive multiset cached memory"),
   INTO("into"),
+  FROM("from join"),
+  WHERE("where"),
   IMMEDIATE("immediate"),
   AS("as"),
   HOLD("hold"),
