@@ -276,7 +276,9 @@ final class CapacityAllocator<C> {
         }
         reach = Reach.LONG_IDLE;
       } else if (budget != null) {
-        reach = budget.reach(entry.time(), queue.entries.size(), isCold(subPool), cap, now);
+        int elsewhere = queues.opensSharedWith(queue, subPool);
+        reach =
+            budget.reach(entry.time(), queue.entries.size(), elsewhere, isCold(subPool), cap, now);
       }
       if (reach != null) {
         // Beside opens that hang, a further attempt gets only a place that nobody else wants.

@@ -74,22 +74,25 @@ final class ConnectBudget {
    *
    * @param since when the key's first waiter arrived
    * @param queued how many keys of the class want a place
+   * @param elsewhere how many opens of another class count against the same tenth of the cap
    * @param cold whether no key has a connection to lose or a need for room
    */
   @GuardedBy(HELD)
-  @Nullable Reach reach(long since, int queued, boolean cold, int cap, long now) {
+  @Nullable Reach reach(long since, int queued, int elsewhere, boolean cold, int cap, long now) {
     if (now - pausedUntil < 0) {
       return null;
     }
     int tenth = Math.max(1, cap / 10);
-    if (underWay < tenth) {
+    if (underWay + elsewhere < tenth) {
       return Reach.ANY_IDLE;
     }
     if (underWay - stalled - tenth < credit) {
       boolean afterStall = stalled > 0 && (since - stalledAt >= 0 || credit > 0);
       // A long queue behind a stalled open is likely to be a flood, which gets no busy connection.
       boolean promising =
-          stalled == 0 ? trusted : afterStall && (queued <= 2 * tenth || credit > 0);
+          stalled == 0
+              ? trusted && elsewhere == 0
+              : afterStall && (queued <= 2 * tenth || credit > 0);
       if (stalled < 2 * tenth) {
         return promising && underWay < cap / 2 ? Reach.ANY_IDLE : Reach.NOT_BUSY;
       }
@@ -105,6 +108,11 @@ final class ConnectBudget {
   @GuardedBy(HELD)
   boolean allowsOpenInSparePlace(int cap, long now) {
     return underWay < quarterOf(cap) && now - pausedUntil >= 0;
+  }
+
+  @GuardedBy(HELD)
+  int underWay() {
+    return underWay;
   }
 
   @GuardedBy(HELD)

@@ -1,6 +1,7 @@
 package io.cistern.internal.engine;
 
 import static io.cistern.internal.engine.PoolLock.HELD;
+import static java.util.Objects.requireNonNull;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.util.HashMap;
@@ -110,6 +111,19 @@ final class OpenQueues<C> {
   @GuardedBy(HELD)
   boolean isUnproven(SubPool<?, C> subPool, long now) {
     return classOf(subPool, now) == unproven;
+  }
+
+  /**
+   * The keys of a silent shard move from the dormant class to the unproven class as they time out.
+   * While dormant keys hang, the two classes therefore share one tenth of the cap.
+   */
+  @GuardedBy(HELD)
+  int opensSharedWith(Queue<C> queue, SubPool<?, C> subPool) {
+    ConnectBudget ofDormant = requireNonNull(dormant.budget);
+    if (!ofDormant.isHanging() || !subPool.hasConnected) {
+      return 0;
+    }
+    return queue == dormant ? requireNonNull(unproven.budget).underWay() : ofDormant.underWay();
   }
 
   /** Whether the key waits for its turn in a class whose opens fail or hang. */
