@@ -44,6 +44,12 @@
       <version>1.4.1</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.eclipse.yasson</groupId>
+      <artifactId>yasson</artifactId>
+      <version>3.0.5</version>
+      <scope>test</scope>
+    </dependency>
     <!-- These modules only have to be built first, since the rules read their target/classes. -->
     <dependency>
       <groupId>io.cistern</groupId>

@@ -1,6 +1,7 @@
 package modular;
 
 import io.cistern.redis.CisternRedis;
+import io.cistern.redis.RedisSerializer;
 import io.cistern.redis.RedisTemplate;
 import io.lettuce.core.api.StatefulRedisConnection;
 import java.util.concurrent.CompletableFuture;
@@ -26,6 +27,10 @@ public final class RedisClient {
       template.subscribe("channel", (channel, message) -> heard.complete(message));
       template.convertAndSend("channel", "news");
       System.out.println("message: " + heard.get(30, TimeUnit.SECONDS));
+      template.opsForValue().set("number", "7");
+      RedisSerializer<Integer> json = RedisSerializer.json(Integer.class);
+      System.out.println(
+          "JSON: " + pool.template(RedisSerializer.string(), json).opsForValue().get("number"));
       Jmx.manage("cache");
     }
   }

@@ -63,6 +63,9 @@ public interface RedisSerializer<T> {
 
   /** Works and fails as {@link #json(Class)} does, for a generic type such as a list of records. */
   static <T> RedisSerializer<T> json(Type type) {
+    // JSON-B may be on the class path while Cistern is on the module path.
+    Module module = RedisSerializer.class.getModule();
+    module.addReads(RedisSerializer.class.getClassLoader().getUnnamedModule());
     try {
       return new JsonSerializer<>(type);
     } catch (NoClassDefFoundError absent) {

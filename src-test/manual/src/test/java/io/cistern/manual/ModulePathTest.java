@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cistern.test.Database;
+import io.cistern.test.MariaDb;
 import io.cistern.test.Postgres;
 import io.cistern.test.Programs;
 import io.cistern.test.Redis;
@@ -19,12 +20,13 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Runs the modular application in src/test/modular, with nothing on the class path. */
+/** Runs the modular application in src/test/modular, with only JSON-B on the class path. */
 class ModulePathTest {
   private static final String CISTERN = "pool-mbeans|pool-jca/(core|jdbc|redis)";
   private static final String LETTUCE =
       "io/(lettuce|netty|projectreactor)|org/(reactivestreams|slf4j)|redis/clients";
   private static final String DRIVERS = "com/h2database|org/(postgresql|mariadb)";
+  private static final String JSON = "org/eclipse/(yasson|parsson)|jakarta/json";
 
   @TempDir static Path application;
 
@@ -65,6 +67,14 @@ class ModulePathTest {
     }
   }
 
+  /** MariaDB's driver is a named module, which hides the classes behind its interfaces. */
+  @Test
+  void jdbcPoolWorksOnMariaDb() {
+    try (Database database = MariaDb.start()) {
+      assertThat(launch(database)).contains(jdbcReport("MariaDB")).contains("opened: 1");
+    }
+  }
+
   @Test
   void redisPoolWorks() {
     try (Redis redis = Redis.start()) {
@@ -75,6 +85,7 @@ class ModulePathTest {
               "reflection: true",
               "pipeline: [hello]",
               "message: news",
+              "JSON: 7",
               "JMX: Redis, maxTotal 3");
     }
   }
@@ -93,6 +104,7 @@ class ModulePathTest {
     String modules = libraries(String.join("|", CISTERN, LETTUCE, DRIVERS));
     List<String> command =
         new ArrayList<>(List.of("-p", modules + File.pathSeparator + application));
+    command.addAll(List.of("-cp", libraries(JSON)));
     command.addAll(List.of("-XX:TieredStopAtLevel=1", "-m", "modular/modular." + main));
     command.addAll(List.of(arguments));
     return run("java", command).lines().toList();
