@@ -131,6 +131,10 @@ final class CapacityAllocator<C> {
     if (subPool.size() + subPool.closing >= limits.maxTotalPerKey && !limits.grows()) {
       return false;
     }
+    // An open to a silent server cannot be cancelled, whereas a validation can.
+    if (!subPool.pinned && subPool.awaitsValidation(now)) {
+      return false;
+    }
     int prompt = subPool.promptOpens(now);
     if (subPool.backoff.failures() > 0 && (prompt > 0 || subPool.backoff.isPausing(now))) {
       return false;
@@ -205,7 +209,7 @@ final class CapacityAllocator<C> {
   private boolean start(Turn<C> turn, long now) {
     SubPool<?, C> subPool = turn.subPool();
     if (needsRoom(subPool)) {
-      if (take(state.slots, turn, now)) {
+      if (rebalancer.takeStalled(subPool, turn.budget(), now) || take(state.slots, turn, now)) {
         return true;
       }
       boolean othersHaveConnections = state.slots.size() > subPool.slots.length;

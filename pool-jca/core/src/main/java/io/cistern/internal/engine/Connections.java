@@ -87,6 +87,31 @@ final class Connections<C> {
     return true;
   }
 
+  /**
+   * Aborts the connection whose validation has stalled longest, and tells whether there was one.
+   * The parameters are those of {@link #closeIfIdle}.
+   */
+  @GuardedBy(HELD)
+  boolean abortStalledValidation(
+      SubPool<?, C> nextOwner, @Nullable ConnectBudget budget, long now) {
+    if (state.overdueTasks.size() >= IoTasks.MOST_OVERDUE) {
+      return false;
+    }
+    for (IoTask<C> task : state.tasks) {
+      Slot<C> slot = task.holdsPlace() || !task.isStalled(now) ? null : task.slot();
+      if (slot != null && slot.move(SlotWord.VALIDATING, SlotWord.REMOVED, 0)) {
+        slot.subPool.unanswered = true;
+        slot.subPool.markSuspect();
+        tasks.takePlaceBack(task);
+        startClose(
+            new CloseTask(
+                slot, CloseReason.INVALID, true, nextOwner, budget, tasks.stallTimeout()));
+        return true;
+      }
+    }
+    return false;
+  }
+
   @GuardedBy(HELD)
   boolean revoke(Slot<C> slot, long lease, CloseReason reason) {
     recall(slot, lease);
@@ -239,6 +264,7 @@ final class Connections<C> {
       slot.observe(now);
       slot.validatedAt = now;
       slot.aliveAt = now;
+      slot.subPool.unanswered = false;
       makeIdle(slot, SlotWord.VALIDATING);
     }
 
@@ -246,6 +272,7 @@ final class Connections<C> {
     @GuardedBy(HELD)
     void overdue() {
       if (SlotWord.state(slot.word()) == SlotWord.VALIDATING) {
+        slot.subPool.unanswered |= isStalled(state.now());
         slot.subPool.markSuspect();
         abortIfValidating(slot, CloseReason.INVALID);
       }

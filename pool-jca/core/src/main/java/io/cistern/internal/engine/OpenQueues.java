@@ -96,7 +96,7 @@ final class OpenQueues<C> {
     if (subPool.pinned) {
       return working;
     }
-    if (!subPool.hasConnected || subPool.backoff.failures() > 0 || subPool.stalledTasks(now) > 0) {
+    if (!subPool.hasConnected || subPool.isFailing(now)) {
       return unproven;
     }
     boolean recent = now - subPool.busyAt < RECENT;

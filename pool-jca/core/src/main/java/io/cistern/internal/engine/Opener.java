@@ -215,6 +215,7 @@ final class Opener<K, C> {
       subPool.justConnected = true;
       subPool.hasConnected = subPool.live;
       subPool.needsServerRoom = false;
+      subPool.unanswered = false;
       subPool.backoff.succeeded();
       subPool.counters.created++;
       state.counters.created++;

@@ -82,6 +82,12 @@ final class Rebalancer<C> {
     return size < limits.maxTotal - Math.min(half, others);
   }
 
+  /** Reserves the place of a connection whose validation hangs, which is no loss to its key. */
+  @GuardedBy(HELD)
+  boolean takeStalled(SubPool<?, C> taker, @Nullable ConnectBudget budget, long now) {
+    return connections.abortStalledValidation(taker, budget, now);
+  }
+
   /** Closes the least recently used connection that a key may take, and reserves its place. */
   @GuardedBy(HELD)
   boolean takeIdle(
@@ -137,7 +143,8 @@ final class Rebalancer<C> {
   private Set<SubPool<?, C>> findKeysInDemand(long now) {
     Set<SubPool<?, C>> found = new HashSet<>();
     for (Slot<C> slot : state.slots) {
-      if (!slot.subPool.waiters.isEmpty() || now - slot.subPool.usedAt < QUIET) {
+      if ((!slot.subPool.waiters.isEmpty() || now - slot.subPool.usedAt < QUIET)
+          && !slot.subPool.hangs(now)) {
         found.add(slot.subPool);
       }
     }

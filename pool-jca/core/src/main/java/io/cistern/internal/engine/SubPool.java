@@ -94,6 +94,10 @@ public final class SubPool<K, C> extends NodeList.Node {
   @GuardedBy(HELD)
   boolean needsServerRoom;
 
+  /** Whether a validation was given up unanswered, and the server has not answered since. */
+  @GuardedBy(HELD)
+  boolean unanswered;
+
   /** Whether a close has just freed a place for this key. */
   @GuardedBy(HELD)
   boolean placeGranted;
@@ -312,6 +316,28 @@ public final class SubPool<K, C> extends NodeList.Node {
       stalled += task.isStalled(now) ? 1 : 0;
     }
     return stalled;
+  }
+
+  /** Whether the key's connects or validations fail or hang. */
+  @GuardedBy(HELD)
+  boolean isFailing(long now) {
+    return backoff.failures() > 0 || hangs(now);
+  }
+
+  @GuardedBy(HELD)
+  boolean hangs(long now) {
+    return unanswered || stalledTasks(now) > 0;
+  }
+
+  /** Whether every connection is being validated, so that the key's fate will soon be known. */
+  @GuardedBy(HELD)
+  boolean awaitsValidation(long now) {
+    for (Slot<C> slot : slots) {
+      if (SlotWord.state(slot.word()) != SlotWord.VALIDATING) {
+        return false;
+      }
+    }
+    return slots.length > 0 && !hangs(now);
   }
 
   /** Counts the waiters for whom no task that has not stalled is bringing a connection. */

@@ -48,6 +48,42 @@ class IsolationTest extends EngineFixture {
     assertThat(borrow("healthy", 8)).hasSize(8);
   }
 
+  /** Gives each key one idle connection that needs validation, and silences the "silent" keys. */
+  private void silenceAShard(int silentKeys) {
+    start();
+    makeIdle("healthy", 1);
+    IntStream.range(0, silentKeys).forEach(i -> makeIdle("silent" + i, 1));
+    pass(700);
+    letSilentKeysHang();
+    connector.onValidate = stub -> connector.onOpen.run(stub.key);
+  }
+
+  @Test
+  void keysWhoseValidationsHangLeaveAHealthyKeyItsIdleConnection() {
+    silenceAShard(8);
+    IntStream.range(0, 16).forEach(i -> join("silent" + i % 8));
+    pass(1000);
+    assertThat(borrow("healthy").connection()).isSameAs(connector.opened.get(0));
+  }
+
+  @Test
+  void aValidationThatHangsGivesItsPlaceToAKeyThatWorks() throws Exception {
+    silenceAShard(9);
+    IntStream.range(0, 9).forEach(i -> join("silent" + i));
+    pass(300);
+    borrow("healthy");
+    List<Waiter<Stub>> more = IntStream.range(0, 4).mapToObj(i -> join("healthy")).toList();
+    pass(300);
+    eventually(() -> assertThat(more).allMatch(waiter -> waiter.slot != null));
+  }
+
+  @Test
+  void aKeyOpensNothingUntilItsValidationHasEndedOrStalled() {
+    silenceAShard(4);
+    IntStream.range(0, 12).forEach(i -> join("silent" + i % 4));
+    assertThat(status().numTotal()).isEqualTo(5);
+  }
+
   @Test
   void aNewTenantThatComesAfterAFloodDoesNotWaitForIt() {
     letSilentKeysHang();

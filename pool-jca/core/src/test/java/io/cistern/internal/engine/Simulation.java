@@ -407,7 +407,7 @@ final class Simulation {
     // A late connection may take the place of a younger open, which then does not count.
     long displaced =
         pool.state.overdueTasks.copy().stream()
-            .filter(task -> server.now - task.startedAt < task.timeLimit)
+            .filter(task -> task.isOpen() && server.now - task.startedAt < task.timeLimit)
             .count();
     require(displaced <= server.lateOpens, "an open lost its place too early");
     require(
