@@ -24,19 +24,15 @@ public @interface Forwarding {
     /** A pattern for the names of the methods that it serves. */
     String value() default ".*";
 
-    /**
-     * A method to call first. If it returns, the {@link Exit} hook is called however the call ends.
-     */
+    /** A method to call first. */
     String enter() default "";
+
+    /** The method to call however the call ends, if the {@link #enter} method has returned. */
+    String exit() default "exit";
 
     /** A method that is given each result, before any {@link Result} hook, and returns it. */
     String after() default "";
   }
-
-  /** Ends what the {@code enter} method of a {@link To} hook has begun. */
-  @Retention(RetentionPolicy.SOURCE)
-  @Target(ElementType.METHOD)
-  @interface Exit {}
 
   /** Replaces each argument that is declared with exactly the type of its parameter. */
   @Retention(RetentionPolicy.SOURCE)

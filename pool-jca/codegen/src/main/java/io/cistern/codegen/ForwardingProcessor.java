@@ -38,7 +38,8 @@ public final class ForwardingProcessor extends Generator {
   TypeSpec.Builder generate(TypeElement base) {
     TypeSpec.Builder subclass =
         TypeSpec.classBuilder("Forwarding" + base.getSimpleName())
-            .addModifiers(Modifier.FINAL)
+            // Reflection on a handle's own class works only if the class is public.
+            .addModifiers(Modifier.PUBLIC, Modifier.FINAL)
             .addAnnotation(
                 AnnotationSpec.builder(SuppressWarnings.class)
                     .addMember("value", "$S", "deprecation")
@@ -132,10 +133,7 @@ public final class ForwardingProcessor extends Generator {
     outer.beginControlFlow("try").add(inner.build());
     crash.ifPresent(found -> addCatches(outer, found));
     if (enters) {
-      ExecutableElement exit =
-          hook(base, Forwarding.Exit.class, candidate -> true)
-              .orElseThrow(() -> new IllegalArgumentException("No @Exit hook serves " + method));
-      outer.nextControlFlow("finally").addStatement("$N()", exit.getSimpleName());
+      outer.nextControlFlow("finally").addStatement("$L()", options.exit());
     }
     return outer.endControlFlow().build();
   }

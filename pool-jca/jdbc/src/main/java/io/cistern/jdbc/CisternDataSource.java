@@ -67,7 +67,10 @@ public final class CisternDataSource extends DataSourceSettings
 
   @Override
   public Connection getConnection() throws SQLException {
-    return keyed.getConnection();
+    JdbcPool running = pool.ifStarted();
+    return running != null && running.hasOneTenant()
+        ? running.borrow(JdbcKey.DEFAULT, null)
+        : keyed.getConnection();
   }
 
   /** Borrows from that user's own pool, within the same cap. */

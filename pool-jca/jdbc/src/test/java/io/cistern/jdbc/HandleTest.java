@@ -139,6 +139,20 @@ class HandleTest {
   }
 
   @Test
+  void reflectionOnAHandlesOwnClassWorks() throws Exception {
+    try (Connection connection = pool.getConnection();
+        PreparedStatement statement = connection.prepareStatement("select 1");
+        ResultSet rows = statement.executeQuery()) {
+      assertThat(connection.getClass().getMethod("getSchema").invoke(connection))
+          .isEqualTo("PUBLIC");
+      for (Object handle : List.of(rows, statement, connection)) {
+        handle.getClass().getMethod("close").invoke(handle);
+        assertThat(handle.getClass().getMethod("isClosed").invoke(handle)).isEqualTo(true);
+      }
+    }
+  }
+
+  @Test
   void returnClosesWhatWasLeftOpenInTheDriverToo() throws SQLException {
     pool.setSessionReset("never");
     Statement raw;

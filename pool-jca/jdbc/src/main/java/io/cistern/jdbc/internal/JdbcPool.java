@@ -170,6 +170,11 @@ public final class JdbcPool implements AutoCloseable {
     }
   }
 
+  /** Whether a call that names no key always means {@link JdbcKey#DEFAULT}. */
+  public boolean hasOneTenant() {
+    return main != null;
+  }
+
   /** Borrows a connection for a whole transaction. */
   public TransactionLease lease(JdbcKey key) throws SQLException {
     Deadline deadline = engine.borrowDeadline(System.nanoTime());

@@ -11,7 +11,7 @@ import java.sql.Types;
  * pass arrays on; only its result sets, which lead to the connection, do not.
  */
 @Forwarding
-abstract class ArrayHandle extends DependentHandle<Array> implements Array {
+public abstract class ArrayHandle extends DependentHandle<Array> implements Array {
   ArrayHandle(ConnectionHandle connection, Array raw) {
     super(connection, raw);
   }

@@ -6,7 +6,7 @@ import java.sql.SQLException;
 
 /** A binary large object. */
 @Forwarding
-abstract class BlobHandle extends LargeObjectHandle<Blob> implements Blob {
+public abstract class BlobHandle extends LargeObjectHandle<Blob> implements Blob {
   BlobHandle(ConnectionHandle connection, Blob raw) {
     super(connection, raw);
   }

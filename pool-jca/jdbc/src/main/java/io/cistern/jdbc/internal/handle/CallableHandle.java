@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A borrower's call. Its out parameters cannot be unregistered, so it is never cached. */
 @Forwarding
-abstract class CallableHandle extends PreparedHandle implements CallableStatement {
+public abstract class CallableHandle extends PreparedHandle implements CallableStatement {
   private final CallableStatement callable;
 
   CallableHandle(ConnectionHandle connection, CallableStatement callable, int effects) {

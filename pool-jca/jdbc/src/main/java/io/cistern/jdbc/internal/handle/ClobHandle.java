@@ -6,7 +6,7 @@ import java.sql.SQLException;
 
 /** A character large object. */
 @Forwarding
-abstract class ClobHandle extends LargeObjectHandle<Clob> implements Clob {
+public abstract class ClobHandle extends LargeObjectHandle<Clob> implements Clob {
   ClobHandle(ConnectionHandle connection, Clob raw) {
     super(connection, raw);
   }

@@ -6,7 +6,7 @@ import java.sql.SQLException;
 
 /** A result's metadata, which some drivers look up over the connection when they are asked. */
 @Forwarding
-abstract class ColumnsHandle extends DependentHandle<ResultSetMetaData>
+public abstract class ColumnsHandle extends DependentHandle<ResultSetMetaData>
     implements ResultSetMetaData {
   ColumnsHandle(ConnectionHandle connection, ResultSetMetaData raw) {
     super(connection, raw);

@@ -246,7 +246,10 @@ public abstract class ConnectionHandle extends LeasedHandle implements Connectio
     return raw;
   }
 
-  @Forwarding.To(value = "createStatement|prepareCall", enter = "enterStatement")
+  @Forwarding.To(
+      value = "createStatement|prepareCall",
+      enter = "enterReading",
+      exit = "exitReading")
   final Connection preparing() throws SQLException {
     return working();
   }
@@ -317,7 +320,7 @@ public abstract class ConnectionHandle extends LeasedHandle implements Connectio
   /** The variant stands for the arguments other than the SQL, in the statement cache's key. */
   private PreparedStatement prepare(String sql, Object variant, Preparer preparer)
       throws SQLException {
-    enterStatement();
+    enterReading();
     try {
       try {
         return prepareOrReuse(sql, variant, preparer);
@@ -332,7 +335,7 @@ public abstract class ConnectionHandle extends LeasedHandle implements Connectio
       crashed();
       throw e;
     } finally {
-      exit();
+      exitReading();
     }
   }
 

@@ -4,7 +4,7 @@ import io.cistern.codegen.Forwarding;
 import java.sql.SQLException;
 
 /** Something of the driver's that may use the connection, and so works only during the lease. */
-abstract class DependentHandle<R> {
+public abstract class DependentHandle<R> {
   final ConnectionHandle connection;
   final R raw;
 
@@ -22,7 +22,6 @@ abstract class DependentHandle<R> {
     connection.enter();
   }
 
-  @Forwarding.Exit
   final void exit() {
     connection.exit();
   }

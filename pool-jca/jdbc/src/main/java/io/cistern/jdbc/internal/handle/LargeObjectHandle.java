@@ -8,7 +8,7 @@ import java.io.Reader;
 import java.sql.SQLException;
 
 /** A large object that the driver reads and writes over the connection, as it does its streams. */
-abstract class LargeObjectHandle<R> extends DependentHandle<R> {
+public abstract class LargeObjectHandle<R> extends DependentHandle<R> {
   LargeObjectHandle(ConnectionHandle connection, R raw) {
     super(connection, raw);
   }

@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
  *       CAS.
  * </ul>
  */
-abstract class LeasedHandle extends ResourceOwner implements AutoCloseable {
+public abstract class LeasedHandle extends ResourceOwner implements AutoCloseable {
   /** What a dependent of the handle does on a stack overflow, when it can call nothing. */
   static final String MARK_LEASE = "connection.slot.failedLease = connection.lease";
 
@@ -133,7 +133,7 @@ abstract class LeasedHandle extends ResourceOwner implements AutoCloseable {
     VarHandle.fullFence();
   }
 
-  /** The same for a call on a statement or a result set, or for a call that makes a statement. */
+  /** The same for a call on a statement. */
   final void enterStatement() throws SQLException {
     if (!tryEnter()) {
       throw closedException();
@@ -150,6 +150,26 @@ abstract class LeasedHandle extends ResourceOwner implements AutoCloseable {
       VarHandle.fullFence();
     }
     return true;
+  }
+
+  /**
+   * The same for a call that only reads a result or makes a statement, and so changes no session.
+   * The borrowing thread's calls of this kind are not counted. {@link #exitReading} must follow.
+   */
+  final void enterReading() throws SQLException {
+    if (!tryEnterReading()) {
+      throw closedException();
+    }
+  }
+
+  final boolean tryEnterReading() {
+    return borrower == Thread.currentThread() || tryEnterOnOtherThread();
+  }
+
+  final void exitReading() {
+    if (borrower != Thread.currentThread()) {
+      session.otherThreadsCalls.decrementAndGet();
+    }
   }
 
   private boolean tryEnterOnOtherThread() {
@@ -170,7 +190,6 @@ abstract class LeasedHandle extends ResourceOwner implements AutoCloseable {
     }
   }
 
-  @Forwarding.Exit
   final void exit() {
     if (borrower == Thread.currentThread()) {
       ownCalls--;

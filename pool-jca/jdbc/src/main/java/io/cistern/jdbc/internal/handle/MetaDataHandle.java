@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The database's metadata. It leads back to the borrower's handle, never to the raw connection. */
 @Forwarding
-abstract class MetaDataHandle extends DependentHandle<DatabaseMetaData>
+public abstract class MetaDataHandle extends DependentHandle<DatabaseMetaData>
     implements DatabaseMetaData {
   MetaDataHandle(ConnectionHandle connection, DatabaseMetaData raw) {
     super(connection, raw);

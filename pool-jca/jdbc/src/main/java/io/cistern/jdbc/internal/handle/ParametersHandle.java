@@ -6,7 +6,7 @@ import java.sql.SQLException;
 
 /** A statement's parameter metadata, which some drivers look up over the connection. */
 @Forwarding
-abstract class ParametersHandle extends DependentHandle<ParameterMetaData>
+public abstract class ParametersHandle extends DependentHandle<ParameterMetaData>
     implements ParameterMetaData {
   ParametersHandle(ConnectionHandle connection, ParameterMetaData raw) {
     super(connection, raw);

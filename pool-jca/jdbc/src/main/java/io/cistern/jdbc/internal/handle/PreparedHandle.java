@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * A borrower's prepared statement, which may come from its connection's cache and go back there.
  */
 @Forwarding
-abstract class PreparedHandle extends StatementHandle implements PreparedStatement {
+public abstract class PreparedHandle extends StatementHandle implements PreparedStatement {
   private final PreparedStatement prepared;
   private final StatementCache.@Nullable Entry cached;
 

@@ -4,7 +4,7 @@ import io.cistern.jdbc.internal.session.OpenResource;
 import org.jspecify.annotations.Nullable;
 
 /** Something that a borrower opened through a connection handle, and that ends with it. */
-abstract class Resource implements OpenResource {
+public abstract class Resource implements OpenResource {
   // Guarded by the ResourceOwner that lists it.
   @Nullable Resource previous;
   @Nullable Resource next;

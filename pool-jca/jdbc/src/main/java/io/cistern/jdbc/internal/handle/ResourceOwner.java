@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * guarded by a latch, which is held for a few writes and never during I/O. The latch takes one
  * locked instruction where a monitor takes two.
  */
-abstract class ResourceOwner {
+public abstract class ResourceOwner {
   private static final AtomicIntegerFieldUpdater<ResourceOwner> LATCH =
       AtomicIntegerFieldUpdater.newUpdater(ResourceOwner.class, "latch");
 

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A borrower's result set. One that has no statement is listed with its connection instead. */
 @Forwarding
-abstract class ResultSetHandle extends ValueSource implements ResultSet {
+public abstract class ResultSetHandle extends ValueSource implements ResultSet {
   private final @Nullable StatementHandle statement;
   private final ResultSet raw;
 
@@ -29,7 +29,7 @@ abstract class ResultSetHandle extends ValueSource implements ResultSet {
 
   @Override
   public final void close() throws SQLException {
-    if (!connection.tryEnter()) {
+    if (!connection.tryEnterReading()) {
       return;
     }
     try {
@@ -50,7 +50,7 @@ abstract class ResultSetHandle extends ValueSource implements ResultSet {
       crashed();
       throw e;
     } finally {
-      exit();
+      connection.exitReading();
     }
     if (statement != null) {
       statement.resultClosed();
@@ -111,7 +111,10 @@ abstract class ResultSetHandle extends ValueSource implements ResultSet {
   }
 
   /** Reading on through a long result is use, not abandonment. */
-  @Forwarding.To(value = "next|previous|first|last|absolute|relative|isLast", enter = "enter")
+  @Forwarding.To(
+      value = "next|previous|first|last|absolute|relative|isLast",
+      enter = "connection.enterReading",
+      exit = "connection.exitReading")
   final ResultSet advancing() throws SQLException {
     ResultSet rows = open();
     connection.slot.touch();

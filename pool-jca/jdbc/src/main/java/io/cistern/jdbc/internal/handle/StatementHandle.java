@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A borrower's statement. It notes what each SQL text may do to the session before it is sent. */
 @Forwarding
-abstract class StatementHandle extends ValueSource implements Statement {
+public abstract class StatementHandle extends ValueSource implements Statement {
   private final Statement raw;
 
   /** The handle of the result set that was handed out last. */

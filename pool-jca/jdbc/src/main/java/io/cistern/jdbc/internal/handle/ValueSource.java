@@ -8,7 +8,7 @@ import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
 /** A statement or a result set, whose values may lead to the raw connection. */
-abstract class ValueSource extends Resource {
+public abstract class ValueSource extends Resource {
   final ConnectionHandle connection;
 
   ValueSource(ConnectionHandle connection) {
@@ -59,7 +59,6 @@ abstract class ValueSource extends Resource {
     connection.enterStatement();
   }
 
-  @Forwarding.Exit
   final void exit() {
     connection.exit();
   }
