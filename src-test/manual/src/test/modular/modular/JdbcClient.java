@@ -25,7 +25,6 @@ public final class JdbcClient {
       try (Connection connection = pool.getConnection();
           Statement statement = connection.createStatement()) {
         Method getMetaData = connection.getClass().getMethod("getMetaData");
-        getMetaData.setAccessible(true);
         Object about = getMetaData.invoke(connection);
         System.out.println("reflection: " + ((DatabaseMetaData) about).getDatabaseProductName());
         statement.execute("create table note (id int)");

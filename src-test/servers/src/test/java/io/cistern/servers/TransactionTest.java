@@ -352,9 +352,21 @@ class TransactionTest extends InServer {
   void aSwallowedErrorInOneDatabaseRollsBackTheOther() throws Exception {
     transaction().begin();
     String name = insert("h2xa");
+    insert("pgxa");
     assertThatThrownBy(() -> run(pool("pgxa"), "select 1 / 0")).isInstanceOf(SQLException.class);
-    assertThatThrownBy(transaction()::commit).isInstanceOf(RollbackException.class);
+    assertThatThrownBy(transaction()::commit)
+        .isInstanceOf(RollbackException.class)
+        .hasStackTraceContaining("division by zero");
     assertThat(stored("h2xa", name)).isFalse();
+  }
+
+  @Test
+  void aSwallowedErrorThatHasCostNoWriteLetsTheOtherDatabaseCommit() throws Exception {
+    transaction().begin();
+    String name = insert("h2xa");
+    assertThatThrownBy(() -> run(pool("pgxa"), "select 1 / 0")).isInstanceOf(SQLException.class);
+    transaction().commit();
+    assertThat(stored("h2xa", name)).isTrue();
   }
 
   @Test

@@ -25,6 +25,7 @@ public final class SessionFailures {
     session.note(Change.FAILED);
     session.transaction.failed(failure);
     if (session.rules.errors.isFatal(failure, dialect) || session.isClosed()) {
+      session.transaction.connectionLost(failure);
       slot.reportBroken();
     } else if (dialect.isReadOnlyServer(failure) && !askedForReadOnly(session)) {
       leaveReadOnlyServer(slot);

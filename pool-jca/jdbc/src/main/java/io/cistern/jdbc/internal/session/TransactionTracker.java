@@ -140,6 +140,16 @@ public final class TransactionTracker {
     running = 0;
   }
 
+  /**
+   * A commit that is never sent has a known outcome, unlike one that is sent on a dead connection.
+   */
+  void connectionLost(SQLException failure) {
+    if (lostTo == null && (wrote || inJta)) {
+      lostTo = failure;
+    }
+    unexamined = null;
+  }
+
   void exposed() {
     exposed = true;
   }
