@@ -10,7 +10,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,9 +22,6 @@ import org.jspecify.annotations.Nullable;
 final class CapacityAllocator<C> {
   private static final int MOST_OPENS_AT_ONCE = 16;
   private static final int WAITERS_PER_FIRST_OPEN = 12;
-
-  /** How long a key looks for an idle connection to close before it tries a full server again. */
-  private static final long SEARCH_FOR_SERVER_ROOM = TimeUnit.SECONDS.toNanos(1);
 
   /** A key that may start an open, and the places that the open may have. */
   private record Turn<C>(
@@ -117,7 +113,7 @@ final class CapacityAllocator<C> {
       if (turn.subPool() == owner) {
         return;
       }
-      if (needsRoom(turn.subPool()) && take(Arrays.asList(owner.slots), turn, now)) {
+      if (needsRoom(turn.subPool(), now) && take(Arrays.asList(owner.slots), turn, now)) {
         update(turn.subPool(), now);
         return;
       }
@@ -167,7 +163,7 @@ final class CapacityAllocator<C> {
     missing = Math.max(missing, Math.max(subPool.stillToOpenInitially, probe ? 1 : 0));
     int spare =
         Math.min(
-            limits.maxTotal - state.total(),
+            state.serverLimit.capFor(subPool, now) - state.total(),
             limits.maxTotalPerKey - subPool.size() - subPool.closing);
     missing = Math.min(missing - subPool.promptOpens(now), spare);
     ConnectBudget budget = queues.classOf(subPool, now).budget;
@@ -201,22 +197,15 @@ final class CapacityAllocator<C> {
   }
 
   @GuardedBy(HELD)
-  private boolean needsRoom(SubPool<?, C> subPool) {
-    return !state.hasFreePlace() || subPool.needsServerRoom;
+  private boolean needsRoom(SubPool<?, C> subPool, long now) {
+    return !state.serverLimit.hasRoom(subPool, now);
   }
 
   @GuardedBy(HELD)
   private boolean start(Turn<C> turn, long now) {
     SubPool<?, C> subPool = turn.subPool();
-    if (needsRoom(subPool)) {
-      if (rebalancer.takeStalled(subPool, turn.budget(), now) || take(state.slots, turn, now)) {
-        return true;
-      }
-      boolean othersHaveConnections = state.slots.size() > subPool.slots.length;
-      if (!state.hasFreePlace()
-          || (othersHaveConnections && now - subPool.backoff.retryAt() < SEARCH_FOR_SERVER_ROOM)) {
-        return false;
-      }
+    if (needsRoom(subPool, now)) {
+      return rebalancer.takeStalled(subPool, turn.budget(), now) || take(state.slots, turn, now);
     }
     opener.open(subPool, turn.budget(), false);
     return true;
@@ -260,10 +249,10 @@ final class CapacityAllocator<C> {
 
   @GuardedBy(HELD)
   private @Nullable Turn<C> firstTurn(Set<Entry<C>> entries, long now) {
-    boolean free = state.hasFreePlace();
     int cap = state.limits.maxTotal;
     for (Entry<C> entry : entries) {
       SubPool<?, C> subPool = entry.subPool();
+      boolean free = !needsRoom(subPool, now);
       // A key that has changed is filed again before the lock is released.
       if (subPool.uncoveredWaiters(now) <= 0
           || (!free && (holdsEveryPlace(subPool) || !rebalancer.isDue(subPool, now)))

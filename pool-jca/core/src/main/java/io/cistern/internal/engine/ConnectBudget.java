@@ -53,6 +53,7 @@ final class ConnectBudget {
   @GuardedBy(HELD)
   private boolean hanging;
 
+  /** When the latest stall would have shown if its key had not had to wait for a turn. */
   @GuardedBy(HELD)
   private long stalledAt;
 
@@ -145,7 +146,7 @@ final class ConnectBudget {
   @GuardedBy(HELD)
   void stalled(long at) {
     stalled++;
-    stalledAt = at;
+    stalledAt = hanging && stalledAt - at > 0 ? stalledAt : at;
     hanging = true;
     credit /= 2;
   }

@@ -94,22 +94,31 @@ final class Connections<C> {
   @GuardedBy(HELD)
   boolean abortStalledValidation(
       SubPool<?, C> nextOwner, @Nullable ConnectBudget budget, long now) {
-    if (state.overdueTasks.size() >= IoTasks.MOST_OVERDUE) {
+    IoTask<C> task = stalledValidation(now);
+    Slot<C> slot = task == null ? null : task.slot();
+    if (task == null || slot == null || !slot.move(SlotWord.VALIDATING, SlotWord.REMOVED, 0)) {
       return false;
     }
-    for (IoTask<C> task : state.tasks) {
-      Slot<C> slot = task.holdsPlace() || !task.isStalled(now) ? null : task.slot();
-      if (slot != null && slot.move(SlotWord.VALIDATING, SlotWord.REMOVED, 0)) {
-        slot.subPool.unanswered = true;
-        slot.subPool.markSuspect();
-        tasks.takePlaceBack(task);
-        startClose(
-            new CloseTask(
-                slot, CloseReason.INVALID, true, nextOwner, budget, tasks.stallTimeout()));
-        return true;
+    slot.subPool.unanswered = true;
+    slot.subPool.markSuspect();
+    tasks.takePlaceBack(task);
+    startClose(
+        new CloseTask(slot, CloseReason.INVALID, true, nextOwner, budget, tasks.stallTimeout()));
+    return true;
+  }
+
+  /** Returns the oldest validation that has stalled and may be aborted, if there is one. */
+  @GuardedBy(HELD)
+  @Nullable IoTask<C> stalledValidation(long now) {
+    if (state.overdueTasks.size() < IoTasks.MOST_OVERDUE) {
+      for (IoTask<C> task : state.tasks) {
+        Slot<C> slot = task.isStalled(now) ? task.slot() : null;
+        if (slot != null && SlotWord.state(slot.word()) == SlotWord.VALIDATING) {
+          return task;
+        }
       }
     }
-    return false;
+    return null;
   }
 
   @GuardedBy(HELD)

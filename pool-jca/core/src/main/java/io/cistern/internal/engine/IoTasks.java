@@ -84,7 +84,7 @@ final class IoTasks<C> {
       if (!task.seenStalled && task.isStalled(now)) {
         task.seenStalled = true;
         if (task.budget != null) {
-          task.budget.stalled(task.startedAt + task.stallTimeout);
+          task.budget.stalled(askedAt(task) + Math.min(task.stallTimeout, stallTimeout()));
         }
       }
       if (now - task.startedAt >= task.timeLimit && state.overdueTasks.size() < MOST_OVERDUE) {
@@ -94,6 +94,15 @@ final class IoTasks<C> {
         state.changed(task.beneficiary);
       }
     }
+  }
+
+  /** When the borrower arrived for whom a task began, which may be long before its turn came. */
+  @GuardedBy(HELD)
+  private long askedAt(IoTask<C> task) {
+    SubPool<?, C> subPool = task.beneficiary;
+    long since =
+        subPool == null || subPool.waiters.isEmpty() ? task.startedAt : subPool.waitingSince();
+    return since - task.startedAt < 0 ? since : task.startedAt;
   }
 
   /** Stops counting a task that is still running. */

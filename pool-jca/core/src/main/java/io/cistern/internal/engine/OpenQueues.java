@@ -23,6 +23,9 @@ final class OpenQueues<C> {
   /** A key that was in use or has connected within this time counts as working. */
   static final long RECENT = TimeUnit.SECONDS.toNanos(1);
 
+  /** A working key may meet a full server this often in a row while places change hands. */
+  private static final int PASSING_REFUSALS = 3;
+
   /**
    * A key's entry in one queue.
    *
@@ -42,6 +45,9 @@ final class OpenQueues<C> {
   }
 
   private final Queue<C> working = new Queue<>(null);
+
+  /** The working keys that the server's limit binds. They must not hold up those that have room. */
+  private final Queue<C> limited = new Queue<>(null);
 
   /** The keys that have connected before, and have no recent sign that they still can. */
   private final Queue<C> dormant;
@@ -67,7 +73,7 @@ final class OpenQueues<C> {
     dormant = new Queue<>(new ConnectBudget(true, now));
     unproven = new Queue<>(new ConnectBudget(false, now));
     serverFull = new Queue<>(new ConnectBudget(false, now));
-    classes = List.of(working, dormant, unproven, serverFull);
+    classes = List.of(working, limited, dormant, unproven, serverFull);
   }
 
   /** Orders by rank, and then by time. Times are compared by difference, since a clock may wrap. */
@@ -90,22 +96,32 @@ final class OpenQueues<C> {
 
   @GuardedBy(HELD)
   Queue<C> classOf(SubPool<?, C> subPool, long now) {
+    boolean bound = ServerLimit.binds(subPool, now);
     if (subPool.backoff.cause() == Backoff.Cause.SERVER_FULL) {
-      return serverFull;
+      boolean passing = subPool.backoff.failures() <= PASSING_REFUSALS && !subPool.hangs(now);
+      return passing && hasSignOfLife(subPool, now) ? limited : serverFull;
     }
     if (subPool.pinned) {
-      return working;
+      return bound ? limited : working;
     }
     if (!subPool.hasConnected || subPool.isFailing(now)) {
       return unproven;
     }
-    boolean recent = now - subPool.busyAt < RECENT;
-    for (Slot<C> slot : subPool.slots) {
-      if (recent || now - slot.aliveAt < RECENT) {
-        return working;
+    if (hasSignOfLife(subPool, now)) {
+      return bound ? limited : working;
+    }
+    return bound ? serverFull : dormant;
+  }
+
+  @GuardedBy(HELD)
+  private static boolean hasSignOfLife(SubPool<?, ?> subPool, long now) {
+    for (Slot<?> slot : subPool.slots) {
+      if (now - slot.aliveAt < RECENT) {
+        return true;
       }
     }
-    return recent ? working : dormant;
+    return now - subPool.busyAt < RECENT
+        || (now - subPool.connectedAt < RECENT && ServerLimit.binds(subPool, now));
   }
 
   @GuardedBy(HELD)
@@ -148,11 +164,18 @@ final class OpenQueues<C> {
     }
   }
 
-  /** Files a key in its class. Only working keys are ordered by rank, and the others by arrival. */
+  /**
+   * Files a key in its class. Keys that only lack room are ordered by rank, and the others by
+   * arrival.
+   */
   @GuardedBy(HELD)
   void file(SubPool<?, C> subPool, int rank, long now) {
     Queue<C> queue = classOf(subPool, now);
-    file(subPool, queue, queue == working ? rank : 0, subPool.waitingSince());
+    file(
+        subPool,
+        queue,
+        queue.budget == null || queue == serverFull ? rank : 0,
+        subPool.waitingSince());
   }
 
   @GuardedBy(HELD)

@@ -214,12 +214,11 @@ final class Opener<K, C> {
       subPool.connectedAt = now;
       subPool.justConnected = true;
       subPool.hasConnected = subPool.live;
-      subPool.needsServerRoom = false;
       subPool.unanswered = false;
       subPool.backoff.succeeded();
       subPool.counters.created++;
       state.counters.created++;
-      state.serverStillFull = false;
+      state.serverLimit.connected(subPool, roomMade, now);
       state.statistics.connects.record(now - startedAt, 1);
       subPool.add(slot);
       state.changed(subPool);
@@ -244,12 +243,18 @@ final class Opener<K, C> {
         state.counters.failed(failure);
       }
       if (full) {
-        state.serverFullAt = now;
-        state.serverStillFull = true;
-        state.connectionsAtServerFull = state.slots.size();
+        state.serverLimit.refused(subPool, roomMade, now);
+        // A key that only tests the limit now and then is not failing again and again.
+        if (!roomMade
+            && subPool.slots.length > 0
+            && state.slots.size() > subPool.slots.length
+            && now - subPool.backoff.retryAt() >= ServerLimit.BELIEVED_FOR) {
+          subPool.backoff.succeeded();
+        }
       }
       // The first refusal of a full server says nothing about the keys of this task's class.
-      if (budget != null && (!full || subPool.backoff.failures() > 0)) {
+      if (budget != null
+          && (!full || (subPool.backoff.failures() > 0 && !state.serverLimit.isBeingShared(now)))) {
         budget.failed(now - state.busyAt < OpenQueues.RECENT ? worked : 0, now);
         if (!subPool.live && budget.isFailing()) {
           state.tell(listener -> listener.newKeysFailing(subPool.label(), failure));
@@ -260,8 +265,6 @@ final class Opener<K, C> {
         return;
       }
       subPool.backoff.failed(failure, why, now);
-      // A server needs a moment to notice a close, so one plain retry follows each close for room.
-      subPool.needsServerRoom = full && !roomMade;
       if (subPool.live && !state.closed && subPools.setInOutage(subPool, true)) {
         state.tell(listener -> listener.outage(subPool.label(), failure));
       }

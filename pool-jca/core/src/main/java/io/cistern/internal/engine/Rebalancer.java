@@ -49,7 +49,10 @@ final class Rebalancer<C> {
 
   @GuardedBy(HELD)
   boolean isDue(SubPool<?, C> taker, long now) {
-    return taker.size() == 0 || !state.limits.blocks() || now - taker.waitingSince() >= delay();
+    return taker.size() == 0
+        || !state.limits.blocks()
+        || now - taker.waitingSince() >= delay()
+        || connections.stalledValidation(now) != null;
   }
 
   /**
@@ -70,8 +73,9 @@ final class Rebalancer<C> {
   boolean leavesReserve(SubPool<?, C> taker, long now) {
     Limits limits = state.limits;
     int size = taker.size();
-    int half = limits.maxTotal / 2;
-    if (size < limits.maxTotal - half || !limits.blocks() || subPools.all().size() == 1) {
+    int cap = state.serverLimit.capFor(taker, now);
+    int half = cap / 2;
+    if (size < Math.max(1, cap - half) || !limits.blocks() || subPools.all().size() == 1) {
       return true;
     }
     if (inDemand == null || now - inDemandAt >= PoolRuntime.TICK / 2) {
@@ -79,7 +83,7 @@ final class Rebalancer<C> {
       inDemandAt = now;
     }
     int others = inDemand.size() - (inDemand.contains(taker) ? 1 : 0);
-    return size < limits.maxTotal - Math.min(half, others);
+    return size < cap - Math.min(half, others);
   }
 
   /** Reserves the place of a connection whose validation hangs, which is no loss to its key. */
@@ -111,6 +115,7 @@ final class Rebalancer<C> {
         return false;
       }
       if (connections.closeIfIdle(oldest, CloseReason.REBALANCED, taker, budget)) {
+        state.serverLimit.placeTakenFrom(oldest.subPool, now);
         return true;
       }
     }

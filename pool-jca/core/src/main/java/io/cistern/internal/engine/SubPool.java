@@ -88,11 +88,9 @@ public final class SubPool<K, C> extends NodeList.Node {
   @GuardedBy(HELD)
   boolean hasConnected;
 
-  /**
-   * Whether the server is full, so that another key must close a connection before the next open.
-   */
+  /** Until when the {@link ServerLimit} applies to the key. */
   @GuardedBy(HELD)
-  boolean needsServerRoom;
+  long limitedUntil;
 
   /** Whether a validation was given up unanswered, and the server has not answered since. */
   @GuardedBy(HELD)
@@ -131,6 +129,7 @@ public final class SubPool<K, C> extends NodeList.Node {
     usedAt = now;
     busyAt = now - Limits.LONG_AGO;
     connectedAt = now - Limits.LONG_AGO;
+    limitedUntil = now;
   }
 
   public String label() {

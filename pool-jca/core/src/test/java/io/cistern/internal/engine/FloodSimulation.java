@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
@@ -42,6 +43,7 @@ final class FloodSimulation implements Connector<String, String>, AutoCloseable 
     Slot<String> slot;
     long returnsAt;
     boolean asked;
+    int returns;
 
     Client(Supplier<String> key, boolean healthy, boolean repeats) {
       this.key = key;
@@ -54,6 +56,7 @@ final class FloodSimulation implements Connector<String, String>, AutoCloseable 
         assertThat(slot.release(slot.lease())).isTrue();
         slot = null;
         served += healthy ? 1 : 0;
+        returns++;
       }
       if (slot == null && waiter == null && (repeats || !asked)) {
         asked = true;
@@ -94,6 +97,11 @@ final class FloodSimulation implements Connector<String, String>, AutoCloseable 
   private boolean flooding;
   private int served;
   private int badKeys;
+  private int serverLimit = Integer.MAX_VALUE;
+  private int onServer;
+
+  /** When the server will notice each close that it has not noticed yet. */
+  private final List<Long> lateCloses = new ArrayList<>();
 
   FloodSimulation(long seed, Flood flood) {
     this.flood = flood;
@@ -136,6 +144,25 @@ final class FloodSimulation implements Connector<String, String>, AutoCloseable 
                       + pool.view().closedByReason())
           .isGreaterThanOrEqualTo(before * 8 / 10);
     }
+  }
+
+  /** More busy tenants than the server allows connections, and a cap that is higher than that. */
+  void assertThatTheServersLimitIsSharedFairly() {
+    serverLimit = cap * 6 / 10;
+    int tenants = cap - 1;
+    int threadsEach = 1 + random.nextInt(2);
+    for (int i = 0; i < tenants * threadsEach; i++) {
+      String key = "healthy" + i % tenants;
+      clients.add(new Client(() -> key, true, true));
+    }
+    int all = pass(12_000);
+    assertThat(clients.stream().map(client -> client.returns))
+        .as("each client's requests")
+        .allMatch(returns -> returns >= all / clients.size() / 2);
+
+    serverLimit = Integer.MAX_VALUE;
+    pass(3000);
+    assertThat(onServer).as("connections once the limit has gone").isGreaterThanOrEqualTo(tenants);
   }
 
   private void addBadClients(int count, boolean repeats) {
@@ -199,6 +226,11 @@ final class FloodSimulation implements Connector<String, String>, AutoCloseable 
     if (bad) {
       throw new SecurityException("no such tenant");
     }
+    lateCloses.removeIf(noticedAt -> now >= noticedAt);
+    if (onServer + lateCloses.size() >= serverLimit) {
+      throw new RejectedExecutionException("too many connections");
+    }
+    onServer++;
     return key;
   }
 
@@ -206,7 +238,17 @@ final class FloodSimulation implements Connector<String, String>, AutoCloseable 
   public void validate(String connection) {}
 
   @Override
-  public void close(String connection) {}
+  public void close(String connection) {
+    onServer--;
+    if (serverLimit != Integer.MAX_VALUE && random.nextInt(20) == 0) {
+      lateCloses.add(now + connectTime + STEP);
+    }
+  }
+
+  @Override
+  public boolean isServerFull(Throwable failure) {
+    return failure instanceof RejectedExecutionException;
+  }
 
   @Override
   public boolean isRefusal(Throwable failure) {

@@ -73,7 +73,6 @@ class IsolationTest extends EngineFixture {
     pass(300);
     borrow("healthy");
     List<Waiter<Stub>> more = IntStream.range(0, 4).mapToObj(i -> join("healthy")).toList();
-    pass(300);
     eventually(() -> assertThat(more).allMatch(waiter -> waiter.slot != null));
   }
 
@@ -91,6 +90,18 @@ class IsolationTest extends EngineFixture {
     makeIdle("healthy", 1);
     flood();
     assertThat(borrow("new").connection().key).isEqualTo("new");
+  }
+
+  @Test
+  void aNewTenantThatComesWhileAFloodIsStillStallingDoesNotWaitForIt() {
+    letSilentKeysHang();
+    start();
+    makeIdle("healthy", 1);
+    IntStream.range(0, 40).forEach(i -> join("silent" + i));
+    pass(400);
+    Waiter<Stub> newcomer = join("new");
+    pass(500);
+    eventually(() -> assertThat(newcomer.slot).isNotNull());
   }
 
   @Test
@@ -160,6 +171,23 @@ class IsolationTest extends EngineFixture {
     release(held.get(0));
 
     served(waiting);
+  }
+
+  @Test
+  void oneKeysFullServerDoesNotLimitTheKeysOfOtherServers() {
+    connector.onOpen =
+        key -> {
+          if (key.equals("full")) {
+            throw new RejectedExecutionException("too many clients");
+          }
+        };
+    start();
+    borrow("other", 2);
+    join("full");
+    eventually(() -> assertThat(pool.view().serverLimit()).hasValue(2));
+    pass(300);
+
+    assertThat(borrow("other", 5)).hasSize(5);
   }
 
   @Test

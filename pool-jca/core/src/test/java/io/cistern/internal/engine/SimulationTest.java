@@ -57,9 +57,20 @@ class SimulationTest {
   @ParameterizedTest
   @EnumSource(FloodSimulation.Flood.class)
   void besideAFloodAHealthyKeyIsServedInBoundedTimeAndKeepsItsRate(FloodSimulation.Flood flood) {
+    inEachBusyLife(flood, FloodSimulation::assertThatHealthyKeysAreUndisturbed);
+  }
+
+  @Test
+  void theServersOwnLimitIsSharedFairly() {
+    inEachBusyLife(
+        FloodSimulation.Flood.KEYS_ARE_REFUSED,
+        FloodSimulation::assertThatTheServersLimitIsSharedFairly);
+  }
+
+  private static void inEachBusyLife(FloodSimulation.Flood flood, Consumer<FloodSimulation> check) {
     for (long seed = FIRST_SEED; seed < FIRST_SEED + Math.max(1, LIVES / 50); seed++) {
       try (FloodSimulation life = new FloodSimulation(seed, flood)) {
-        life.assertThatHealthyKeysAreUndisturbed();
+        check.accept(life);
       } catch (AssertionError | RuntimeException e) {
         throw new AssertionError("With -Dsimulation.seed=" + seed + ": " + e.getMessage(), e);
       }
