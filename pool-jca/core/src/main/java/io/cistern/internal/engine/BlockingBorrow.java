@@ -17,7 +17,7 @@ final class BlockingBorrow<K, C> {
   private final PoolState<K, C> state;
   private final SubPools<K, C> subPools;
   private final Connections<C> connections;
-  private final OpenQueues<C> openQueues;
+  private final WaiterLimit<C> waiterLimit;
   private final WaitQueues<C> waitQueues;
   private final Dispatcher<C> dispatcher;
 
@@ -37,7 +37,7 @@ final class BlockingBorrow<K, C> {
     this.state = state;
     this.subPools = subPools;
     this.connections = connections;
-    this.openQueues = openQueues;
+    waiterLimit = new WaiterLimit<>(state, openQueues);
     this.waitQueues = waitQueues;
     this.dispatcher = dispatcher;
     exhaustionToldAt = state.now() - Limits.LONG_AGO;
@@ -134,9 +134,7 @@ final class BlockingBorrow<K, C> {
     }
     subPool.usedAt = waiter.since;
     dispatcher.enqueue(subPool, waiter);
-    if (state.waiters > state.limits.maxWaiters) {
-      shortenQueue(waiter);
-    }
+    keepMaxWaiters(waiter);
     dispatcher.dispatch(state.now());
     if (waiter.isWaiting()
         && state.limits.whenExhausted == WhenExhausted.FAIL
@@ -145,22 +143,16 @@ final class BlockingBorrow<K, C> {
     }
   }
 
-  /**
-   * A borrower of a key that fails, hangs or is new makes way for a borrower of a key that works.
-   */
   @GuardedBy(HELD)
-  private void shortenQueue(Waiter<C> newcomer) {
+  private void keepMaxWaiters(Waiter<C> newcomer) {
     SubPool<?, C> subPool = newcomer.subPool();
-    if (subPool.active() < subPool.slots.length) {
+    if (state.waiters > state.limits.maxWaiters && subPool.active() < subPool.slots.length) {
       // The key has an idle connection, so the newcomer may not have to wait at all.
       dispatcher.dispatch(state.now());
     }
-    if (newcomer.isWaiting() && state.waiters > state.limits.maxWaiters) {
-      SubPool<?, C> unproven =
-          openQueues.isUnproven(subPool, newcomer.since)
-              ? null
-              : openQueues.anyUnprovenWithWaiters();
-      giveUp(unproven != null ? unproven.waiters.last() : newcomer, Kind.EXHAUSTED, true);
+    Waiter<C> refused = newcomer.isWaiting() ? waiterLimit.admit(newcomer, newcomer.since) : null;
+    if (refused != null) {
+      giveUp(refused, Kind.EXHAUSTED, true);
     }
   }
 

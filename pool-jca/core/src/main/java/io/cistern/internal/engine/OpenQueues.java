@@ -26,6 +26,12 @@ final class OpenQueues<C> {
   /** A working key may meet a full server this often in a row while places change hands. */
   private static final int PASSING_REFUSALS = 3;
 
+  // A key's standing decides whose waiter makes way in a full queue. The worst is the lowest.
+  private static final int FAILING = 0;
+  private static final int UNTRIED = 1;
+  private static final int DORMANT = 2;
+  private static final int WORKING = 3;
+
   /**
    * A key's entry in one queue.
    *
@@ -62,9 +68,9 @@ final class OpenQueues<C> {
   @GuardedBy(HELD)
   private Map<SubPool<?, C>, Entry<C>> entries = new HashMap<>();
 
-  /** The unproven keys that have waiters, whether or not they need a further connection. */
-  @GuardedBy(HELD)
-  private Set<SubPool<?, C>> unprovenWithWaiters = new LinkedHashSet<>();
+  /** For each standing below WORKING, the keys that have waiters, whether or not they are filed. */
+  private final List<Set<SubPool<?, C>>> withWaiters =
+      List.of(new LinkedHashSet<>(), new LinkedHashSet<>(), new LinkedHashSet<>());
 
   @GuardedBy(HELD)
   private long serial;
@@ -124,11 +130,6 @@ final class OpenQueues<C> {
         || (now - subPool.connectedAt < RECENT && ServerLimit.binds(subPool, now));
   }
 
-  @GuardedBy(HELD)
-  boolean isUnproven(SubPool<?, C> subPool, long now) {
-    return classOf(subPool, now) == unproven;
-  }
-
   /**
    * The keys of a silent shard move from the dormant class to the unproven class as they time out.
    * While dormant keys hang, the two classes therefore share one tenth of the cap.
@@ -150,18 +151,46 @@ final class OpenQueues<C> {
     return budget != null && (budget.isFailing() || budget.isHanging());
   }
 
+  /** Returns a key with waiters that is less likely to be served than this key, if there is one. */
   @GuardedBy(HELD)
-  @Nullable SubPool<?, C> anyUnprovenWithWaiters() {
-    return unprovenWithWaiters.isEmpty() ? null : unprovenWithWaiters.iterator().next();
+  @Nullable SubPool<?, C> waitingWithWorseRecord(SubPool<?, C> subPool, long now) {
+    int own = standingOf(subPool, now);
+    // Dormant keys are suspect only while the opens of their class hang.
+    int suspect = requireNonNull(dormant.budget).isHanging() ? WORKING : DORMANT;
+    for (int worse = FAILING; worse < Math.min(own, suspect); worse++) {
+      // Only the few keys that have changed in this section can be out of date.
+      for (SubPool<?, C> other : withWaiters.get(worse)) {
+        if (other != subPool && !other.waiters.isEmpty()) {
+          return other;
+        }
+      }
+    }
+    return null;
   }
 
   @GuardedBy(HELD)
   void noteWaiters(SubPool<?, C> subPool, long now) {
-    if (!subPool.waiters.isEmpty() && isUnproven(subPool, now)) {
-      unprovenWithWaiters.add(subPool);
-    } else if (!unprovenWithWaiters.isEmpty()) {
-      unprovenWithWaiters.remove(subPool);
+    int standing = subPool.waiters.isEmpty() ? WORKING : standingOf(subPool, now);
+    for (int i = 0; i < withWaiters.size(); i++) {
+      Set<SubPool<?, C>> keys = withWaiters.get(i);
+      if (i == standing) {
+        keys.add(subPool);
+      } else if (!keys.isEmpty()) {
+        keys.remove(subPool);
+      }
     }
+  }
+
+  @GuardedBy(HELD)
+  private int standingOf(SubPool<?, C> subPool, long now) {
+    Queue<C> queue = classOf(subPool, now);
+    if (queue.budget == null) {
+      return WORKING;
+    }
+    if (subPool.isFailing(now)) {
+      return FAILING;
+    }
+    return subPool.hasConnected ? DORMANT : UNTRIED;
   }
 
   /**
@@ -212,7 +241,7 @@ final class OpenQueues<C> {
   @GuardedBy(HELD)
   void reset() {
     entries = new HashMap<>();
-    unprovenWithWaiters = new LinkedHashSet<>();
+    withWaiters.forEach(Set::clear);
     backingOff.entries.clear();
     for (Queue<C> queue : classes) {
       queue.entries.clear();

@@ -67,6 +67,10 @@ final class PoolState<K, C> {
   @GuardedBy(HELD)
   int waiters;
 
+  /** How many waiters the {@link WaiterLimit} does not count. */
+  @GuardedBy(HELD)
+  int exemptWaiters;
+
   @GuardedBy(HELD)
   long usualConnectTime;
 

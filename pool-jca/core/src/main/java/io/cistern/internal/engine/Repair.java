@@ -61,6 +61,7 @@ final class Repair<C> {
   @GuardedBy(HELD)
   private void recountWaiters() {
     int waiters = 0;
+    int exempt = 0;
     for (SubPool<?, C> subPool : subPools.all()) {
       for (Waiter<C> waiter : subPool.waiters) {
         if (waiter.abandoned || !waiter.isWaiting()) {
@@ -71,8 +72,11 @@ final class Repair<C> {
         subPool.waitersFirst = false;
       }
       waiters += subPool.waiters.size();
+      subPool.exemptWaiters = Math.min(subPool.exemptWaiters, subPool.waiters.size());
+      exempt += subPool.exemptWaiters;
     }
     state.waiters = waiters;
+    state.exemptWaiters = exempt;
   }
 
   /** Returns the slots that a task is validating. */

@@ -104,6 +104,10 @@ public final class SubPool<K, C> extends NodeList.Node {
   @GuardedBy(HELD)
   boolean justConnected;
 
+  /** How many waiters, from the front of the queue, the {@link WaiterLimit} does not count. */
+  @GuardedBy(HELD)
+  int exemptWaiters;
+
   @GuardedBy(HELD)
   int closing;
 

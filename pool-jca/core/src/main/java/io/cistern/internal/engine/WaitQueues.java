@@ -43,6 +43,10 @@ final class WaitQueues<C> {
     }
     if (subPool.waiters.remove(waiter)) {
       state.waiters--;
+      if (subPool.exemptWaiters > (waiter.slot != null ? 0 : subPool.waiters.size())) {
+        subPool.exemptWaiters--;
+        state.exemptWaiters--;
+      }
     }
     if (subPool.waiters.isEmpty()) {
       subPool.waitersFirst = false;

@@ -143,7 +143,7 @@ public interface PoolSettings {
       fallback = "-1",
       live = true,
       doc =
-          "The most threads that may wait for a connection. A further borrower is refused at once. Zero is the same as `whenExhaustedAction=FAIL`; negative for no limit.")
+          "The most threads that may wait for a connection that is in use, or for a key that fails or hangs. A further borrower is refused at once. Up to `maxTotal` more may wait while an idle connection is validated or a new one is opened for them. Zero is the same as `whenExhaustedAction=FAIL`; negative for no limit.")
   int maxWaiters();
 
   @Setting(

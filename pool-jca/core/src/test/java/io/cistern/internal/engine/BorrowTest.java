@@ -99,6 +99,24 @@ class BorrowTest extends EngineFixture {
   }
 
   @Test
+  void borrowersForWhomThereIsRoomDoNotCountAgainstMaxWaiters() {
+    connector.onOpen = key -> hang.await();
+    startPinned("maxWaiters=2");
+    assertThat(IntStream.range(0, 20).mapToObj(i -> join("a")).filter(Waiter::isWaiting))
+        .hasSize(12);
+  }
+
+  @Test
+  void borrowersOfConnectionsThatAwaitValidationDoNotCountAgainstMaxWaiters() {
+    startPinned("maxWaiters=2");
+    makeIdle("a", 10);
+    pass(800);
+    connector.onValidate = stub -> hang.await();
+    assertThat(IntStream.range(0, 20).mapToObj(i -> join("a")).filter(Waiter::isWaiting))
+        .hasSize(12);
+  }
+
+  @Test
   void withMaxWaitersOfZeroABorrowStillConnects() {
     startPinned("maxTotal=1", "maxWaiters=0");
     borrow("a");

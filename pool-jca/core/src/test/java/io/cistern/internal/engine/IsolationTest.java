@@ -128,13 +128,25 @@ class IsolationTest extends EngineFixture {
     letSilentKeysHang();
     start("maxTotalPerKey=1", "maxWaiters=2");
     Slot<Stub> slot = borrow("healthy");
-    List<Future<Slot<Stub>>> silent = List.of(queue("silent"), queue("silent"));
+    List<Future<Slot<Stub>>> silent = List.of(queue("silent"), queue("silent"), queue("silent"));
 
     Future<Slot<Stub>> healthy = borrowLater("healthy");
 
-    assertThat(failure(silent.get(1))).hasMessageContaining("maxWaiters");
+    assertThat(failure(silent.get(2))).hasMessageContaining("maxWaiters");
     release(slot);
     served(healthy);
+  }
+
+  @Test
+  void aSilentKeyCannotFillTheQueueAgainstANewKey() {
+    letSilentKeysHang();
+    start("maxWaiters=10");
+    makeIdle("healthy", 1);
+    IntStream.range(0, 30).forEach(i -> join("silent"));
+    pass(300);
+    assertThat(status().numWaiters()).isBetween(10, 20);
+
+    assertThat(borrow("new").connection().key).isEqualTo("new");
   }
 
   @Test

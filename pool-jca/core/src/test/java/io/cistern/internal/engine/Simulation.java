@@ -50,6 +50,7 @@ final class Simulation {
   private Configuration<PoolSettings> configuration;
   private long tickedAt;
   private int lastTotal;
+  private int highestCap;
 
   Simulation(long seed) {
     random = new Random(new java.util.SplittableRandom(seed).nextLong());
@@ -413,7 +414,10 @@ final class Simulation {
     require(
         server.connections.size() <= pool.state.total() + server.overdueTasks() + displaced,
         "open but not counted");
-    require(pool.state.waiters <= limits.maxWaiters, "too many waiters");
+    require(pool.state.waiters - pool.state.exemptWaiters <= limits.maxWaiters, "too many waiters");
+    highestCap = Math.max(highestCap, limits.maxTotal);
+    require(
+        pool.state.exemptWaiters <= Math.min(highestCap, pool.state.waiters), "too many exempt");
     for (SubPool<String, Connection> key : pool.subPools.all()) {
       require(key.slots.length <= limits.maxTotalPerKey || limits.grows(), "key's cap passed");
     }
