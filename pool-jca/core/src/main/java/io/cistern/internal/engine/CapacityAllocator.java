@@ -24,8 +24,11 @@ final class CapacityAllocator<C> {
   private static final int WAITERS_PER_FIRST_OPEN = 12;
 
   /** A key that may start an open, and the places that the open may have. */
-  private record Turn<C>(
-      SubPool<?, C> subPool, int rank, long since, @Nullable ConnectBudget budget, Reach reach) {}
+  private record Turn<C>(SubPool<?, C> subPool, int rank, long since, Queue<C> queue, Reach reach) {
+    @Nullable ConnectBudget budget() {
+      return queue.budget;
+    }
+  }
 
   private final PoolState<?, C> state;
   private final SubPools<?, C> subPools;
@@ -86,6 +89,7 @@ final class CapacityAllocator<C> {
       for (Turn<C> turn : nextTurns(now)) {
         started = start(turn, now);
         if (started) {
+          queues.turnTaken(turn.queue());
           update(turn.subPool(), now);
           break;
         }
@@ -96,7 +100,7 @@ final class CapacityAllocator<C> {
       }
     }
     for (Queue<C> queue : queues.classes()) {
-      if (queue.budget != null && queue.entries.isEmpty()) {
+      if (queue.budget != null && queues.queuedWith(queue) == 0) {
         queue.budget.queueEmptied();
       }
     }
@@ -114,6 +118,7 @@ final class CapacityAllocator<C> {
         return;
       }
       if (needsRoom(turn.subPool(), now) && take(Arrays.asList(owner.slots), turn, now)) {
+        queues.turnTaken(turn.queue());
         update(turn.subPool(), now);
         return;
       }
@@ -226,12 +231,25 @@ final class CapacityAllocator<C> {
         turns.add(turn);
       }
     }
+    dropTurnThatYields(turns);
     turns.sort(
         (one, other) ->
             one.rank() != other.rank()
                 ? Integer.compare(one.rank(), other.rank())
                 : Long.signum(one.since() - other.since()));
     return turns;
+  }
+
+  @GuardedBy(HELD)
+  private void dropTurnThatYields(List<Turn<C>> turns) {
+    for (int i = 0; i < turns.size(); i++) {
+      for (int j = 0; j < turns.size(); j++) {
+        if (queues.yields(turns.get(i).queue(), turns.get(j).queue())) {
+          turns.remove(i);
+          return;
+        }
+      }
+    }
   }
 
   /**
@@ -271,13 +289,17 @@ final class CapacityAllocator<C> {
       } else if (budget != null) {
         int elsewhere = queues.opensSharedWith(queue, subPool);
         reach =
-            budget.reach(entry.time(), queue.entries.size(), elsewhere, isCold(subPool), cap, now);
+            budget.reach(
+                entry.time(), queues.queuedWith(queue), elsewhere, isCold(subPool), cap, now);
+      }
+      if (budget != null && queues.isOfRetries(queue) && !budget.allowsRetry(cap)) {
+        reach = null;
       }
       if (reach != null) {
         // Beside opens that hang, a further attempt gets only a place that nobody else wants.
         boolean last = budget != null && budget.isHanging() && reach != Reach.ANY_IDLE;
         int rank = last ? Integer.MAX_VALUE : rebalancer.rank(subPool, now);
-        return new Turn<>(subPool, rank, entry.time(), budget, reach);
+        return new Turn<>(subPool, rank, entry.time(), queue, reach);
       }
       if (queue == entry.queue()) {
         return null;

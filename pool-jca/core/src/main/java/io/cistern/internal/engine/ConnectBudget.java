@@ -105,6 +105,13 @@ final class ConnectBudget {
     return harmless && !isFailing() ? Reach.LONG_IDLE : null;
   }
 
+  /** Retries that hang leave a tenth of the cap to keys that have not been tried. */
+  @GuardedBy(HELD)
+  boolean allowsRetry(int cap) {
+    int tenth = Math.max(1, cap / 10);
+    return stalled < Math.max(2 * tenth, cap / 2 - tenth);
+  }
+
   /** Whether a free place may go to a second open of one key, or to an open for its minimum. */
   @GuardedBy(HELD)
   boolean allowsOpenInSparePlace(int cap, long now) {

@@ -26,6 +26,9 @@ final class OpenQueues<C> {
   /** A working key may meet a full server this often in a row while places change hands. */
   private static final int PASSING_REFUSALS = 3;
 
+  /** Retries get the next turn after this many first tries, so that new keys cannot starve them. */
+  private static final int MOST_FIRST_TRIES_IN_A_ROW = 3;
+
   // A key's standing decides whose waiter makes way in a full queue. The worst is the lowest.
   private static final int FAILING = 0;
   private static final int UNTRIED = 1;
@@ -58,8 +61,11 @@ final class OpenQueues<C> {
   /** The keys that have connected before, and have no recent sign that they still can. */
   private final Queue<C> dormant;
 
-  /** The keys that have never connected, or that fail or hang. */
-  private final Queue<C> unproven;
+  /** The keys that have never connected, and have not failed yet. */
+  private final Queue<C> untried;
+
+  /** The keys that fail or hang. They share the budget of the untried keys. */
+  private final Queue<C> failing;
 
   private final Queue<C> serverFull;
   private final Queue<C> backingOff = new Queue<>(null);
@@ -75,11 +81,15 @@ final class OpenQueues<C> {
   @GuardedBy(HELD)
   private long serial;
 
+  @GuardedBy(HELD)
+  private int firstTriesInARow;
+
   OpenQueues(long now) {
     dormant = new Queue<>(new ConnectBudget(true, now));
-    unproven = new Queue<>(new ConnectBudget(false, now));
+    untried = new Queue<>(new ConnectBudget(false, now));
+    failing = new Queue<>(untried.budget);
     serverFull = new Queue<>(new ConnectBudget(false, now));
-    classes = List.of(working, limited, dormant, unproven, serverFull);
+    classes = List.of(working, limited, dormant, untried, failing, serverFull);
   }
 
   /** Orders by rank, and then by time. Times are compared by difference, since a clock may wrap. */
@@ -110,8 +120,11 @@ final class OpenQueues<C> {
     if (subPool.pinned) {
       return bound ? limited : working;
     }
-    if (!subPool.hasConnected || subPool.isFailing(now)) {
-      return unproven;
+    if (subPool.isFailing(now)) {
+      return failing;
+    }
+    if (!subPool.hasConnected) {
+      return untried;
     }
     if (hasSignOfLife(subPool, now)) {
       return bound ? limited : working;
@@ -131,7 +144,7 @@ final class OpenQueues<C> {
   }
 
   /**
-   * The keys of a silent shard move from the dormant class to the unproven class as they time out.
+   * The keys of a silent shard move from the dormant class to the failing class as they time out.
    * While dormant keys hang, the two classes therefore share one tenth of the cap.
    */
   @GuardedBy(HELD)
@@ -140,7 +153,36 @@ final class OpenQueues<C> {
     if (!ofDormant.isHanging() || !subPool.hasConnected) {
       return 0;
     }
-    return queue == dormant ? requireNonNull(unproven.budget).underWay() : ofDormant.underWay();
+    return queue == dormant ? requireNonNull(failing.budget).underWay() : ofDormant.underWay();
+  }
+
+  /** Counts the keys that want a place from the budget of this class. */
+  @GuardedBy(HELD)
+  int queuedWith(Queue<C> queue) {
+    return queue.budget == untried.budget
+        ? untried.entries.size() + failing.entries.size()
+        : queue.entries.size();
+  }
+
+  boolean isOfRetries(Queue<C> queue) {
+    return queue == failing;
+  }
+
+  /** Of two classes that both have a key ready, tells whether the first must let the second go. */
+  @GuardedBy(HELD)
+  boolean yields(Queue<C> queue, Queue<C> other) {
+    return firstTriesInARow < MOST_FIRST_TRIES_IN_A_ROW
+        ? queue == failing && other == untried
+        : queue == untried && other == failing;
+  }
+
+  @GuardedBy(HELD)
+  void turnTaken(Queue<C> queue) {
+    if (queue == untried) {
+      firstTriesInARow = Math.min(firstTriesInARow + 1, MOST_FIRST_TRIES_IN_A_ROW);
+    } else if (queue == failing) {
+      firstTriesInARow = 0;
+    }
   }
 
   /** Whether the key waits for its turn in a class whose opens fail or hang. */

@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.cistern.internal.engine.StubConnector.Stub;
 import io.cistern.internal.stats.CloseReason;
 import io.cistern.internal.stats.Health;
+import java.io.IOException;
 import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.stream.IntStream;
@@ -110,6 +112,48 @@ class IsolationTest extends EngineFixture {
     start("maxTotal=50");
     IntStream.range(0, 60).forEach(i -> join("tenant" + i));
     assertThat(status().numTotal()).isEqualTo(50);
+  }
+
+  /** Thirty keys have failed and are due to retry, while one retry holds the class's only turn. */
+  private List<String> queueRetriesBehindOneThatBlocks() {
+    start();
+    makeIdle("healthy", 1);
+    connector.onOpen =
+        key -> {
+          throw new IOException("connection reset");
+        };
+    IntStream.range(0, 30).forEach(i -> join("cut" + i));
+    eventually(() -> assertThat(connector.attempts).hasValue(31));
+    awaitOpen(1);
+    List<String> order = new CopyOnWriteArrayList<>();
+    connector.onOpen =
+        key -> {
+          order.add(key);
+          hang.await();
+          throw new IOException("connection reset");
+        };
+    pass(100);
+    eventually(() -> assertThat(order).hasSize(1));
+    return order;
+  }
+
+  @Test
+  void aKeyThatHasNotBeenTriedGoesBeforeTheRetriesOfKeysThatFail() {
+    List<String> order = queueRetriesBehindOneThatBlocks();
+    join("new");
+    hang.countDown();
+    eventually(() -> assertThat(order).hasSize(31));
+    assertThat(order.get(1)).isEqualTo("new");
+  }
+
+  @Test
+  void aFloodOfNewKeysLeavesRetriesEveryFourthTurn() {
+    List<String> order = queueRetriesBehindOneThatBlocks();
+    IntStream.range(0, 20).forEach(i -> join("new" + i));
+    hang.countDown();
+    eventually(() -> assertThat(order).hasSize(50));
+    assertThat(order.stream().skip(1).limit(8).map(key -> key.substring(0, 3)))
+        .containsExactly("new", "new", "new", "cut", "new", "new", "new", "cut");
   }
 
   @Test
