@@ -1,5 +1,8 @@
 package io.cistern.suite;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import org.junit.jupiter.api.Test;
 
 class MariaDbOutageTest extends OutageContract {
@@ -31,6 +34,17 @@ class MariaDbOutageTest extends OutageContract {
     createUser("reader", "pw");
     assertAServerThatWasAlwaysReadOnlyCostsNoConnection(
         "set global read_only = 1", "set global read_only = 0", "username=reader", "password=pw");
+  }
+
+  @Test
+  void aDriverThatSplitsTheUrlInsideItsPasswordShowsNoPieceOfIt() {
+    start("maxWaitMillis=300", "url=" + url().replace("//", "//app:Fir5tHalf:Sec0ndHalf@"));
+    assertThatThrownBy(pool::getConnection)
+        .hasStackTraceContaining("port")
+        .extracting(String::valueOf)
+        .asString()
+        .doesNotContain("Half");
+    assertThat(log).noneMatch(line -> line.contains("Half"));
   }
 
   @Test

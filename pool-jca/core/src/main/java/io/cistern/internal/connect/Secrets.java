@@ -34,6 +34,8 @@ public final class Secrets {
   /** A secret that may be part of another word is masked only where it is a whole word. */
   private static final Pattern WORD_LIKE = Pattern.compile("(?s).{1,5}|\\p{L}{1,11}|\\d{1,8}");
 
+  private static final Pattern PIECE = Pattern.compile("[^:/,@&;?=]{4,}");
+
   /** Weak passwords that are also words of ordinary error messages. */
   private static final Set<String> MESSAGE_WORDS =
       Set.of(
@@ -93,6 +95,8 @@ public final class Secrets {
     add(endpoint.password(), publicText);
     for (String written : SecretSyntax.secretsIn(Objects.toString(endpoint.url(), ""))) {
       add(written, publicText);
+      // A driver that splits the URL at one of the secret's characters quotes a piece in its error.
+      PIECE.matcher(written).results().forEach(piece -> add(piece.group(), publicText));
       String escaped = written.replaceAll("%(?!\\p{XDigit}{2})", "%25");
       add(URLDecoder.decode(escaped, StandardCharsets.UTF_8), publicText);
     }
