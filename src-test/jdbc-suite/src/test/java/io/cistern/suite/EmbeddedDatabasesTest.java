@@ -12,6 +12,7 @@ import io.cistern.mbeans.PoolMXBean;
 import java.lang.management.ManagementFactory;
 import java.sql.Connection;
 import java.sql.DriverManager;
+import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Objects;
@@ -134,6 +135,19 @@ class EmbeddedDatabasesTest {
           .isSameAs(outcome.equals("lost") ? first : null);
     }
     assertThat(Objects.toString(query(pool, "select sum(a) from t"), "lost")).isEqualTo(outcome);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"jdbc:duckdb:", "jdbc:sqlite::memory:", "jdbc:h2:mem:", "jdbc:hsqldb:mem:counts"})
+  void theApplicationStillGetsItsUpdateCountAfterExecute(String url) throws Exception {
+    pool.setUrl(url);
+    borrow("create table t (a int)");
+    try (Connection connection = pool.getConnection();
+        PreparedStatement insert = connection.prepareStatement("insert into t values (1), (2)")) {
+      insert.execute();
+      assertThat(insert.getUpdateCount()).isEqualTo(2);
+    }
   }
 
   @Test

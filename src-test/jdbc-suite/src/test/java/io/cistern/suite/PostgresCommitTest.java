@@ -77,6 +77,20 @@ class PostgresCommitTest extends PoolFixture {
   }
 
   @Test
+  void autocommitIsOnAgainThoughTheDatabaseHasRefusedTheCommit() throws Exception {
+    database.execute(
+        "alter table " + table + " add b int default 1 unique deferrable initially deferred");
+    borrow(
+        connection -> {
+          connection.setAutoCommit(false);
+          execute(connection, insert(1));
+          assertThatThrownBy(() -> connection.setAutoCommit(true))
+              .hasMessageContaining("duplicate key");
+          assertThat(connection.getAutoCommit()).isTrue();
+        });
+  }
+
+  @Test
   void aCommitReturnsIfNothingHadBeenWritten() throws Exception {
     borrow(
         connection -> {

@@ -117,6 +117,11 @@ public class Dialect {
     return false;
   }
 
+  /** Whether {@code getUpdateCount} gives the same answer again, which JDBC does not promise. */
+  public boolean repeatsUpdateCount() {
+    return false;
+  }
+
   // Errors.
 
   /** Whether the error says that the connection is dead, beyond the states that all drivers use. */

@@ -77,6 +77,11 @@ final class H2Dialect extends Dialect {
   }
 
   @Override
+  public boolean repeatsUpdateCount() {
+    return true;
+  }
+
+  @Override
   boolean isFatal(String state, int code) {
     return FATAL_CODES.contains(code);
   }

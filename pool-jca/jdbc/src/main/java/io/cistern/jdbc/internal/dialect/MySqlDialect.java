@@ -89,6 +89,11 @@ final class MySqlDialect extends Dialect {
   }
 
   @Override
+  public boolean repeatsUpdateCount() {
+    return true;
+  }
+
+  @Override
   boolean isFatal(String state, int code) {
     return FATAL_CODES.contains(code);
   }

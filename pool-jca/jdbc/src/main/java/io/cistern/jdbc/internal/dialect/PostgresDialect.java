@@ -98,6 +98,11 @@ final class PostgresDialect extends Dialect {
   }
 
   @Override
+  public boolean repeatsUpdateCount() {
+    return true;
+  }
+
+  @Override
   boolean isFatal(String state, int code) {
     return FATAL_STATES.contains(state);
   }

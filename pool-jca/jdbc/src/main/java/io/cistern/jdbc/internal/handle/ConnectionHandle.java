@@ -360,6 +360,9 @@ public abstract class ConnectionHandle extends LeasedHandle implements Connectio
   private <H extends StatementHandle> H adopt(H statement) throws SQLException {
     add(statement);
     // Another thread's close either finds the statement listed, or has ended the lease by now.
+    if (!isOpen() && remove(statement)) {
+      statement.release();
+    }
     requireOpen();
     Integer timeout = session.rules.queryTimeout;
     if (timeout != null) {

@@ -240,13 +240,16 @@ public abstract class StatementHandle extends ValueSource implements Statement {
   }
 
   final boolean ran(boolean hasRows) throws SQLException {
-    connection.session.afterStatement(
-        !countsRows || (hasRows ? returnedRows() : raw.getUpdateCount() != 0));
+    connection.session.afterStatement(!countsRows || (hasRows ? returnedRows() : countedRows()));
     return hasRows;
   }
 
   private boolean returnedRows() throws SQLException {
     return !connection.session.dialect.showsEmptyResults() || raw.getResultSet().isBeforeFirst();
+  }
+
+  private boolean countedRows() throws SQLException {
+    return !connection.session.dialect.repeatsUpdateCount() || raw.getUpdateCount() != 0;
   }
 
   final int ran(int count) throws SQLException {

@@ -8,7 +8,6 @@ import io.cistern.jdbc.internal.sql.Effect;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
-import java.sql.SQLFeatureNotSupportedException;
 import java.sql.SQLTransactionRollbackException;
 import java.sql.Savepoint;
 import java.util.IdentityHashMap;
@@ -47,10 +46,15 @@ public final class TransactionTracker {
   /** Whether the unexamined failure may have come after some of its statement's writes. */
   private boolean failedPartly;
 
+  /** Whether the unexamined failure is of DDL, which commits before it runs. */
+  private boolean failedAfterCommitting;
+
   private @Nullable SQLException abortedBy;
 
   /** The failure with which the database has rolled earlier writes back. */
   private @Nullable SQLException lostTo;
+
+  private @Nullable SQLException reportedLoss;
 
   private @Nullable TransactionMark mark;
   private boolean wroteBeforeMark;
@@ -65,13 +69,17 @@ public final class TransactionTracker {
   TransactionTracker(Connection raw, SessionCommands commands) throws SQLException {
     this.raw = raw;
     this.commands = commands;
-    ddlCommits = commitsOnDdl(raw.getMetaData());
+    ddlCommits = commitsOnDdl(raw);
   }
 
-  private static boolean commitsOnDdl(@Nullable DatabaseMetaData metaData) throws SQLException {
+  private static boolean commitsOnDdl(Connection raw) throws SQLException {
     try {
+      DatabaseMetaData metaData = raw.getMetaData();
       return metaData != null && metaData.dataDefinitionCausesTransactionCommit();
-    } catch (SQLFeatureNotSupportedException | UnsupportedOperationException unknown) {
+    } catch (SQLException | UnsupportedOperationException | AbstractMethodError unknown) {
+      if (raw.isClosed()) {
+        throw unknown;
+      }
       return false;
     }
   }
@@ -97,7 +105,7 @@ public final class TransactionTracker {
     if ((effects & (Effect.COMMIT | (ddlCommits ? Effect.IMPLICIT_COMMIT : 0))) != 0) {
       refuseIfWorkIsLost();
     }
-    if (needsMarks && (effects & Effect.MAY_END) != 0) {
+    if ((effects & Effect.MAY_END) != 0 && (needsMarks || (wrote && !inJta))) {
       mark = commands.markTransaction();
       wroteBeforeMark = wrote;
     }
@@ -129,8 +137,16 @@ public final class TransactionTracker {
         wrote && (effects & (Effect.SAVEPOINT | Effect.PROCEDURE | Effect.MAY_END)) != 0;
   }
 
+  @SuppressWarnings("ReferenceEquality") // The pool's own report comes back as a failure.
   void failed(SQLException failure) {
+    if (failure == reportedLoss) {
+      return;
+    }
     sawFailure = true;
+    failedAfterCommitting |=
+        ddlCommits
+            && (running & (Effect.IMPLICIT_COMMIT | Effect.WRITE_BEFORE_DDL))
+                == Effect.IMPLICIT_COMMIT;
     if (unexamined == null
         || (SqlErrors.isRollback(failure) && !SqlErrors.isRollback(unexamined))) {
       unexamined = failure;
@@ -168,10 +184,11 @@ public final class TransactionTracker {
         : null;
   }
 
-  private static SQLException loss(
-      String why, @Nullable String state, @Nullable SQLException cause) {
+  private SQLException loss(String why, @Nullable String state, @Nullable SQLException cause) {
     return new SQLTransactionRollbackException(
-        "The transaction was rolled back and nothing was stored, because "
+        "The transaction was rolled back and "
+            + (committedEarly ? "a routine may have stored a part of it" : "nothing was stored")
+            + ", because "
             + why
             + (cause == null ? "" : ": " + cause.getMessage()),
         state,
@@ -218,12 +235,15 @@ public final class TransactionTracker {
     // The caller may be a finally block, after which the connection must not stay in manual commit.
     try {
       prepareToCommit();
-    } catch (SQLTransactionRollbackException lost) {
-      alsoRun(() -> raw.setAutoCommit(true), lost);
-      throw lost;
-    }
-    try {
       raw.setAutoCommit(true);
+    } catch (SQLException failure) {
+      alsoRun(
+          () -> {
+            rollback();
+            raw.setAutoCommit(true);
+          },
+          failure);
+      throw failure;
     } finally {
       ended();
     }
@@ -248,6 +268,7 @@ public final class TransactionTracker {
     // The savepoint would have ended with its transaction, so the last failure undid nothing.
     unexamined = null;
     failedPartly = false;
+    failedAfterCommitting = false;
     abortedBy = null;
     wrote = savepoints == null ? wrote : savepoints.getOrDefault(savepoint, wrote);
   }
@@ -265,15 +286,14 @@ public final class TransactionTracker {
     TransactionMark pending = mark;
     unexamined = null;
     mark = null;
-    boolean partly = failedPartly;
-    failedPartly = false;
     try {
       if (pending != null) {
         apply(pending.check(failure != null), failure);
-        wrote |= partly && commands.mayBeInTransaction();
       } else if (failure != null) {
-        apply(commands.transactionAfter(failure, wrote), failure, partly);
+        apply(commands.transactionAfter(failure, wrote || failedPartly), failure);
       }
+      failedPartly = false;
+      failedAfterCommitting = false;
     } catch (SQLException e) {
       // Until the question has been answered, no commit may pass.
       unexamined = failure;
@@ -282,19 +302,28 @@ public final class TransactionTracker {
     }
   }
 
-  private void apply(TransactionState state, SQLException failure, boolean partly)
-      throws SQLException {
+  private void apply(TransactionState state, SQLException failure) throws SQLException {
     switch (state) {
-      case OPEN -> wrote |= partly && commands.mayBeInTransaction();
+      case OPEN -> wrote |= failedPartly && commands.mayBeInTransaction();
       case ABORTED -> abortedBy = abortedBy == null ? failure : abortedBy;
       case ROLLED_BACK -> {
-        lostTo = lostTo == null && wrote ? failure : lostTo;
+        boolean wroteUnseen =
+            exposed && SqlErrors.isRollback(failure) && (inJta || !raw.getAutoCommit());
+        if (lostTo == null && (wrote || wroteUnseen) && !failedAfterCommitting) {
+          lostTo = failure;
+        }
         wrote = false;
       }
     }
   }
 
-  private void apply(TransactionMark.Ending ending, @Nullable SQLException failure) {
+  private void apply(TransactionMark.Ending ending, @Nullable SQLException failure)
+      throws SQLException {
+    if (failure != null) {
+      wrote =
+          (failedPartly || (wrote && ending == TransactionMark.Ending.NONE))
+              && commands.mayBeInTransaction();
+    }
     if (ending == TransactionMark.Ending.NONE) {
       return;
     }
@@ -321,6 +350,7 @@ public final class TransactionTracker {
       alsoRun(raw.getAutoCommit() ? commands::rollBackSqlTransaction : raw::rollback, lost);
       ended();
     }
+    reportedLoss = lost;
     throw lost;
   }
 
@@ -337,10 +367,13 @@ public final class TransactionTracker {
     sawFailure = false;
     unexamined = null;
     failedPartly = false;
+    failedAfterCommitting = false;
     abortedBy = null;
     lostTo = null;
     savepoints = null;
     wroteBeforeAnySavepoint = false;
+    mark = null;
+    committedEarly = false;
   }
 
   void leaseEnded() {
@@ -349,7 +382,6 @@ public final class TransactionTracker {
     inJta = false;
     needsMarks = false;
     exposed = false;
-    mark = null;
-    committedEarly = false;
+    reportedLoss = null;
   }
 }
