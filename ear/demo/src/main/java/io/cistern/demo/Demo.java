@@ -98,7 +98,10 @@ public final class Demo {
         root, password, ProcessHandle.current().pid());
   }
 
-  /** Returns the URL of a Redis to cache in, having started one if it can. */
+  /**
+   * Returns the URL of a Redis to cache in, and starts a Redis if none was named and the program is
+   * installed.
+   */
   private @Nullable String findRedis() throws IOException {
     String given = System.getenv("REDIS_URL");
     if (given != null && !given.isBlank()) {

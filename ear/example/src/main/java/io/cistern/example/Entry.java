@@ -12,10 +12,10 @@ public class Entry {
   static final int LONGEST = 200;
 
   @Id
-  @SuppressWarnings("unused") // JPA reads it.
+  @SuppressWarnings("unused") // JPA reads this field.
   private String id = UUID.randomUUID().toString();
 
-  @SuppressWarnings("unused") // JPA sorts by it.
+  @SuppressWarnings("unused") // JPA sorts by this field.
   private long signed = System.currentTimeMillis();
 
   private String message = "";

@@ -1,5 +1,7 @@
 package io.cistern.ejb.internal;
 
+import static io.cistern.internal.text.Log.LOG;
+
 import io.cistern.ejb.PoolAdmin;
 import io.cistern.ejb.PoolAdminException;
 import io.cistern.ejb.PoolSummary;
@@ -44,7 +46,7 @@ public class PoolAdminBean implements PoolAdmin {
   private final History history = new History();
 
   @Resource
-  @SuppressWarnings("NullAway.Init") // The container injects it.
+  @SuppressWarnings("NullAway.Init") // The container injects this field.
   SessionContext context;
 
   @Schedule(second = "*/2", minute = "*", hour = "*", persistent = false)

@@ -24,7 +24,7 @@ import javax.lang.model.type.MirroredTypeException;
 
 /** Writes the classes that {@link GenerateBean} asks for. */
 public final class BeanProcessor extends Generator {
-  // By name, because the core module is built after this one.
+  // The package is named as text, because the core module is built after this module.
   private static final String SETTINGS_PACKAGE = "io.cistern.internal.settings";
   private static final ClassName SETTINGS_BEAN = ClassName.get(SETTINGS_PACKAGE, "SettingsBean");
   private static final AnnotationSpec NULLABLE =

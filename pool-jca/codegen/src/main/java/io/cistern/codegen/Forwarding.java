@@ -21,7 +21,7 @@ public @interface Forwarding {
   @Retention(RetentionPolicy.SOURCE)
   @Target(ElementType.METHOD)
   @interface To {
-    /** A pattern for the names of the methods that it serves. */
+    /** A pattern for the names of the methods that the hook serves. */
     String value() default ".*";
 
     /** A method to call first. */

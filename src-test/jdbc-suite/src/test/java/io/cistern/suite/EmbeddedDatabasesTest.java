@@ -14,6 +14,8 @@ import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Properties;
@@ -203,6 +205,42 @@ class EmbeddedDatabasesTest {
           setSchema("PUBLIC");
         }
       };
+    }
+  }
+
+  /** H2, but its endRequest closes all statements. */
+  public static final class ClosingDriver extends org.h2.Driver {
+    @Override
+    public Connection connect(String url, Properties info) throws SQLException {
+      List<Statement> open = new ArrayList<>();
+      return new org.h2.jdbc.JdbcConnection(url, info, null, null, false) {
+        @Override
+        public PreparedStatement prepareStatement(String sql) throws SQLException {
+          PreparedStatement statement = super.prepareStatement(sql);
+          open.add(statement);
+          return statement;
+        }
+
+        @Override
+        public void beginRequest() {}
+
+        @Override
+        public void endRequest() throws SQLException {
+          for (Statement statement : open) {
+            statement.close();
+          }
+        }
+      };
+    }
+  }
+
+  @Test
+  void aCachedStatementThatEndRequestHasClosedIsPreparedAgain() throws Exception {
+    pool.setUrl("jdbc:h2:mem:");
+    pool.setDriverClassName(ClosingDriver.class.getName());
+    pool.setPoolPreparedStatements(true);
+    for (int round = 0; round < 3; round++) {
+      assertThat(query(pool, "select 1")).isEqualTo("1");
     }
   }
 

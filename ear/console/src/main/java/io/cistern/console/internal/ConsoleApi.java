@@ -24,7 +24,7 @@ public class ConsoleApi extends HttpServlet {
   private static final long serialVersionUID = 1;
 
   @EJB
-  @SuppressWarnings("NullAway.Init") // The container injects it.
+  @SuppressWarnings("NullAway.Init") // The container injects this field.
   private transient PoolAdmin admin;
 
   private final transient Jsonb json = JsonbBuilder.create();

@@ -108,7 +108,7 @@ final class JdbcConnector implements Connector<JdbcKey, Session> {
     if (masked instanceof SQLException || !(failure instanceof SQLException sql)) {
       return masked;
     }
-    // Callers tell failures apart by their SQL state, so the stand-in keeps it.
+    // Callers tell failures apart by their SQL state, so the masked copy keeps the state.
     SQLException copy =
         new SQLException(
             masked.getMessage(), sql.getSQLState(), sql.getErrorCode(), masked.getCause());

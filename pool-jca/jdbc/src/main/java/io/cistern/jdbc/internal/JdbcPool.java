@@ -46,7 +46,7 @@ public final class JdbcPool implements AutoCloseable {
   private final ManagedPool<JdbcKey, Session> managed;
   private final KeyedPool<JdbcKey, Session> engine;
 
-  /** One place beyond the cap, for recovery. Null without XA. */
+  /** A pool of one connection beyond the cap, for recovery. It is null without XA. */
   private final @Nullable KeyedPool<JdbcKey, Session> spare;
 
   /** Null if every borrow needs a tenant. */
@@ -129,7 +129,8 @@ public final class JdbcPool implements AutoCloseable {
   }
 
   /**
-   * Tells the same of a pool that has not started. It loads the driver, and opens nothing.
+   * Whether a pool that has not started could take part in two-phase commit. The method loads the
+   * driver, and opens no connection.
    *
    * @throws SettingsException if the settings cannot be used
    */
@@ -182,8 +183,9 @@ public final class JdbcPool implements AutoCloseable {
   }
 
   /**
-   * The same for recovery. Every borrower may be waiting for the locks of a branch that is in
-   * doubt, so when the pool stays full this opens one connection more, and closes it after its use.
+   * Borrows a connection for recovery. Every borrower may be waiting for the locks of a branch that
+   * is in doubt, so when the pool stays full this opens one connection more, and closes it after
+   * its use.
    */
   public TransactionLease leaseForRecovery(JdbcKey key) throws SQLException {
     try {

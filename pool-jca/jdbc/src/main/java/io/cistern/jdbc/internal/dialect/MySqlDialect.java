@@ -103,7 +103,10 @@ final class MySqlDialect extends Dialect {
     return FULL_CODES.contains(failure.getErrorCode());
   }
 
-  /** The code stands for any option that prevents a statement, so the text has to name this one. */
+  /**
+   * The code stands for any option that prevents a statement, so the message has to name the
+   * read-only option.
+   */
   @Override
   public boolean isReadOnlyServer(SQLException failure) {
     return failure.getErrorCode() == 1836

@@ -115,7 +115,8 @@ public final class ConnectionSource implements AutoCloseable {
 
     Thread thread = Thread.currentThread();
     ClassLoader previous = thread.getContextClassLoader();
-    // Drivers find their plug-ins through it, and the threads that they start inherit it.
+    // Drivers find their plug-ins through the context class loader, and their threads inherit that
+    // loader.
     thread.setContextClassLoader(loader);
     try {
       return open(endpoint, tenant);

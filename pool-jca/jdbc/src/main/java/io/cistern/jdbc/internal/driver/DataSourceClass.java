@@ -60,7 +60,7 @@ final class DataSourceClass {
   CommonDataSource configure(@Nullable String url, Map<String, String> properties) {
     CommonDataSource source =
         classes.instantiate("dataSourceClassName", type.getName(), CommonDataSource.class);
-    // The URL first: some classes rebuild all their properties from it.
+    // The URL is set first, because some classes rebuild all their properties from the URL.
     if (url != null) {
       set(source, "url", url);
     }
@@ -88,7 +88,7 @@ final class DataSourceClass {
       setter.invoke(
           source, requireNonNull(PARSERS.get(setter.getParameterTypes()[0])).apply(value));
     } catch (ReflectiveOperationException | IllegalArgumentException e) {
-      // No cause: it would quote the value, which may be a secret.
+      // The cause is left out, because it would quote the value, which may be a secret.
       throw new SettingsException(
           classes.poolName(),
           type.getName() + " does not take the value of its property " + Texts.quote(name));

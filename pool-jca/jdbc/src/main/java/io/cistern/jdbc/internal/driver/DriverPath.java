@@ -33,7 +33,8 @@ final class DriverPath extends URLClassLoader {
   private DriverPath(List<Path> jars) {
     super("cistern-driver", Jars.urls(jars), ClassLoader.getPlatformClassLoader());
     this.jars = jars;
-    // Now, since a server may have deleted the adapter's files by the time it is needed.
+    // The unloader is defined now, since a server may delete the adapter's files before the pool
+    // closes.
     try (InputStream code =
         requireNonNull(DriverUnloader.class.getResourceAsStream("DriverUnloader.class"))) {
       byte[] bytes = code.readAllBytes();

@@ -14,8 +14,8 @@ public final class DriverUnloader {
   private DriverUnloader() {}
 
   public static void deregisterOwnDrivers() throws SQLException {
-    // Listing loads the drivers that another loader has too, and those then register. So look
-    // twice.
+    // Listing makes this loader load any driver that another loader also has, and such a driver
+    // then registers itself. A second round finds those drivers.
     for (int round = 0; round < 2; round++) {
       for (Driver driver : Collections.list(DriverManager.getDrivers())) {
         if (driver.getClass().getClassLoader() == DriverUnloader.class.getClassLoader()) {

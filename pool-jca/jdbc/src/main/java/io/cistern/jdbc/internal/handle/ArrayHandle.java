@@ -17,7 +17,8 @@ public abstract class ArrayHandle extends DependentHandle<Array> implements Arra
   }
 
   static Array of(ConnectionHandle connection, Array raw) throws SQLException {
-    // The driver looks a type up once. Have it do so while the connection is ours.
+    // The driver looks a type up once, and must do so while this borrower still holds the
+    // connection.
     boolean maybeUsers =
         switch (raw.getBaseType()) {
           case Types.VARCHAR, Types.OTHER, Types.STRUCT, Types.DISTINCT -> true;

@@ -115,7 +115,9 @@ public abstract class ConnectionHandle extends LeasedHandle implements Connectio
         });
   }
 
-  /** In a JTA transaction, where JDBC does not let it change, the hint is dropped. */
+  /**
+   * JDBC does not let read-only mode change inside a JTA transaction, so the hint is dropped there.
+   */
   @Override
   public final void setReadOnly(boolean readOnly) throws SQLException {
     if (!isInJta()) {

@@ -7,7 +7,9 @@ import java.io.OutputStream;
 import java.io.Reader;
 import java.sql.SQLException;
 
-/** A large object that the driver reads and writes over the connection, as it does its streams. */
+/**
+ * A large object that the driver reads and writes over the connection, also through its streams.
+ */
 public abstract class LargeObjectHandle<R> extends DependentHandle<R> {
   LargeObjectHandle(ConnectionHandle connection, R raw) {
     super(connection, raw);

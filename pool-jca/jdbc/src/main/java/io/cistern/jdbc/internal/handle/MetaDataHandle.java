@@ -31,7 +31,9 @@ public abstract class MetaDataHandle extends DependentHandle<DatabaseMetaData>
     return LeasedHandle.wraps(this, checked(), type);
   }
 
-  /** JDBC lets these two throw nothing, and they are constants. */
+  /**
+   * JDBC lets the getters of the driver's version throw nothing, and their values are constants.
+   */
   @Forwarding.To("getDriver(Major|Minor)Version")
   final DatabaseMetaData constant() {
     return raw;

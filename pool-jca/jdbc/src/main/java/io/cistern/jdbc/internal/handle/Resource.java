@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Something that a borrower opened through a connection handle, and that ends with it. */
 public abstract class Resource implements OpenResource {
-  // Guarded by the ResourceOwner that lists it.
+  // The ResourceOwner that lists this resource guards these fields.
   @Nullable Resource previous;
   @Nullable Resource next;
   boolean listed;

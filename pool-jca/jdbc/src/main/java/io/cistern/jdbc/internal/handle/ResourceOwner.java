@@ -30,7 +30,7 @@ public abstract class ResourceOwner {
     unlock();
   }
 
-  /** Tells whether it was still listed. */
+  /** Takes a resource off the list, and tells whether the resource was still listed. */
   final boolean remove(Resource resource) {
     lock();
     try {

@@ -7,7 +7,9 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import org.jspecify.annotations.Nullable;
 
-/** A borrower's result set. One that has no statement is listed with its connection instead. */
+/**
+ * A borrower's result set. A result set without a statement is listed with its connection instead.
+ */
 @Forwarding
 public abstract class ResultSetHandle extends ValueSource implements ResultSet {
   private final @Nullable StatementHandle statement;

@@ -33,7 +33,10 @@ public abstract class StatementHandle extends ValueSource implements Statement {
   /** Whether something has changed that cannot be undone for a later user. */
   boolean spoiled;
 
-  /** Whether it came from the cache and has not run since, so that its results are another's. */
+  /**
+   * Whether the statement came from the cache and has not run since, so that its results are an
+   * earlier borrower's.
+   */
   boolean reused;
 
   /** Whether the pool wants to know if the running SQL changes any rows. */
@@ -101,7 +104,9 @@ public abstract class StatementHandle extends ValueSource implements Statement {
     return connection;
   }
 
-  /** Timers call it at any time, so a late one does nothing, rather than hit the next borrower. */
+  /**
+   * A timer may cancel at any time, so a late call does nothing rather than hit the next borrower.
+   */
   @Override
   public final void cancel() throws SQLException {
     if (isOpen() && connection.ifListed(this, this::noteCancel)) {

@@ -47,7 +47,7 @@ public final class Session {
   public final TransactionTracker transaction;
   public final @Nullable StatementCache cache;
 
-  /** The driver's names of the array types that it has looked up. */
+  /** The names of the array types that the driver has looked up. */
   public final Set<String> arrayTypes = new HashSet<>();
 
   /**
@@ -91,7 +91,7 @@ public final class Session {
 
   private boolean hasUnpublishedDefinition;
 
-  // What the borrower's setters chose, since it changes what a statement means.
+  // The catalog and the schema that the borrower has set, which change what a statement means.
   private @Nullable Object catalog;
   private @Nullable Object schema;
 

@@ -36,7 +36,8 @@ public enum SessionProperty {
   CLIENT_INFO(
       connection -> copy(connection.getClientInfo()),
       (connection, value) -> {
-        // MariaDB's setter only adds, and its getter hands out what it adds to.
+        // A driver's setter may only add entries, as MariaDB's does, whose getter returns the live
+        // properties.
         Optional.ofNullable(connection.getClientInfo()).ifPresent(Properties::clear);
         connection.setClientInfo(copy((Properties) value));
       }),

@@ -37,8 +37,16 @@ public final class StatementCache {
     this.capacity = capacity;
   }
 
-  public synchronized @Nullable Entry take(Key key) {
-    return idle.remove(key);
+  /**
+   * Returns null if there is no such statement, or if the driver has closed it at the end of a
+   * request.
+   */
+  public @Nullable Entry take(Key key) throws SQLException {
+    Entry entry;
+    synchronized (this) {
+      entry = idle.remove(key);
+    }
+    return entry == null || entry.statement.isClosed() ? null : entry;
   }
 
   public Entry newEntry(Key key, PreparedStatement statement) throws SQLException {
@@ -60,7 +68,7 @@ public final class StatementCache {
     return idle.isEmpty() ? null : idle.remove(idle.keySet().iterator().next());
   }
 
-  /** Returns the entry that has to go for it. */
+  /** Keeps an entry, and returns the entry that has to be closed to make room, if any. */
   private synchronized @Nullable Entry put(Entry entry) {
     Entry twin = idle.put(entry.key, entry);
     return twin == null && idle.size() > capacity ? takeOldest() : twin;

@@ -11,7 +11,9 @@ import org.jspecify.annotations.Nullable;
  * Any thread may call it: a race only costs an answer, which is then worked out again.
  */
 public final class SqlCache {
-  /** In bytes, roughly. When it is spent, all is forgotten. */
+  /**
+   * The memory for answers, roughly in bytes. When the budget is spent, all answers are forgotten.
+   */
   static final int BUDGET = 12 << 20;
 
   private static final int BYTES_BESIDE_TEXT = 120;
@@ -34,7 +36,7 @@ public final class SqlCache {
 
   public ParsedSql parse(@Nullable String sql) {
     if (sql == null) {
-      return ParsedSql.EMPTY; // The driver refuses it in its own words.
+      return ParsedSql.EMPTY; // The driver refuses a null text in its own words.
     }
     if (sql.length() > LONGEST_REMEMBERED) {
       return SqlClassifier.parse(sql, syntax, withNames);
