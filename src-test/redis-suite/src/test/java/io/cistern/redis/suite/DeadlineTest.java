@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.cistern.redis.CisternRedis;
 import io.lettuce.core.RedisConnectionException;
+import io.lettuce.core.codec.StringCodec;
+import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Future;
@@ -42,7 +44,7 @@ class DeadlineTest extends OneServer {
   void theWaitForASeatCountsTowardsABlockingCommandsBorrow() throws Exception {
     CisternRedis pool = poolOf(2);
     var lists = pool.template().opsForList();
-    closing(pool.getConnection());
+    closing(pool.getConnection(StatefulRedisPubSubConnection.class, StringCodec.UTF8));
     Future<String> seated = threads.submit(() -> lists.leftPop("queue", Duration.ofMinutes(1)));
     untilBlocked(1);
     Future<Duration> next = timeToFail(() -> lists.leftPop("queue", Duration.ofSeconds(1)));

@@ -74,6 +74,57 @@ class SubscriptionCapTest extends OneServer {
     assertThat(redis.opsForValue().get("k")).isNull();
   }
 
+  private void startPops(CisternRedis pool, int count) {
+    var lists = pool.template().opsForList();
+    for (int i = 0; i < count; i++) {
+      var unused = threads.submit(() -> lists.leftPop("queue", Duration.ofMinutes(1)));
+    }
+    untilBlocked(count);
+  }
+
+  @Test
+  void theFirstSubscriptionDoesNotTakeTheLastConnection() {
+    CisternRedis pool = pool("maxTotal=3", "maxWaitMillis=1000", "shutdownWaitMillis=0");
+    var redis = pool.template();
+    startPops(pool, 2);
+    assertThatThrownBy(() -> redis.subscribe("news", (channel, message) -> {}))
+        .hasMessageContaining("raise maxTotal");
+    redis.opsForList().rightPush("queue", "job");
+    redis.subscribe("news", (channel, message) -> {});
+    assertThat(redis.opsForValue().get("k")).isNull();
+  }
+
+  @Test
+  void theFirstBlockingCommandDoesNotTakeTheLastConnection() {
+    CisternRedis pool = poolWithALoginPerTenant(2, "maxTotal=3");
+    subscribe(pool, 0);
+    subscribe(pool, 1);
+    var lists = pool.forKey("0").template().opsForList();
+    assertThatThrownBy(() -> lists.leftPop("queue", Duration.ofMillis(10)))
+        .hasMessageContaining("raise maxTotal");
+  }
+
+  @Test
+  @SuppressWarnings("FutureReturnValueIgnored")
+  void transactionsTakeTurnsWithPlainCommandsOnTheLastConnection() {
+    CisternRedis pool = pool("maxWaitMillis=3000", "shutdownWaitMillis=0");
+    var redis = pool.template();
+    startPops(pool, 9);
+    var plain =
+        threads.submit(
+            () -> {
+              while (!"3".equals(redis.opsForValue().get("n"))) {
+                redis.opsForValue().set("busy", "yes");
+              }
+            });
+    for (long n = 1; n <= 3; n++) {
+      admin.del("busy");
+      until(() -> admin.exists("busy") == 1);
+      assertThat(redis.executeTransaction(all -> all.incr("n"))).containsExactly(n);
+    }
+    assertThat(plain).succeedsWithin(Duration.ofSeconds(10));
+  }
+
   @Test
   void aPoolThatMayGrowRefusesNoSubscription() {
     CisternRedis pool = poolWithALoginPerTenant(3, "maxTotal=2", "whenExhaustedAction=GROW");

@@ -55,8 +55,14 @@ public final class ConnectionSource {
 
   /** Lettuce knows at once when a socket has closed, so this check needs no round trip. */
   private static boolean isFit(Slot<PooledRedisConnection> slot) {
-    PooledRedisConnection pooled = slot.connection();
-    pooled.lentFrom(slot);
-    return pooled.isReusable() || !slot.revoke(slot.lease(), CloseReason.BROKEN);
+    long lease = slot.lease();
+    try {
+      PooledRedisConnection pooled = slot.connection();
+      pooled.lentFrom(slot);
+      return pooled.isReusable() || !slot.revoke(lease, CloseReason.BROKEN);
+    } catch (Error e) {
+      slot.failedLease = lease; // The housekeeper aborts the connection.
+      throw e;
+    }
   }
 }

@@ -5,6 +5,7 @@ import io.cistern.internal.settings.PoolSettings;
 import io.cistern.internal.settings.WhenExhausted;
 import io.cistern.internal.text.Texts;
 import io.cistern.redis.internal.config.PoolContext;
+import io.cistern.redis.internal.lettuce.StackReserve;
 import io.lettuce.core.RedisCommandInterruptedException;
 import io.lettuce.core.RedisConnectionException;
 import java.util.concurrent.TimeUnit;
@@ -15,9 +16,9 @@ import java.util.concurrent.locks.ReentrantLock;
  * Keeps subscriptions and the template's blocking commands from taking the pool's last connection,
  * for which every other command would then wait.
  *
- * <p>Together the two purposes hold fewer than {@code maxTotal} permits. The first permit of each
- * purpose is always granted, so that a tiny pool can still subscribe or block. The lock guards the
- * counts.
+ * <p>Together the two purposes hold fewer than {@code maxTotal} permits. In a pool of one or two
+ * connections each purpose has one permit, so that the pool can still subscribe and block. The lock
+ * guards the counts.
  */
 public final class LongLeasePermits {
   /** What a connection is held for. */
@@ -38,6 +39,7 @@ public final class LongLeasePermits {
 
   /** Takes a permit, which the caller must {@link #release}. */
   public void acquire(Purpose purpose, Deadline deadline) {
+    StackReserve.require(); // The caller then has the stack to release the permit.
     lock.lock();
     try {
       while (!isAvailable(purpose)) {
@@ -78,7 +80,8 @@ public final class LongLeasePermits {
 
   private boolean isAvailable(Purpose purpose) {
     PoolSettings settings = context.live();
-    return (purpose == Purpose.SUBSCRIPTIONS ? subscriptions : blockingCommands) == 0
+    int held = purpose == Purpose.SUBSCRIPTIONS ? subscriptions : blockingCommands;
+    return (held == 0 && settings.maxTotal() <= 2)
         || settings.maxTotal() < 0
         || settings.whenExhaustedAction() == WhenExhausted.GROW
         || subscriptions + blockingCommands < settings.maxTotal() - 1;

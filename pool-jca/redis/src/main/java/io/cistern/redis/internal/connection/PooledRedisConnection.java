@@ -14,6 +14,7 @@ import io.cistern.redis.internal.lettuce.ConnectionObserver;
 import io.cistern.redis.internal.lettuce.Futures;
 import io.cistern.redis.internal.lettuce.LettuceResources;
 import io.cistern.redis.internal.lettuce.SocketObserver;
+import io.cistern.redis.internal.lettuce.StackReserve;
 import io.cistern.redis.internal.lettuce.SwitchableCodec;
 import io.cistern.redis.internal.lettuce.TrackedCommand;
 import io.lettuce.core.RedisConnectionException;
@@ -337,6 +338,7 @@ public final class PooledRedisConnection implements ConnectionObserver, CommandO
 
   @Override
   public CompletableFuture<Void> close() {
+    StackReserve.require(); // No later call would finish a close that stopped halfway.
     CompletableFuture<Void> mine = new CompletableFuture<>();
     CompletableFuture<Void> earlier = closed.compareAndExchange(null, mine);
     if (earlier != null) {

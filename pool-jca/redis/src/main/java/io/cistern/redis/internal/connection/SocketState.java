@@ -3,6 +3,7 @@ package io.cistern.redis.internal.connection;
 import io.cistern.redis.internal.config.ConnectionType;
 import io.cistern.redis.internal.lettuce.CommandEffect;
 import io.cistern.redis.internal.lettuce.SocketObserver;
+import io.cistern.redis.internal.lettuce.StackReserve;
 import io.cistern.redis.internal.lettuce.TrackedCommand;
 import io.lettuce.core.RedisChannelHandler;
 import io.lettuce.core.RedisConnectionStateListener;
@@ -69,6 +70,7 @@ final class SocketState implements SocketObserver, RedisConnectionStateListener 
 
   @Override
   public <K, V, T> RedisCommand<K, V, T> admit(RedisCommand<K, V, T> command) {
+    StackReserve.require();
     if (pooled.type() == ConnectionType.SHARED) {
       return command;
     }
@@ -78,6 +80,7 @@ final class SocketState implements SocketObserver, RedisConnectionStateListener 
   @Override
   public <K, V> Collection<? extends RedisCommand<K, V, ?>> admitAll(
       Collection<? extends RedisCommand<K, V, ?>> commands) {
+    StackReserve.require();
     if (pooled.type() == ConnectionType.SHARED) {
       return commands;
     }

@@ -4,6 +4,7 @@ import io.cistern.codegen.Forwarding;
 import io.cistern.internal.engine.Slot;
 import io.cistern.redis.internal.connection.ConnectionReset;
 import io.cistern.redis.internal.connection.PooledRedisConnection;
+import io.cistern.redis.internal.lettuce.StackReserve;
 import io.lettuce.core.RedisConnectionStateListener;
 import io.lettuce.core.RedisException;
 import io.lettuce.core.api.CommandsFactory;
@@ -206,7 +207,7 @@ public abstract class ConnectionHandle<C extends StatefulConnection<Object, Obje
     enter();
     try {
       dispatch.run();
-    } catch (RuntimeException mayBeHalfSent) {
+    } catch (RuntimeException | Error mayBeHalfSent) {
       pooled.preventReuse();
       throw mayBeHalfSent;
     } finally {
@@ -274,13 +275,23 @@ public abstract class ConnectionHandle<C extends StatefulConnection<Object, Obje
 
   @Override
   public final void close() {
-    if (owner != null || !slot.beginReset(lease)) {
-      return;
+    try {
+      if (owner == null && slot.beginReset(lease)) {
+        giveBack();
+      }
+    } catch (Error e) {
+      // A store needs no stack. The housekeeper aborts the connection.
+      slot.failedLease = lease > slot.failedLease ? lease : slot.failedLease;
+      throw e;
     }
+  }
+
+  private void giveBack() {
     if (pooled.isClean()) {
       pooled.codec().reset();
       slot.endReset(lease);
     } else {
+      StackReserve.require();
       undoChanges();
       ConnectionReset.start(slot, lease);
       pooled.leaveThread();

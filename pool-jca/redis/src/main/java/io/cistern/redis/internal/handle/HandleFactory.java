@@ -41,32 +41,50 @@ public final class HandleFactory {
   /** Borrows the type of connection that the tenant's commands go over: standalone or cluster. */
   public ConnectionHandle<?> borrowForData(
       @Nullable String tenant, RedisCodec<?, ?> codec, Deadline deadline) {
+    return borrowForData(tenant, false, codec, deadline);
+  }
+
+  /** Like {@link #borrowForData}, but from the connections that are kept for blocking commands. */
+  public ConnectionHandle<?> borrowForBlocking(
+      @Nullable String tenant, RedisCodec<?, ?> codec, Deadline deadline) {
+    return borrowForData(tenant, true, codec, deadline);
+  }
+
+  private ConnectionHandle<?> borrowForData(
+      @Nullable String tenant, boolean blocking, RedisCodec<?, ?> codec, Deadline deadline) {
     LettuceResources.requireMayWait();
     boolean cluster = clusterTenants.isCluster(tenant);
     try {
-      return borrow(dataKey(tenant, cluster), codec, deadline);
+      return borrow(dataKey(tenant, cluster, blocking), codec, deadline);
     } catch (RedisConnectionException e) {
       // A connect that finds the other kind of server records its finding before it fails.
       if (clusterTenants.isCluster(tenant) == cluster) {
         throw e;
       }
-      return borrow(dataKey(tenant, !cluster), codec, deadline);
+      return borrow(dataKey(tenant, !cluster, blocking), codec, deadline);
     }
   }
 
-  private static SubPoolKey dataKey(@Nullable String tenant, boolean cluster) {
-    return new SubPoolKey(tenant, cluster ? ConnectionType.CLUSTER : ConnectionType.STANDALONE);
+  private static SubPoolKey dataKey(@Nullable String tenant, boolean cluster, boolean blocking) {
+    return new SubPoolKey(
+        tenant, cluster ? ConnectionType.CLUSTER : ConnectionType.STANDALONE, blocking);
   }
 
   private static ConnectionHandle<?> wrap(
       SubPoolKey key, Slot<PooledRedisConnection> slot, RedisCodec<?, ?> codec) {
-    return switch (key.type()) {
-      case STANDALONE -> new ForwardingStandaloneHandle(slot, codec);
-      case PUBSUB -> new ForwardingPubSubHandle(slot, codec);
-      case MASTER_REPLICA -> new ForwardingMasterReplicaHandle(slot, codec);
-      case SENTINEL -> new ForwardingSentinelHandle(slot, codec);
-      case CLUSTER -> new ForwardingClusterHandle(slot, codec);
-      case SHARED -> throw new IllegalArgumentException("The shared connection has no handle");
-    };
+    long lease = slot.lease();
+    try {
+      return switch (key.type()) {
+        case STANDALONE -> new ForwardingStandaloneHandle(slot, codec);
+        case PUBSUB -> new ForwardingPubSubHandle(slot, codec);
+        case MASTER_REPLICA -> new ForwardingMasterReplicaHandle(slot, codec);
+        case SENTINEL -> new ForwardingSentinelHandle(slot, codec);
+        case CLUSTER -> new ForwardingClusterHandle(slot, codec);
+        case SHARED -> throw new IllegalArgumentException("The shared connection has no handle");
+      };
+    } catch (RuntimeException | Error e) {
+      slot.failedLease = lease; // The housekeeper aborts the connection.
+      throw e;
+    }
   }
 }

@@ -90,6 +90,9 @@ final class LeaseCheckingProxy implements InvocationHandler {
       return wrapResult(method.invoke(api, arguments), method);
     } catch (InvocationTargetException e) {
       Throwable failure = requireNonNull(e.getCause());
+      if (failure instanceof VirtualMachineError) {
+        pooled.preventReuse(); // A command may have been counted, but not sent.
+      }
       if (failure instanceof RedisCommandTimeoutException
           || failure instanceof RedisCommandInterruptedException) {
         pooled.callerGaveUp();

@@ -90,13 +90,22 @@ public final class BatchingEndpoint extends DefaultEndpoint {
    */
   private void send(RedisCommand<?, ?, ?> command) {
     outbox.add(command);
-    if (!due.get() && due.compareAndSet(false, true)) {
-      onEventLoop(drain);
+    if (!due.get()) {
+      StackReserve.require();
+      if (due.compareAndSet(false, true)) {
+        try {
+          onEventLoop(drain);
+        } catch (Error e) {
+          due.set(false);
+          throw e;
+        }
+      }
     }
   }
 
   /** Sends commands in their order. Each must meet the conditions of {@link #send}. */
   public void sendAll(List<? extends RedisCommand<?, ?, ?>> commands) {
+    StackReserve.require();
     Iterator<? extends RedisCommand<?, ?, ?>> rest = commands.iterator();
     onEventLoop(() -> write(() -> rest.hasNext() ? rest.next() : null));
   }
@@ -128,8 +137,8 @@ public final class BatchingEndpoint extends DefaultEndpoint {
         to.bytes().send();
       }
     } catch (RuntimeException | Error outOfMemory) {
-      LOG.log(Level.WARNING, "Redis commands could not be written", outOfMemory);
       Futures.forget(to.channel().close());
+      LOG.log(Level.WARNING, "Redis commands could not be written", outOfMemory);
       command = commands.get(); // The current command fails with the unanswered commands.
     }
     for (; command != null; command = commands.get()) {

@@ -32,7 +32,9 @@ final class LettuceThreads {
     Thread.currentThread().setContextClassLoader(LettuceThreads.class.getClassLoader());
     ClientResources started =
         ClientResources.builder()
-            .threadFactoryProvider(this::threadFactory)
+            .eventLoopGroupProvider(RestartingLoops.eventLoops(this::threadFactory))
+            .eventExecutorGroup(RestartingLoops.executors(this::threadFactory))
+            .timer(RestartingLoops.timer(this::threadFactory))
             .commandLatencyRecorder(CommandLatencyRecorder.disabled())
             .nettyCustomizer(new SocketSetup())
             .build();
@@ -52,9 +54,15 @@ final class LettuceThreads {
    * stopped, and a server may close the class loader next.
    */
   void stop() {
-    resources
-        .shutdown(0, SHUTDOWN_SECONDS, TimeUnit.SECONDS)
-        .awaitUninterruptibly(SHUTDOWN_SECONDS, TimeUnit.SECONDS);
+    // Lettuce stops only what it has made itself.
+    resources.timer().stop();
+    List.of(
+            resources.shutdown(0, SHUTDOWN_SECONDS, TimeUnit.SECONDS),
+            resources.eventLoopGroupProvider().shutdown(0, SHUTDOWN_SECONDS, TimeUnit.SECONDS),
+            resources
+                .eventExecutorGroup()
+                .shutdownGracefully(0, SHUTDOWN_SECONDS, TimeUnit.SECONDS))
+        .forEach(stopping -> stopping.awaitUninterruptibly(SHUTDOWN_SECONDS, TimeUnit.SECONDS));
     Deadline end = Deadline.after(System.nanoTime(), TimeUnit.SECONDS.toNanos(SHUTDOWN_SECONDS));
     try {
       for (Thread thread : threads) {

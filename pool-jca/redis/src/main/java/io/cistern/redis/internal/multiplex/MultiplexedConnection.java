@@ -11,6 +11,7 @@ import io.cistern.redis.internal.connection.PooledRedisConnection;
 import io.cistern.redis.internal.lettuce.BatchingEndpoint;
 import io.cistern.redis.internal.lettuce.CommandBatch;
 import io.cistern.redis.internal.lettuce.Futures;
+import io.cistern.redis.internal.lettuce.StackReserve;
 import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.RedisCommandInterruptedException;
 import io.lettuce.core.RedisCommandTimeoutException;
@@ -47,8 +48,8 @@ final class MultiplexedConnection {
   private static final long TICK_MILLIS = 500;
 
   private final PoolContext context;
-  private final Slot<PooledRedisConnection> slot;
-  private final long lease;
+  final Slot<PooledRedisConnection> slot;
+  final long lease;
   private final PooledRedisConnection pooled;
   private final RedisClusterAsyncCommands<byte[], byte[]> commands;
 
@@ -117,7 +118,7 @@ final class MultiplexedConnection {
     return false;
   }
 
-  /** Sends several plain commands as the call that {@link #enter} began, and ends that call. */
+  /** Sends several plain commands as the call that {@link #enter} began. */
   void callAll(List<CommandBatch.Entry<?>> all) {
     try {
       call(
@@ -135,7 +136,7 @@ final class MultiplexedConnection {
     }
   }
 
-  /** Makes the call that {@link #enter} began, and ends it. */
+  /** Makes the call that {@link #enter} began. The caller then calls {@link #exit}. */
   <T extends @Nullable Object> T call(RedisCall<T> call) {
     CompletableFuture<T> reply = null;
     try {
@@ -168,8 +169,6 @@ final class MultiplexedConnection {
     } catch (RedisException e) {
       pooled.noteFailure(e.getCause());
       throw e;
-    } finally {
-      exit();
     }
   }
 
@@ -206,7 +205,7 @@ final class MultiplexedConnection {
     }
   }
 
-  private void exit() {
+  void exit() {
     if (state.decrementAndGet() == RETIRED) {
       release();
     }
@@ -220,17 +219,27 @@ final class MultiplexedConnection {
   }
 
   private void release() {
-    requireNonNull(ticks).cancel(false);
-    if (pooled.isReusable()) {
-      slot.release(lease);
-    } else {
-      slot.revoke(lease, CloseReason.BROKEN);
+    try {
+      StackReserve.require();
+      requireNonNull(ticks).cancel(false);
+      if (pooled.isReusable()) {
+        slot.release(lease);
+      } else {
+        slot.revoke(lease, CloseReason.BROKEN);
+      }
+      pooled.leaveThread();
+    } catch (Error e) {
+      // A store needs no stack. The housekeeper aborts the connection.
+      slot.failedLease = lease > slot.failedLease ? lease : slot.failedLease;
+      throw e;
     }
-    pooled.leaveThread();
   }
 
   private void tick() {
-    if (answered) {
+    if (!slot.isHeld(lease)) {
+      retire();
+      requireNonNull(ticks).cancel(false); // The pool has taken the connection back.
+    } else if (answered) {
       answered = false;
       silentMillis = 0;
       slot.touch();

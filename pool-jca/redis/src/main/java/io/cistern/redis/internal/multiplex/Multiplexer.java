@@ -1,13 +1,16 @@
 package io.cistern.redis.internal.multiplex;
 
+import io.cistern.internal.engine.Slot;
 import io.cistern.internal.runtime.Deadline;
 import io.cistern.internal.text.Texts;
 import io.cistern.redis.internal.config.ConnectionType;
 import io.cistern.redis.internal.config.PoolContext;
 import io.cistern.redis.internal.config.SubPoolKey;
 import io.cistern.redis.internal.connection.ConnectionSource;
+import io.cistern.redis.internal.connection.PooledRedisConnection;
 import io.cistern.redis.internal.lettuce.CommandBatch;
 import io.cistern.redis.internal.lettuce.LettuceResources;
+import io.cistern.redis.internal.lettuce.StackReserve;
 import io.lettuce.core.RedisCommandInterruptedException;
 import io.lettuce.core.RedisConnectionException;
 import java.util.List;
@@ -15,6 +18,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,16 +43,36 @@ public final class Multiplexer {
   }
 
   public <T extends @Nullable Object> T call(@Nullable String tenant, RedisCall<T> call) {
-    try {
-      return enter(tenant).call(call);
-    } finally {
-      context.resources().leaveThread();
-    }
+    return whileEntered(tenant, connection -> connection.call(call));
   }
 
   public void callAll(@Nullable String tenant, List<CommandBatch.Entry<?>> commands) {
+    whileEntered(
+        tenant,
+        connection -> {
+          connection.callAll(commands);
+          return commands;
+        });
+  }
+
+  @SuppressWarnings("Finally") // No stack may be left for a method that would hold the catch.
+  private <T extends @Nullable Object> T whileEntered(
+      @Nullable String tenant, Function<MultiplexedConnection, T> work) {
     try {
-      enter(tenant).callAll(commands);
+      MultiplexedConnection connection = enter(tenant);
+      try {
+        return work.apply(connection);
+      } finally {
+        try {
+          connection.exit();
+        } catch (Error e) {
+          // A call that stays counted would keep the lease forever. The housekeeper ends the lease.
+          Slot<?> slot = connection.slot;
+          slot.failedLease =
+              connection.lease > slot.failedLease ? connection.lease : slot.failedLease;
+          throw e;
+        }
+      }
     } finally {
       context.resources().leaveThread();
     }
@@ -63,6 +87,7 @@ public final class Multiplexer {
   }
 
   private MultiplexedConnection awaitOrOpen(@Nullable String tenant, String name) {
+    StackReserve.require(); // Other callers wait for a borrow until its end has been announced.
     Deadline deadline = source.deadline();
     Throwable earlier = null;
     for (boolean first = true; ; first = false) {
@@ -96,16 +121,18 @@ public final class Multiplexer {
 
   private MultiplexedConnection open(
       @Nullable String tenant, String name, Borrow mine, Deadline deadline) {
+    Slot<PooledRedisConnection> slot = null;
     try {
+      slot = source.borrow(new SubPoolKey(tenant, ConnectionType.SHARED), deadline);
       MultiplexedConnection connection =
-          new MultiplexedConnection(
-              context,
-              source.borrow(new SubPoolKey(tenant, ConnectionType.SHARED), deadline),
-              () -> byTenant.remove(name, mine));
+          new MultiplexedConnection(context, slot, () -> byTenant.remove(name, mine));
       connection.start();
       mine.connection = connection;
       return connection;
     } catch (RuntimeException | Error e) {
+      if (slot != null) {
+        slot.failedLease = slot.lease(); // The housekeeper aborts the connection.
+      }
       byTenant.remove(name, mine);
       if (!(e instanceof RedisCommandInterruptedException)) {
         mine.ranOutOfTime = deadline.hasPassed();

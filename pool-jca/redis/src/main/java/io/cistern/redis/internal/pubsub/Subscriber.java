@@ -197,7 +197,7 @@ final class Subscriber extends RedisPubSubAdapter<Object, Object> {
         renew(borrowed, topics.keySet());
       }
       return borrowed;
-    } catch (RuntimeException e) {
+    } catch (RuntimeException | Error e) {
       drop(borrowed);
       throw e;
     }
@@ -239,7 +239,12 @@ final class Subscriber extends RedisPubSubAdapter<Object, Object> {
 
   private void checkSoon() {
     if (!closed && checking.compareAndSet(false, true)) {
-      context.onWorker(this::check);
+      try {
+        context.onWorker(this::check);
+      } catch (Error e) {
+        checking.set(false);
+        throw e;
+      }
     }
   }
 
@@ -248,7 +253,8 @@ final class Subscriber extends RedisPubSubAdapter<Object, Object> {
     try {
       current = connect();
       renew(current, refused);
-      Futures.awaitPong(current.async().ping(), 0);
+      // The wait has its own limit, since Lettuce's timeout is lost if the heap is full.
+      Futures.awaitPong(current.async().ping(), current.getTimeout().toNanos());
     } catch (RedisCommandExecutionException busyButThere) {
       LOG.log(Level.DEBUG, "A subscriber's PING was refused", busyButThere);
     } catch (RuntimeException e) {

@@ -105,7 +105,7 @@ final class CommandRouter {
     Deadline deadline = handles.deadline();
     services.permits().acquire(Purpose.BLOCKING_COMMAND, deadline);
     try (ConnectionHandle<?> handle =
-        handles.borrowForData(tenant.get(), ByteArrayCodec.INSTANCE, deadline)) {
+        handles.borrowForBlocking(tenant.get(), ByteArrayCodec.INSTANCE, deadline)) {
       handle.setTimeout(handle.getTimeout().plusMillis(millis).plusSeconds(1));
       return DestructiveRead.run(
           call.apply(millis / 1000.0),
