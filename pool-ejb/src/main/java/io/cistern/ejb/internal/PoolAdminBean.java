@@ -1,7 +1,5 @@
 package io.cistern.ejb.internal;
 
-import static io.cistern.internal.text.Log.LOG;
-
 import io.cistern.ejb.PoolAdmin;
 import io.cistern.ejb.PoolAdminException;
 import io.cistern.ejb.PoolSummary;
