@@ -67,6 +67,14 @@ final class Backoff {
     retryAt = now;
   }
 
+  /** Shortens the pause after a lost race for a place, since the next race is no less promising. */
+  @GuardedBy(HELD)
+  void lostRace(long now) {
+    if (retryAt - now > 2 * FIRST) {
+      retryAt = now + 2 * FIRST;
+    }
+  }
+
   @GuardedBy(HELD)
   int failures() {
     return failures;

@@ -265,6 +265,9 @@ final class Opener<K, C> {
         return;
       }
       subPool.backoff.failed(failure, why, now);
+      if (full && state.serverLimit.isBeingShared(now)) {
+        subPool.backoff.lostRace(now);
+      }
       if (subPool.live && !state.closed && subPools.setInOutage(subPool, true)) {
         state.tell(listener -> listener.outage(subPool.label(), failure));
       }

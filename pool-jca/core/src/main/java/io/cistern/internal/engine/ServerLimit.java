@@ -17,8 +17,10 @@ final class ServerLimit {
 
   private static final long KEY_BOUND_FOR = TimeUnit.SECONDS.toNanos(10);
 
-  /** After the first refusal no key may race for a freed place, so that the first moves succeed. */
+  /** After the first refusal, and when a key keeps losing, no key may race for a freed place. */
   private static final long ALL_KEYS_BOUND_FOR = TimeUnit.MILLISECONDS.toNanos(250);
+
+  private static final int MOST_LOST_RACES = 4;
 
   private final PoolState<?, ?> state;
 
@@ -26,7 +28,7 @@ final class ServerLimit {
   private int places;
 
   @GuardedBy(HELD)
-  private long firstRefusalAt;
+  private long allBoundAt;
 
   // Whether and when a close has let a key that the limit binds connect.
   @GuardedBy(HELD)
@@ -51,10 +53,17 @@ final class ServerLimit {
    */
   @GuardedBy(HELD)
   void refused(SubPool<?, ?> subPool, boolean roomMade, long now) {
-    if (state.connectionsAtServerFull < 0 || now - state.serverFullAt >= KEY_BOUND_FOR) {
-      firstRefusalAt = now;
+    boolean first = state.connectionsAtServerFull < 0 || now - state.serverFullAt >= KEY_BOUND_FOR;
+    if (first || (subPool.backoff.failures() == MOST_LOST_RACES && isBeingShared(now))) {
+      allBoundAt = now;
     }
-    places = state.total() - (roomMade ? 0 : 1);
+    boolean known = state.connectionsAtServerFull >= 0 && now - state.serverFullAt < BELIEVED_FOR;
+    if (!roomMade) {
+      places = state.total() - 1;
+    } else {
+      // The total may include another key's open that has won the race for this place.
+      places = known ? Math.min(places, state.total()) : state.total();
+    }
     subPool.limitedUntil = now + KEY_BOUND_FOR;
     state.serverFullAt = now;
     state.serverStillFull = true;
@@ -103,7 +112,7 @@ final class ServerLimit {
   @GuardedBy(HELD)
   private boolean isInForce(SubPool<?, ?> subPool, long now) {
     Backoff backoff = subPool.backoff;
-    return (binds(subPool, now) || now - firstRefusalAt < ALL_KEYS_BOUND_FOR)
+    return (binds(subPool, now) || now - allBoundAt < ALL_KEYS_BOUND_FOR)
         && state.connectionsAtServerFull >= 0
         && state.total() > subPool.size() + subPool.closing
         && (now - state.serverFullAt < BELIEVED_FOR
