@@ -95,21 +95,29 @@ final class ConnectBudget {
               ? trusted && elsewhere == 0
               : afterStall && (queued <= 2 * tenth || credit > 0);
       if (stalled < 2 * tenth) {
-        return promising && underWay < cap / 2 ? Reach.ANY_IDLE : Reach.NOT_BUSY;
+        return promising && underWay < Math.min(cap / 2, stalled == 0 ? burst(cap) : cap)
+            ? Reach.ANY_IDLE
+            : Reach.NOT_BUSY;
       }
       if (afterStall && stalled < cap / 2) {
         return trusted ? Reach.NOT_BUSY : Reach.LONG_IDLE;
       }
     }
-    boolean harmless = (cold && !hanging) || (trusted && underWay < cap / 2 && stalled == 0);
+    boolean harmless =
+        (cold && !hanging) || (trusted && underWay < Math.min(cap / 2, burst(cap)) && stalled == 0);
     return harmless && !isFailing() ? Reach.LONG_IDLE : null;
   }
 
   /** Retries that hang leave a tenth of the cap to keys that have not been tried. */
   @GuardedBy(HELD)
   boolean allowsRetry(int cap) {
+    return stalled < burst(cap);
+  }
+
+  /** Half the cap, less a tenth that is kept for the keys that come after a stall. */
+  private static int burst(int cap) {
     int tenth = Math.max(1, cap / 10);
-    return stalled < Math.max(2 * tenth, cap / 2 - tenth);
+    return Math.max(2 * tenth, cap / 2 - tenth);
   }
 
   /** Whether a free place may go to a second open of one key, or to an open for its minimum. */

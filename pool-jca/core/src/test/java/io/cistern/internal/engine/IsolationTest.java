@@ -79,6 +79,22 @@ class IsolationTest extends EngineFixture {
   }
 
   @Test
+  void dormantKeysThatHangTogetherLeaveATurnToADormantKeyThatComesLater() {
+    start();
+    makeIdle("healthy", 1);
+    IntStream.range(0, 20).forEach(i -> makeIdle("silent" + i, 1));
+    pool.subPools.all().forEach(key -> key.clear(CloseReason.CLEARED));
+    awaitOpen(0);
+    makeIdle("other", 1);
+    pass(1500);
+    letSilentKeysHang();
+    IntStream.range(0, 20).forEach(i -> join("silent" + i));
+    pass(400);
+
+    assertThat(borrow("healthy").connection().key).isEqualTo("healthy");
+  }
+
+  @Test
   void aKeyOpensNothingUntilItsValidationHasEndedOrStalled() {
     silenceAShard(4);
     IntStream.range(0, 12).forEach(i -> join("silent" + i % 4));
