@@ -24,6 +24,8 @@
     <module>pool-jca/redis</module>
     <module>pool-jca/adapter</module>
     <module>pool-jca/rar</module>
+    <module>pool-jca/micrometer</module>
+    <module>pool-jca/opentelemetry</module>
     <module>pool-ejb</module>
     <module>ear/console</module>
     <module>ear/admin</module>

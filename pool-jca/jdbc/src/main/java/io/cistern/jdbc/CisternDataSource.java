@@ -1,5 +1,6 @@
 package io.cistern.jdbc;
 
+import io.cistern.PoolMonitor;
 import io.cistern.SettingsException;
 import io.cistern.codegen.GenerateBean;
 import io.cistern.internal.runtime.LazyStart;
@@ -83,6 +84,11 @@ public final class CisternDataSource extends DataSourceSettings
   @Override
   public DataSource forKey(String key) {
     return keyed.forKey(key);
+  }
+
+  @Override
+  public PoolMonitor monitor() {
+    return keyed.monitor();
   }
 
   /** Returns null, since Cistern logs through {@link System.Logger}. */

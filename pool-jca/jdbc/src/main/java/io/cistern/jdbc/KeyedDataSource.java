@@ -1,5 +1,6 @@
 package io.cistern.jdbc;
 
+import io.cistern.PoolMonitor;
 import javax.sql.DataSource;
 
 /**
@@ -26,4 +27,13 @@ public interface KeyedDataSource extends DataSource {
    * @throws IllegalStateException if the pool has not started, and no longer can
    */
   DataSource forKey(String key);
+
+  /**
+   * Returns the whole pool's counts and times, for a metrics library. This starts the pool if need
+   * be, and does not connect.
+   *
+   * @throws io.cistern.SettingsException if the pool has yet to start, and its settings cannot be
+   *     used
+   */
+  PoolMonitor monitor();
 }

@@ -1,5 +1,6 @@
 package io.cistern.redis;
 
+import io.cistern.PoolMonitor;
 import io.cistern.codegen.GenerateBean;
 import io.cistern.internal.runtime.LazyStart;
 import io.cistern.internal.runtime.PoolRuntime;
@@ -9,12 +10,14 @@ import io.cistern.redis.internal.RedisPool;
 import io.cistern.redis.internal.config.RedisSettings;
 import io.cistern.redis.internal.lettuce.LettuceResources;
 import io.cistern.redis.internal.template.Transactions;
+import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisConnectionException;
 import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.codec.RedisCodec;
 import java.util.Properties;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,10 +39,14 @@ public final class CisternRedis extends RedisProperties
           this::start,
           () -> new RedisConnectionException(Texts.nameOf(getPoolName()) + " is closed"));
 
+  private final Consumer<ClientOptions.Builder> baseOptions;
+
   private record Running(RedisPool pool, LettuceResources resources) {}
 
   /** Makes a pool that is configured through its setters, and starts nothing yet. */
-  public CisternRedis() {}
+  public CisternRedis() {
+    baseOptions = options -> {};
+  }
 
   /**
    * Starts a pool with settings as they are written in a file. This does not wait for a connection.
@@ -47,6 +54,20 @@ public final class CisternRedis extends RedisProperties
    * @throws io.cistern.SettingsException if a name or a value cannot be used
    */
   public CisternRedis(Properties settings) {
+    this(settings, options -> {});
+  }
+
+  /**
+   * Starts a pool with those of Lettuce's options that no setting covers, such as TLS managers or
+   * the protocol's version.
+   *
+   * @param baseOptions is called for each of the pool's clients, with a {@code
+   *     ClusterClientOptions.Builder} for a cluster's. The pool then overrides the options for
+   *     reconnecting, timeouts, sockets, buffers and the refresh of the topology.
+   * @throws io.cistern.SettingsException if a name or a value cannot be used
+   */
+  public CisternRedis(Properties settings, Consumer<ClientOptions.Builder> baseOptions) {
+    this.baseOptions = baseOptions;
     this.settings.load(settings);
     running.get();
   }
@@ -107,6 +128,11 @@ public final class CisternRedis extends RedisProperties
     return factory().forKey(key);
   }
 
+  @Override
+  public PoolMonitor monitor() {
+    return factory().monitor();
+  }
+
   private RedisConnectionFactory factory() {
     return running.get().pool().factory();
   }
@@ -118,7 +144,12 @@ public final class CisternRedis extends RedisProperties
     try {
       return new Running(
           new RedisPool(
-              settings.readConfiguration(), loader, RUNTIME, resources, Transactions.NONE),
+              settings.readConfiguration(),
+              loader,
+              RUNTIME,
+              resources,
+              Transactions.NONE,
+              baseOptions),
           resources);
     } catch (RuntimeException | Error e) {
       resources.close();

@@ -1,5 +1,6 @@
 package io.cistern.redis;
 
+import io.cistern.PoolMonitor;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.api.StatefulRedisConnection;
@@ -84,4 +85,13 @@ public interface RedisConnectionFactory {
    * @throws IllegalArgumentException if the pool has no tenants, or the key is not fit for its URL
    */
   RedisConnectionFactory forKey(String key);
+
+  /**
+   * Returns the whole pool's counts and times, for a metrics library. This starts the pool if need
+   * be, and does not connect.
+   *
+   * @throws io.cistern.SettingsException if the pool has yet to start, and its settings cannot be
+   *     used
+   */
+  PoolMonitor monitor();
 }

@@ -88,6 +88,7 @@ final class BlockingBorrow<K, C> {
     if (slot == null) {
       BorrowFailure failure = requireNonNull(waiter.failure);
       state.listener.waited(failure.label(), waited, false);
+      state.metrics.borrowFailed(failure.kind());
       throw failure.toException(state.name, waiter.maxWait);
     }
     state.listener.waited(slot.subPool.label(), waited, true);
@@ -96,7 +97,7 @@ final class BlockingBorrow<K, C> {
       throw failure(Kind.INTERRUPTED, slot.subPool.label()).toException(state.name, 0);
     }
     state.statistics.waits.record(waited, 1);
-    slot.beginLease();
+    slot.beginLease(waited);
     return slot;
   }
 

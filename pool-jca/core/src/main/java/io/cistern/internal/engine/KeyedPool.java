@@ -3,6 +3,7 @@ package io.cistern.internal.engine;
 import static io.cistern.internal.engine.PoolLock.HELD;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.cistern.MetricsListener;
 import io.cistern.internal.runtime.Deadline;
 import io.cistern.internal.runtime.PoolRuntime;
 import io.cistern.internal.runtime.RunningPool;
@@ -94,6 +95,20 @@ public final class KeyedPool<K, C> implements RunningPool {
     return view;
   }
 
+  /** Has the listener told of each lease that begins from now on. */
+  @SuppressWarnings("GuardedBy")
+  public void addMetricsListener(MetricsListener listener) {
+    if (state.metrics.add(listener)) {
+      lock.run(() -> state.slots.forEach(slot -> slot.raise(SlotWord.SAMPLE)));
+    } else {
+      listener.poolClosed();
+    }
+  }
+
+  public void removeMetricsListener(MetricsListener listener) {
+    state.metrics.remove(listener);
+  }
+
   /**
    * Makes a key the pool's main key. The main key never retires, {@code initialSize} and {@code
    * minIdle} apply to it, and borrowing through the result saves the look-up.
@@ -172,6 +187,7 @@ public final class KeyedPool<K, C> implements RunningPool {
     shutdown.awaitConnections();
     state.runtime.remove(this);
     retireAllKeys();
+    state.metrics.poolClosed();
     state.listener.poolClosed();
     state.connector.poolClosed();
   }

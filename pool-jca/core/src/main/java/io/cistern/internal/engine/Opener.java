@@ -115,7 +115,11 @@ final class Opener<K, C> {
         maskedFailure = state.connector.mask(failure);
         throw failure;
       } finally {
-        state.listener.connectEnded(subPool.label(), state.now() - startedAt, connection != null);
+        long took = state.now() - startedAt;
+        state.listener.connectEnded(subPool.label(), took, connection != null);
+        if (connection != null) {
+          state.metrics.connected(took);
+        }
       }
     }
 

@@ -32,6 +32,7 @@ final class PoolState<K, C> {
   final PoolLock lock;
   final PoolCallbacks<K, C> callbacks;
   final Statistics statistics = new Statistics();
+  final MetricsListeners metrics = new MetricsListeners();
   final ServerLimit serverLimit = new ServerLimit(this);
 
   // These fields are written under the lock, and read without it.

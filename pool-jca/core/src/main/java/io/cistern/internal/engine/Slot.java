@@ -29,6 +29,7 @@ public final class Slot<C> extends SlotWord {
       long lease, @Nullable Object transaction, @Nullable Runnable onRecall, boolean yields) {}
 
   private static final long LEASE_WITHOUT_IO = TimeUnit.MICROSECONDS.toNanos(1);
+  private static final long NOT_TIMED = -1;
   private static final int QUICK_LEASES_PER_UNCHECKED = 16;
   private static final int MOST_UNCHECKED_LEASES = 4095;
 
@@ -177,7 +178,10 @@ public final class Slot<C> extends SlotWord {
   /** Ends the lease now and aborts the connection, which may be in use. */
   public boolean revoke(long lease, CloseReason reason) {
     try {
-      return subPool.state.callbacks.revoke(this, lease, reason);
+      long held = (word & TIMED) != 0 ? subPool.state.now() - timedSince : NOT_TIMED;
+      boolean revoked = subPool.state.callbacks.revoke(this, lease, reason);
+      reportHold(revoked ? held : NOT_TIMED);
+      return revoked;
     } catch (Throwable e) {
       failedLease = lease > failedLease ? lease : failedLease;
       throw e;
@@ -246,13 +250,18 @@ public final class Slot<C> extends SlotWord {
   boolean tryLend(Thread borrower) {
     for (long seen = word(); (seen & (STATE | RETIRING | SUSPECT)) == IDLE; seen = word()) {
       boolean sampled = (seen & SAMPLE) != 0;
-      long next = (sampled ? (seen & ~SAMPLE) | TIMED : seen) + LENT;
+      long next = (sampled ? timed(seen) : seen) + LENT;
       boolean checked = sampled || next >= firstCheckedWord;
       if (checked ? lendIfFresh(seen, next, borrower) : lend(seen, next, borrower)) {
         return true;
       }
     }
     return false;
+  }
+
+  /** With a metrics listener SAMPLE stays up, so that the next lease is timed too. */
+  private long timed(long seen) {
+    return (subPool.state.metrics.isEmpty() ? seen & ~SAMPLE : seen) | TIMED;
   }
 
   private boolean lend(long seen, long next, Thread borrower) {
@@ -288,10 +297,11 @@ public final class Slot<C> extends SlotWord {
   }
 
   /** Does what the flags ask for, on the borrower's thread. */
-  void beginLease() {
+  void beginLease(long waited) {
     long seen = word();
     if ((seen & TIMED) != 0) {
       timedSince = subPool.state.now();
+      subPool.state.metrics.borrowed(waited);
     }
     if ((seen & SLOW_PATH_ONLY) != 0 && subPool.state.limits.traceBorrows) {
       borrowedAt = new Throwable("The connection was borrowed here");
@@ -356,11 +366,10 @@ public final class Slot<C> extends SlotWord {
     long added = validate || limits.testOnBorrow || limits.testOnReturn ? SUSPECT : 0;
     added |= from == LENT ? flagOfReturner() : 0;
     for (long seen = word(); matches(seen, lease, from); seen = word()) {
-      if ((seen & TIMED) != 0) {
-        recordHold(seen / GENERATION + 1);
-      }
+      long held = (seen & TIMED) != 0 ? recordHold(seen / GENERATION + 1) : NOT_TIMED;
       if (swap(seen, ((withState(seen, IDLE) & ~TIMED) | added) + GENERATION)) {
         reportReturn((seen & RETIRING) != 0 || validate || limits.testOnReturn);
+        reportHold(held);
         return true;
       }
     }
@@ -368,10 +377,17 @@ public final class Slot<C> extends SlotWord {
   }
 
   /** A timed lease stands for all leases since the last timed one, so busy slots weigh more. */
-  private void recordHold(long generation) {
+  private long recordHold(long generation) {
     long held = subPool.state.now() - timedSince;
     subPool.state.statistics.holds.record(held, generation - lastTimedGeneration);
     subPool.timedLease(held);
     lastTimedGeneration = generation;
+    return held;
+  }
+
+  private void reportHold(long held) {
+    if (held != NOT_TIMED) {
+      subPool.state.metrics.returned(held);
+    }
   }
 }

@@ -212,7 +212,7 @@ public final class SubPool<K, C> extends NodeList.Node {
     }
     if (taken != null) {
       try {
-        taken.beginLease();
+        taken.beginLease(0);
       } catch (Throwable e) {
         taken.failedLease = (taken.word & -SlotWord.GENERATION) | SlotWord.LENT;
         throw e;

@@ -2,6 +2,7 @@ package io.cistern.internal.management;
 
 import static io.cistern.internal.text.Log.LOG;
 
+import io.cistern.PoolMonitor;
 import io.cistern.internal.connect.Secrets;
 import io.cistern.internal.engine.Connector;
 import io.cistern.internal.engine.KeyedPool;
@@ -19,6 +20,7 @@ public final class ManagedPool<K, C> implements SettingsBean.Live, AutoCloseable
   private final Secrets secrets;
   private final ConnectorCounts connectorCounts;
   private final KeyedPool<K, C> engine;
+  private final Publisher publisher;
   private volatile Configuration<?> configuration;
 
   private ManagedPool(
@@ -26,7 +28,9 @@ public final class ManagedPool<K, C> implements SettingsBean.Live, AutoCloseable
       Configuration<?> configuration,
       Secrets secrets,
       ConnectorCounts connectorCounts,
+      Publisher publisher,
       KeyedPool<K, C> engine) {
+    this.publisher = publisher;
     this.connectorCounts = connectorCounts;
     this.kind = kind;
     this.configuration = configuration;
@@ -63,6 +67,7 @@ public final class ManagedPool<K, C> implements SettingsBean.Live, AutoCloseable
             configuration,
             secrets,
             connectorCounts,
+            publisher,
             KeyedPool.start(configuration.values(), connector, reporter, runtime));
     try {
       publisher.publish(pool);
@@ -75,6 +80,10 @@ public final class ManagedPool<K, C> implements SettingsBean.Live, AutoCloseable
 
   public KeyedPool<K, C> engine() {
     return engine;
+  }
+
+  public PoolMonitor monitor() {
+    return new Monitor(publisher.uniqueName(), new PoolBean(this), engine);
   }
 
   @Override

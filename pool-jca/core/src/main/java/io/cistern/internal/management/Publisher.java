@@ -74,6 +74,10 @@ final class Publisher {
     }
   }
 
+  String uniqueName() {
+    return instance == 1 ? poolName : poolName + "#" + instance;
+  }
+
   void send(String type, String message) {
     notifier.send(ObjectNames.pool(poolName, instance), type, message);
   }

@@ -66,7 +66,8 @@ public final class Configuration<S extends PoolSettings> {
   }
 
   /** Returns properties under the settings' own names, with their placeholders filled in. */
-  static Map<String, String> translate(Class<? extends PoolSettings> type, Properties properties) {
+  public static Map<String, String> translate(
+      Class<? extends PoolSettings> type, Properties properties) {
     SettingNames names = new SettingNames(type);
     try {
       return names.translate(PropertiesReader.of(properties));

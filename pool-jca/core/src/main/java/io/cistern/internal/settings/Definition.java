@@ -2,6 +2,7 @@ package io.cistern.internal.settings;
 
 import static java.util.Objects.requireNonNull;
 
+import java.time.temporal.ChronoUnit;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
@@ -20,6 +21,18 @@ public record Definition(String name, Class<?> type, Setting setting) {
                     m.getName(), m.getReturnType(), requireNonNull(m.getAnnotation(Setting.class))))
         .sorted(Comparator.comparing(Definition::name))
         .toList();
+  }
+
+  /**
+   * Returns the unit of a time, or null for any other setting. A {@code long} is milliseconds. A
+   * timeout that is an {@code int} is seconds, as in JDBC.
+   */
+  public @Nullable ChronoUnit unit() {
+    if (type == long.class) {
+      return ChronoUnit.MILLIS;
+    }
+    boolean whole = type == int.class || type == Integer.class;
+    return whole && name.endsWith("Timeout") ? ChronoUnit.SECONDS : null;
   }
 
   /** Returns the value that the text stands for, or the default if there is no text. */

@@ -41,7 +41,14 @@ final class PropertiesReader {
     properties.stringPropertyNames().forEach(name -> all.put(name, properties.getProperty(name)));
     // Numbers and flags that were put as objects are not among the string properties.
     properties.forEach((name, value) -> all.put(name.toString(), value));
-    return all.entrySet().stream().map(entry -> tidy(entry.getKey(), entry.getValue())).toList();
+    boolean literal = properties instanceof LiteralProperties;
+    return all.entrySet().stream()
+        .map(
+            entry ->
+                literal
+                    ? Map.entry(entry.getKey(), entry.getValue().toString())
+                    : tidy(entry.getKey(), entry.getValue()))
+        .toList();
   }
 
   /** Reads a properties file. A name that the file repeats is listed each time. */

@@ -2,6 +2,7 @@ package io.cistern.jdbc.internal;
 
 import static java.util.Objects.requireNonNull;
 
+import io.cistern.PoolMonitor;
 import io.cistern.SettingsException;
 import io.cistern.jdbc.KeyedDataSource;
 import io.cistern.jdbc.internal.config.JdbcKey;
@@ -46,6 +47,11 @@ public abstract class AbstractKeyedDataSource implements KeyedDataSource, PlainD
   public final DataSource forKey(String key) {
     JdbcPool pool = pool();
     return new Tenant(pool.tenantKey(requireNonNull(key, "key")));
+  }
+
+  @Override
+  public final PoolMonitor monitor() {
+    return pool().managed().monitor();
   }
 
   private Connection connectAs(

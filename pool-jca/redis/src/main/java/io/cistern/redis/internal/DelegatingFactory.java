@@ -1,5 +1,6 @@
 package io.cistern.redis.internal;
 
+import io.cistern.PoolMonitor;
 import io.cistern.redis.RedisConnectionFactory;
 import io.cistern.redis.RedisSerializer;
 import io.cistern.redis.RedisTemplate;
@@ -22,6 +23,11 @@ public interface DelegatingFactory extends RedisConnectionFactory {
   default <T extends StatefulConnection<?, ?>> T getConnection(
       Class<T> type, RedisCodec<?, ?> codec) {
     return delegate().getConnection(type, codec);
+  }
+
+  @Override
+  default PoolMonitor monitor() {
+    return delegate().monitor();
   }
 
   @Override

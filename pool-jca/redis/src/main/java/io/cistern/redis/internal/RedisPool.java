@@ -25,8 +25,10 @@ import io.cistern.redis.internal.pubsub.Subscribers;
 import io.cistern.redis.internal.template.TemplateServices;
 import io.cistern.redis.internal.template.Transactions;
 import io.cistern.redis.internal.topology.RedisConnector;
+import io.lettuce.core.ClientOptions;
 import io.lettuce.core.cluster.api.async.RedisClusterAsyncCommands;
 import io.lettuce.core.codec.StringCodec;
+import java.util.function.Consumer;
 
 /** A running Redis pool. It puts the parts together, and is all that a host needs of them. */
 public final class RedisPool implements AutoCloseable {
@@ -35,11 +37,22 @@ public final class RedisPool implements AutoCloseable {
   private final Multiplexer multiplexer;
   private final TenantFactory factory;
 
+  /** Starts a pool with no options of Lettuce's but those that follow from the settings. */
+  public RedisPool(
+      Configuration<RedisSettings> configuration,
+      ClassLoader loader,
+      PoolRuntime runtime,
+      LettuceResources resources,
+      Transactions transactions) {
+    this(configuration, loader, runtime, resources, transactions, options -> {});
+  }
+
   /**
    * Starts a pool. No thread of Lettuce's starts before the first connect.
    *
    * @param loader finds the classes that the settings name
    * @param transactions is asked only with {@code jta=true}
+   * @param baseOptions sets Lettuce's options, before the pool sets its own
    * @throws io.cistern.SettingsException if the settings cannot be used
    */
   public RedisPool(
@@ -47,9 +60,10 @@ public final class RedisPool implements AutoCloseable {
       ClassLoader loader,
       PoolRuntime runtime,
       LettuceResources resources,
-      Transactions transactions) {
+      Transactions transactions,
+      Consumer<ClientOptions.Builder> baseOptions) {
     RedisSettings settings = configuration.values();
-    context = new PoolContext(settings, loader, runtime, resources);
+    context = new PoolContext(settings, loader, runtime, resources, baseOptions);
     ClusterTenants clusterTenants = new ClusterTenants();
     managed = startEngine(configuration, new RedisConnector(context, clusterTenants), runtime);
 
@@ -66,6 +80,7 @@ public final class RedisPool implements AutoCloseable {
             new TemplateServices(context, handles, multiplexer, subscribers, permits),
             settings.jta() ? transactions : Transactions.NONE,
             clients,
+            managed.monitor(),
             null);
 
     // Loading the default codec puts Netty's thread locals on a thread. They are removed here,

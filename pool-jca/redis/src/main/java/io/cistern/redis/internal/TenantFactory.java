@@ -2,6 +2,7 @@ package io.cistern.redis.internal;
 
 import static java.util.Objects.requireNonNull;
 
+import io.cistern.PoolMonitor;
 import io.cistern.internal.connect.Endpoints;
 import io.cistern.redis.RedisConnectionFactory;
 import io.cistern.redis.RedisSerializer;
@@ -23,6 +24,7 @@ final class TenantFactory implements RedisConnectionFactory {
   private final TemplateServices services;
   private final Transactions transactions;
   private final ApplicationClients clients;
+  private final PoolMonitor monitor;
   private final Endpoints endpoints;
   private final HandleFactory handles;
   private final @Nullable String fixedTenant;
@@ -33,10 +35,12 @@ final class TenantFactory implements RedisConnectionFactory {
       TemplateServices services,
       Transactions transactions,
       ApplicationClients clients,
+      PoolMonitor monitor,
       @Nullable String fixedTenant) {
     this.services = services;
     this.transactions = transactions;
     this.clients = clients;
+    this.monitor = monitor;
     this.fixedTenant = fixedTenant;
     endpoints = services.context().endpoints();
     handles = services.handles();
@@ -98,7 +102,12 @@ final class TenantFactory implements RedisConnectionFactory {
   @Override
   public RedisConnectionFactory forKey(String key) {
     endpoints.checkKey(requireNonNull(key, "key"));
-    return new TenantFactory(services, transactions, clients, key);
+    return new TenantFactory(services, transactions, clients, monitor, key);
+  }
+
+  @Override
+  public PoolMonitor monitor() {
+    return monitor;
   }
 
   @Override

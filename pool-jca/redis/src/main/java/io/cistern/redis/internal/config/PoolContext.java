@@ -6,10 +6,12 @@ import io.cistern.internal.settings.PoolSettings;
 import io.cistern.internal.text.Texts;
 import io.cistern.redis.internal.lettuce.LettuceOptions;
 import io.cistern.redis.internal.lettuce.LettuceResources;
+import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisConnectionException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** What every part of one running Redis pool needs. It refers to none of the parts. Thread-safe. */
@@ -19,6 +21,7 @@ public final class PoolContext {
   private final Endpoints endpoints;
   private final PoolRuntime runtime;
   private final LettuceResources resources;
+  private final Consumer<ClientOptions.Builder> baseOptions;
   private final RedisCounts counts = new RedisCounts();
   private final List<Runnable> closeActions = new CopyOnWriteArrayList<>();
   private volatile PoolSettings live;
@@ -30,7 +33,12 @@ public final class PoolContext {
    * @throws io.cistern.SettingsException if a class or a file cannot be used
    */
   public PoolContext(
-      RedisSettings settings, ClassLoader loader, PoolRuntime runtime, LettuceResources resources) {
+      RedisSettings settings,
+      ClassLoader loader,
+      PoolRuntime runtime,
+      LettuceResources resources,
+      Consumer<ClientOptions.Builder> baseOptions) {
+    this.baseOptions = baseOptions;
     this.settings = settings;
     this.runtime = runtime;
     this.resources = resources;
@@ -85,7 +93,7 @@ public final class PoolContext {
   }
 
   public LettuceOptions options() {
-    return new LettuceOptions(() -> TlsOptions.of(settings));
+    return new LettuceOptions(baseOptions, tls -> TlsOptions.addStores(settings, tls));
   }
 
   /** Runs a task that may block. */

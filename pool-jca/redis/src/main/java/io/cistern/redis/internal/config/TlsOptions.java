@@ -8,8 +8,7 @@ import java.util.Objects;
 final class TlsOptions {
   private TlsOptions() {}
 
-  static SslOptions.Builder of(RedisSettings settings) {
-    SslOptions.Builder tls = SslOptions.builder();
+  static SslOptions.Builder addStores(RedisSettings settings, SslOptions.Builder tls) {
     String trustStore = settings.trustStore();
     if (trustStore != null && trustStore.matches("(?i).*\\.(pem|crt)")) {
       tls.trustManager(new File(trustStore));

@@ -12,16 +12,20 @@ import io.lettuce.core.protocol.CommandWrapper;
 import io.lettuce.core.protocol.RedisCommand;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Supplier;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 
 /** Makes Lettuce's options for a pool. Reconnecting is off, since it would send commands twice. */
 public final class LettuceOptions {
   private static final TimeoutOptions TIMEOUTS =
       TimeoutOptions.builder().timeoutSource(new BorrowersTimeout()).build();
 
-  private final Supplier<SslOptions.Builder> tls;
+  private final Consumer<ClientOptions.Builder> baseOptions;
+  private final UnaryOperator<SslOptions.Builder> tls;
 
-  public LettuceOptions(Supplier<SslOptions.Builder> tls) {
+  public LettuceOptions(
+      Consumer<ClientOptions.Builder> baseOptions, UnaryOperator<SslOptions.Builder> tls) {
+    this.baseOptions = baseOptions;
     this.tls = tls;
   }
 
@@ -31,6 +35,8 @@ public final class LettuceOptions {
   }
 
   private ClientOptions.Builder common(ClientOptions.Builder options, Duration connectTimeout) {
+    baseOptions.accept(options);
+    SslOptions.Builder baseTls = options.build().getSslOptions().mutate();
     return options
         .autoReconnect(false)
         .disconnectedBehavior(DisconnectedBehavior.REJECT_COMMANDS)
@@ -38,7 +44,7 @@ public final class LettuceOptions {
         .decodeBufferPolicy(Buffers.REPLIES)
         .socketOptions(
             SocketOptions.builder().connectTimeout(connectTimeout).keepAlive(true).build())
-        .sslOptions(tls.get().handshakeTimeout(connectTimeout).build());
+        .sslOptions(tls.apply(baseTls).handshakeTimeout(connectTimeout).build());
   }
 
   public ClientOptions pooled(Duration connectTimeout) {

@@ -1,0 +1,26 @@
+package io.cistern.internal.management;
+
+import static java.util.Objects.requireNonNull;
+
+import io.cistern.MetricsListener;
+import io.cistern.PoolMonitor;
+import io.cistern.internal.engine.KeyedPool;
+import io.cistern.mbeans.PoolMXBean;
+
+/** Shows a running pool to metrics libraries. */
+record Monitor(String uniqueName, PoolMXBean mbean, KeyedPool<?, ?> engine) implements PoolMonitor {
+  @Override
+  public void addListener(MetricsListener listener) {
+    engine.addMetricsListener(requireNonNull(listener, "listener"));
+  }
+
+  @Override
+  public void removeListener(MetricsListener listener) {
+    engine.removeMetricsListener(listener);
+  }
+
+  @Override
+  public String toString() {
+    return "PoolMonitor[" + uniqueName + "]";
+  }
+}

@@ -1,0 +1,133 @@
+package io.cistern.micrometer;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.cistern.MetricsListener;
+import io.cistern.PoolMonitor;
+import io.cistern.mbeans.PoolMXBean;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.Meter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.Timer;
+import io.micrometer.core.instrument.binder.MeterBinder;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.ToDoubleFunction;
+
+/**
+ * Publishes one pool's meters, named {@code cistern.connections.*} and tagged with {@code pool} and
+ * {@code kind}. The meters are removed when the pool or this binder closes. Thread-safe.
+ */
+public final class CisternMetrics implements MeterBinder, AutoCloseable {
+  private static final String PREFIX = "cistern.connections";
+
+  private final PoolMonitor pool;
+  private final Tags tags;
+  private final Map<MeterRegistry, Meters> bound = new ConcurrentHashMap<>();
+
+  /** Tags the meters with the pool's {@linkplain PoolMonitor#uniqueName unique name}. */
+  public CisternMetrics(PoolMonitor pool) {
+    this(pool, pool.uniqueName());
+  }
+
+  /** Tags the meters with a name, which no other pool of this kind in the registry may have. */
+  public CisternMetrics(PoolMonitor pool, String name) {
+    this.pool = pool;
+    tags = Tags.of("pool", name, "kind", pool.mbean().getKind().toLowerCase(Locale.ROOT));
+  }
+
+  /** Registers the meters. A second call with the same registry does nothing. */
+  @Override
+  public synchronized void bindTo(MeterRegistry registry) {
+    if (!bound.containsKey(registry)) {
+      Meters meters = new Meters(registry);
+      bound.put(registry, meters);
+      pool.addListener(meters);
+    }
+  }
+
+  /** Removes the meters, and lets the pool stop timing. The pool stays open. */
+  @Override
+  public synchronized void close() {
+    bound.values().forEach(Meters::remove);
+  }
+
+  private final class Meters implements MetricsListener {
+    private final MeterRegistry registry;
+    private final List<Meter> all = new ArrayList<>();
+    private final Timer acquire;
+    private final Timer usage;
+    private final Timer creation;
+    private final Counter timeouts;
+
+    Meters(MeterRegistry registry) {
+      this.registry = registry;
+      gauge("", "Connections that are open, opening or closing", PoolMXBean::getNumTotal);
+      gauge(".active", "Connections that are borrowed", PoolMXBean::getNumActive);
+      gauge(".idle", "Connections that are open and not borrowed", PoolMXBean::getNumIdle);
+      gauge(".pending", "Borrowers that wait for a connection", PoolMXBean::getNumWaiters);
+      gauge(".max", "The cap on connections; negative for none", PoolMXBean::getMaxTotal);
+      gauge(".min", "Idle connections to keep ready", PoolMXBean::getMinIdle);
+      gauge(".keys", "Live keys, such as tenants", PoolMXBean::getNumKeys);
+      acquire = timer(".acquire", "How long borrowers waited for a connection");
+      usage = timer(".usage", "How long borrowers held a connection");
+      creation = timer(".creation", "How long opening a connection took");
+      timeouts =
+          Counter.builder(PREFIX + ".timeout")
+              .description("Borrows that ran out of time or found the pool full")
+              .tags(tags)
+              .register(registry);
+      all.addAll(List.of(acquire, usage, creation, timeouts));
+    }
+
+    @Override
+    public void borrowed(long waitedNanos) {
+      acquire.record(waitedNanos, NANOSECONDS);
+    }
+
+    @Override
+    public void timedOut() {
+      timeouts.increment();
+    }
+
+    @Override
+    public void returned(long heldNanos) {
+      usage.record(heldNanos, NANOSECONDS);
+    }
+
+    @Override
+    public void connected(long tookNanos) {
+      creation.record(tookNanos, NANOSECONDS);
+    }
+
+    @Override
+    public void poolClosed() {
+      remove();
+    }
+
+    void remove() {
+      if (bound.remove(registry, this)) {
+        pool.removeListener(this);
+        all.forEach(registry::remove);
+      }
+    }
+
+    private void gauge(String suffix, String description, ToDoubleFunction<PoolMXBean> value) {
+      all.add(
+          Gauge.builder(PREFIX + suffix, pool.mbean(), value)
+              .description(description)
+              .tags(tags)
+              .strongReference(true)
+              .register(registry));
+    }
+
+    private Timer timer(String suffix, String description) {
+      return Timer.builder(PREFIX + suffix).description(description).tags(tags).register(registry);
+    }
+  }
+}

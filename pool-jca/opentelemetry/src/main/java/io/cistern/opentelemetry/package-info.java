@@ -1,0 +1,5 @@
+/** A pool's metrics for OpenTelemetry. */
+@NullMarked
+package io.cistern.opentelemetry;
+
+import org.jspecify.annotations.NullMarked;
