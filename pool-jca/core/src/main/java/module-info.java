@@ -3,6 +3,7 @@
 module io.cistern.core {
   requires transitive io.cistern.mbeans;
   requires static com.google.errorprone.annotations;
+  requires static java.naming;
   requires static jdk.jfr;
   requires static org.jspecify;
 
@@ -11,6 +12,9 @@ module io.cistern.core {
       io.cistern.jdbc,
       io.cistern.redis;
   exports io.cistern.internal.engine to
+      io.cistern.jdbc,
+      io.cistern.redis;
+  exports io.cistern.internal.jndi to
       io.cistern.jdbc,
       io.cistern.redis;
   exports io.cistern.internal.management to

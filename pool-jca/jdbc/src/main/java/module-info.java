@@ -6,6 +6,7 @@
 module io.cistern.jdbc {
   requires transitive io.cistern.core;
   requires transitive java.sql;
+  requires static transitive java.naming;
   requires static io.cistern.codegen;
   requires static org.jspecify;
 

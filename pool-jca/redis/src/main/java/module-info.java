@@ -14,8 +14,9 @@ module io.cistern.redis {
   requires io.netty.resolver.dns;
   requires jdk.net;
 
-  // These modules are needed only to compile, or only for JSON.
+  // These modules are needed only to compile, or only for JSON or JNDI.
   requires static io.cistern.codegen;
+  requires static transitive java.naming;
   requires static jakarta.json.bind;
   requires static org.jspecify;
 

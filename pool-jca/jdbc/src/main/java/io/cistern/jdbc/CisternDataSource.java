@@ -10,12 +10,15 @@ import io.cistern.internal.text.Texts;
 import io.cistern.jdbc.internal.AbstractKeyedDataSource;
 import io.cistern.jdbc.internal.JdbcPool;
 import io.cistern.jdbc.internal.PlainDataSource;
+import io.cistern.jdbc.internal.ServerPools;
 import io.cistern.jdbc.internal.config.JdbcKey;
 import io.cistern.jdbc.internal.config.JdbcSettings;
 import java.io.PrintWriter;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
+import java.time.Duration;
+import java.util.Collection;
 import java.util.Objects;
 import java.util.Properties;
 import java.util.logging.Logger;
@@ -38,7 +41,8 @@ public final class CisternDataSource extends DataSourceSettings
           Thread.currentThread().getContextClassLoader(), CisternDataSource.class.getClassLoader());
   private final LazyStart<JdbcPool> pool =
       new LazyStart<>(
-          this::start, () -> new IllegalStateException(Texts.nameOf(getPoolName()) + " is closed"));
+          this::newPool,
+          () -> new IllegalStateException(Texts.nameOf(getPoolName()) + " is closed"));
   private final AbstractKeyedDataSource keyed =
       new AbstractKeyedDataSource() {
         @Override
@@ -52,8 +56,15 @@ public final class CisternDataSource extends DataSourceSettings
         }
       };
 
-  /** Makes a pool that is configured through its setters. */
-  public CisternDataSource() {}
+  /**
+   * Makes a pool that is configured through its setters.
+   *
+   * @throws IllegalStateException if an application server makes it for a {@code
+   *     DataSourceDefinition}, or as the driver of a pool of its own
+   */
+  public CisternDataSource() {
+    ServerPools.requireOtherCaller();
+  }
 
   /**
    * Starts a pool. The names may be Cistern's, DBCP's or HikariCP's, and values may hold {@code
@@ -63,6 +74,15 @@ public final class CisternDataSource extends DataSourceSettings
    */
   public CisternDataSource(Properties settings) {
     this.settings.load(settings);
+    pool.get();
+  }
+
+  /**
+   * Starts the pool now, and not at its first use. Starting again does nothing.
+   *
+   * @throws SettingsException if the settings cannot be used
+   */
+  public void start() {
     pool.get();
   }
 
@@ -89,6 +109,101 @@ public final class CisternDataSource extends DataSourceSettings
   @Override
   public PoolMonitor monitor() {
     return keyed.monitor();
+  }
+
+  /** Returns how many connections are borrowed. Before the start, none are. */
+  public int getNumActive() {
+    JdbcPool running = pool.ifStarted();
+    return running == null ? 0 : running.managed().engine().view().status().numActive();
+  }
+
+  /** Returns how many connections are idle. Before the start, none are. */
+  public int getNumIdle() {
+    JdbcPool running = pool.ifStarted();
+    return running == null ? 0 : running.managed().engine().view().status().numIdle();
+  }
+
+  /** Closes the connections that have been idle for too long, as an eviction run does. */
+  public void evict() {
+    JdbcPool running = pool.ifStarted();
+    if (running != null) {
+      running.managed().engine().evict();
+    }
+  }
+
+  /** Gives the driver a property, beside {@code connectionProperties}. Only before the start. */
+  public void addConnectionProperty(String name, String value) {
+    putConnectionProperty(name, value);
+  }
+
+  /** Takes back an {@link #addConnectionProperty}. Only before the start. */
+  public void removeConnectionProperty(String name) {
+    putConnectionProperty(name, null);
+  }
+
+  private void putConnectionProperty(String name, @Nullable String value) {
+    // A running pool refuses the change, and its message names the setting.
+    settings.put(pool.ifStarted() == null ? "dataSource." + name : "connectionProperties", value);
+  }
+
+  /** Sets {@code connectionInitSqls} to the statements. */
+  public void setConnectionInitSqls(Collection<String> statements) {
+    // A statement may end in a line comment.
+    setConnectionInitSqls(String.join("\n;\n", statements));
+  }
+
+  /** Sets {@code defaultTransactionIsolation} to one of {@link Connection}'s constants. */
+  public void setDefaultTransactionIsolation(int level) {
+    setDefaultTransactionIsolation(Integer.toString(level));
+  }
+
+  /** Returns {@code maxWaitMillis}. */
+  public Duration getMaxWaitDuration() {
+    return Duration.ofMillis(getMaxWaitMillis());
+  }
+
+  /** Sets {@code maxWaitMillis}. */
+  public void setMaxWait(Duration time) {
+    setMaxWaitMillis(time.toMillis());
+  }
+
+  /** Sets {@code maxConnLifetimeMillis}. */
+  public void setMaxConn(Duration time) {
+    setMaxConnLifetimeMillis(time.toMillis());
+  }
+
+  /** Sets {@code minEvictableIdleTimeMillis}. */
+  public void setMinEvictableIdle(Duration time) {
+    setMinEvictableIdleTimeMillis(time.toMillis());
+  }
+
+  /** Sets {@code softMinEvictableIdleTimeMillis}. */
+  public void setSoftMinEvictableIdle(Duration time) {
+    setSoftMinEvictableIdleTimeMillis(time.toMillis());
+  }
+
+  /** Sets {@code timeBetweenEvictionRunsMillis}. */
+  public void setDurationBetweenEvictionRuns(Duration time) {
+    setTimeBetweenEvictionRunsMillis(time.toMillis());
+  }
+
+  /** Sets {@code removeAbandonedTimeout}, rounded up to whole seconds. */
+  public void setRemoveAbandonedTimeout(Duration time) {
+    setRemoveAbandonedTimeout(seconds(time));
+  }
+
+  /** Sets {@code validationQueryTimeout}, rounded up to whole seconds. */
+  public void setValidationQueryTimeout(Duration time) {
+    setValidationQueryTimeout(seconds(time));
+  }
+
+  /** Sets {@code defaultQueryTimeout}, rounded up to whole seconds. */
+  public void setDefaultQueryTimeout(Duration time) {
+    setDefaultQueryTimeout(seconds(time));
+  }
+
+  private static int seconds(Duration time) {
+    return (int) Math.min(Integer.MAX_VALUE, time.plusNanos(999_999_999).toSeconds());
   }
 
   /** Returns null, since Cistern logs through {@link System.Logger}. */
@@ -127,8 +242,8 @@ public final class CisternDataSource extends DataSourceSettings
 
   /** Tells whether this data source has the type. It wraps no other data source. */
   @Override
-  public boolean isWrapperFor(Class<?> type) {
-    return type.isInstance(this);
+  public boolean isWrapperFor(@Nullable Class<?> type) {
+    return type != null && type.isInstance(this);
   }
 
   /**
@@ -137,7 +252,7 @@ public final class CisternDataSource extends DataSourceSettings
    * @throws SQLException if this data source does not have the type
    */
   @Override
-  public <T> T unwrap(Class<T> type) throws SQLException {
+  public <T> T unwrap(@Nullable Class<T> type) throws SQLException {
     return PlainDataSource.cast(this, type);
   }
 
@@ -153,6 +268,11 @@ public final class CisternDataSource extends DataSourceSettings
     }
   }
 
+  /** Tells whether {@link #close} has been called. */
+  public boolean isClosed() {
+    return pool.isClosed();
+  }
+
   @Override
   public String toString() {
     return "CisternDataSource[" + getPoolName() + "]";
@@ -164,7 +284,7 @@ public final class CisternDataSource extends DataSourceSettings
     return running == null ? null : running.managed();
   }
 
-  private JdbcPool start() {
+  private JdbcPool newPool() {
     JdbcPool started =
         new JdbcPool(settings.readConfiguration(), PoolRuntime.standalone(), loader, false);
     started.requireConnectionIfAsked();

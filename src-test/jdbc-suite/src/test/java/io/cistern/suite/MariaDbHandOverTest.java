@@ -54,6 +54,17 @@ class MariaDbHandOverTest extends HandOverContract {
   }
 
   @Test
+  void aCompoundStatementSetsUpEachSession() throws Exception {
+    start("connectionInitSql=begin not atomic set @a = 1; set @b = 2; end; set @c = @a + @b");
+    try (Connection connection = pool.getConnection()) {
+      execute(connection, "set @c = 0");
+    }
+    try (Connection connection = pool.getConnection()) {
+      assertThat(query(connection, "select @c")).isEqualTo("3");
+    }
+  }
+
+  @Test
   void aResetLeavesTheSessionExactlyAsANewOne() throws Exception {
     database.execute(
         "set global character_set_client = latin1, global character_set_results = latin1, global character_set_connection = latin1");

@@ -57,13 +57,13 @@ class ModulesTest {
       pool-mbeans      ; javax.management..
       pool-jca/codegen ; javax.annotation.processing javax.lang.model.. javax.tools \
                          com.palantir.javapoet
-      pool-jca/core    ; io.cistern.mbeans javax.management.. jdk.jfr \
+      pool-jca/core    ; io.cistern.mbeans javax.management.. javax.naming jdk.jfr \
                          com.google.errorprone.annotations..
       pool-jca/jdbc    ; io.cistern io.cistern.internal.. io.cistern.mbeans \
-                         java.sql javax.sql javax.transaction.xa
+                         java.sql javax.naming.. javax.sql javax.transaction.xa
       pool-jca/redis   ; io.cistern io.cistern.internal.. io.cistern.mbeans \
                          io.lettuce.. io.netty.. reactor.. org.reactivestreams jakarta.json.. \
-                         javax.net.ssl
+                         javax.naming.. javax.net.ssl
       pool-jca/adapter ; io.cistern io.cistern.internal.. io.cistern.mbeans io.cistern.jdbc.. \
                          io.cistern.redis.. io.lettuce.. java.sql javax.. jakarta.. \
                          org.glassfish.hk2.. org.jvnet.hk2.. javassist..

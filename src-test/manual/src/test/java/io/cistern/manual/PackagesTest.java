@@ -46,7 +46,7 @@ class PackagesTest {
       delimiter = ';',
       textBlock =
           """
-      io.cistern.internal         ; management > engine, connect > runtime, settings, stats > text
+      io.cistern.internal         ; management, jndi > engine, connect > runtime, settings, stats > text
       io.cistern.jdbc.internal    ; . > handle > session > driver > config, dialect > sql
       io.cistern.redis.internal   ; . > template > pubsub > multiplex > handle > topology \
                                     > connection > config > lettuce
@@ -99,7 +99,7 @@ class PackagesTest {
         .and()
         .haveNameNotMatching(
             ".*\\.(CisternDataSource|DataSourceSettings|CisternRedis|RedisProperties"
-                + "|SettingsException)(\\$.*)?")
+                + "|CisternDataSourceFactory|CisternRedisFactory|SettingsException)(\\$.*)?")
         .should()
         .dependOnClassesThat()
         .resideInAPackage("io.cistern..internal..")

@@ -22,7 +22,7 @@ public final class LazyStart<T> {
   private final ReentrantLock lock = new ReentrantLock();
 
   private volatile @Nullable T service;
-  private boolean closed;
+  private volatile boolean closed;
 
   /**
    * Starts nothing yet.
@@ -42,6 +42,10 @@ public final class LazyStart<T> {
 
   public @Nullable T ifStarted() {
     return service;
+  }
+
+  public boolean isClosed() {
+    return closed;
   }
 
   /** Forbids a later start. The first call returns the service, if any, for the caller to stop. */

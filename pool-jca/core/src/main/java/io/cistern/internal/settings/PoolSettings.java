@@ -2,6 +2,7 @@ package io.cistern.internal.settings;
 
 import static io.cistern.internal.settings.Conversion.BLOCK_IF_TRUE;
 import static io.cistern.internal.settings.Conversion.MILLIS_TO_SECONDS;
+import static io.cistern.internal.settings.Conversion.SECONDS_TO_MILLIS;
 import static io.cistern.internal.settings.Conversion.ZERO_IS_NEVER;
 
 import io.cistern.internal.settings.Setting.Alias;
@@ -173,10 +174,14 @@ public interface PoolSettings {
   @Setting(
       fallback = "500",
       min = 0,
+      aliases = @Alias("validationInterval"),
       doc = "A connection that has been idle for longer is validated before it is lent.")
   long validateAfterIdleMillis();
 
-  @Setting(fallback = "false", doc = "Validates each new connection.")
+  @Setting(
+      fallback = "false",
+      aliases = @Alias("testOnConnect"),
+      doc = "Validates each new connection.")
   boolean testOnCreate();
 
   @Setting(fallback = "false", doc = "Validates before every borrow, however short the idle time.")
@@ -229,7 +234,7 @@ public interface PoolSettings {
   @Setting(
       fallback = "1800000",
       live = true,
-      aliases = @Alias("maxLifetime"),
+      aliases = {@Alias("maxLifetime"), @Alias("maxAge")},
       doc =
           "A connection is replaced at a random age between 90% and 100% of this, never while borrowed. Zero or negative for never.")
   long maxConnLifetimeMillis();
@@ -237,7 +242,10 @@ public interface PoolSettings {
   @Setting(
       fallback = "300000",
       live = true,
-      aliases = @Alias("leakDetectionThreshold"),
+      aliases = {
+        @Alias("leakDetectionThreshold"),
+        @Alias(value = "suspectTimeout", as = SECONDS_TO_MILLIS)
+      },
       doc =
           "A connection that is held for this long is reported, with its holder. Zero or negative for never.")
   long leakThresholdMillis();
@@ -262,10 +270,9 @@ public interface PoolSettings {
 
   @Setting(
       fallback = "300",
-      min = 1,
       live = true,
       doc =
-          "Seconds without a statement after which a borrowed connection counts as abandoned, unless it is in a JTA transaction.")
+          "Seconds without a statement after which a borrowed connection counts as abandoned, unless it is in a JTA transaction. Zero or negative for never.")
   int removeAbandonedTimeout();
 
   @Setting(

@@ -4,6 +4,9 @@ import java.lang.annotation.ElementType;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
+import java.util.List;
+import java.util.Map;
+import java.util.function.UnaryOperator;
 
 /**
  * Defines a setting. The method's name and type are the setting's; the beans, the descriptor and
@@ -46,5 +49,12 @@ public @interface Setting {
   @Target(ElementType.TYPE)
   @interface Ignored {
     String[] value();
+  }
+
+  /** Names a class that rewrites the given settings before they are read one by one. */
+  @Retention(RetentionPolicy.RUNTIME)
+  @Target(ElementType.TYPE)
+  @interface RewrittenBy {
+    Class<? extends UnaryOperator<List<Map.Entry<String, String>>>> value();
   }
 }

@@ -45,14 +45,17 @@ final class SettingNames {
           "schema",
           "transactionisolation",
           "url",
+          "user",
           "username");
 
   private final List<Definition> definitions;
+  private final Setting.@Nullable RewrittenBy rewriter;
   private final Map<String, KnownName> knownNames = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
   private final Set<String> ignored = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
 
   SettingNames(Class<? extends PoolSettings> type) {
     definitions = Definition.allOf(type);
+    rewriter = type.getAnnotation(Setting.RewrittenBy.class);
     for (Definition definition : definitions) {
       knownNames.put(definition.name(), new KnownName(definition, Conversion.SAME));
       for (Setting.Alias alias : definition.setting().aliases()) {
@@ -75,6 +78,16 @@ final class SettingNames {
     return lookUp(name).definition();
   }
 
+  boolean isKnown(String name) {
+    return knownNames.containsKey(name) || isIgnored(name) || entryName(name) != null;
+  }
+
+  /** Whether a name is one of a setting's names. */
+  boolean means(String name, String setting) {
+    KnownName known = knownNames.get(name);
+    return known != null && known.definition().name().equals(setting);
+  }
+
   boolean isIgnored(String name) {
     return ignored.contains(name);
   }
@@ -84,12 +97,22 @@ final class SettingNames {
    * they are.
    */
   Map<String, String> translate(List<Map.Entry<String, String>> given) {
-    return translate(given, false);
+    return translate(rewritten(given), false);
   }
 
   /** Translates the entries of a file, which come in the order of its lines. */
   Map<String, String> translateFile(List<Map.Entry<String, String>> lines) {
-    return translate(lines, true);
+    return translate(rewritten(lines), true);
+  }
+
+  private List<Map.Entry<String, String>> rewritten(List<Map.Entry<String, String>> given) {
+    try {
+      return rewriter == null
+          ? given
+          : rewriter.value().getConstructor().newInstance().apply(given);
+    } catch (ReflectiveOperationException e) {
+      throw new IllegalStateException(e);
+    }
   }
 
   private Map<String, String> translate(
@@ -206,16 +229,20 @@ final class SettingNames {
   private KnownName lookUp(String name) {
     KnownName known = knownNames.get(name);
     if (known == null) {
-      String meant = meantAs(name);
-      String nearest = meant != null ? meant : nearest(name);
-      boolean alike =
-          meant != null || distance(name, nearest) <= Math.max(name.length(), nearest.length()) / 2;
-      throw new IllegalArgumentException(
-          "there is no setting "
-              + Texts.quote(name)
-              + (alike ? ". Did you mean " + nearest + "?" : ""));
+      throw new IllegalArgumentException(noSuchSetting(name));
     }
     return known;
+  }
+
+  /** Says that a name is not known, and which name may have been meant. */
+  String noSuchSetting(String name) {
+    String meant = meantAs(name);
+    String nearest = meant != null ? meant : nearest(name);
+    boolean alike =
+        meant != null || distance(name, nearest) <= Math.max(name.length(), nearest.length()) / 2;
+    return "there is no setting "
+        + Texts.quote(name)
+        + (alike ? ". Did you mean " + nearest + "?" : "");
   }
 
   private String nearest(String name) {

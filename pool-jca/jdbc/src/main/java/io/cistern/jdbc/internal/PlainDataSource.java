@@ -32,17 +32,20 @@ public interface PlainDataSource extends DataSource {
   }
 
   @Override
-  default boolean isWrapperFor(Class<?> type) {
-    return type.isInstance(this);
+  default boolean isWrapperFor(@Nullable Class<?> type) {
+    return type != null && type.isInstance(this);
   }
 
   @Override
-  default <T> T unwrap(Class<T> type) throws SQLException {
+  default <T> T unwrap(@Nullable Class<T> type) throws SQLException {
     return cast(this, type);
   }
 
   /** Unwraps a data source that wraps no other. */
-  static <T> T cast(DataSource source, Class<T> type) throws SQLException {
+  static <T> T cast(DataSource source, @Nullable Class<T> type) throws SQLException {
+    if (type == null) {
+      throw new SQLException("unwrap needs a type, but was given null");
+    }
     if (!type.isInstance(source)) {
       throw new SQLException("This data source is no " + type.getName());
     }

@@ -14,15 +14,30 @@ import org.jspecify.annotations.Nullable;
 
 /** The settings of a JDBC pool. */
 @Setting.Ignored({
+  "abandonWhenPercentageFull",
   "accessToUnderlyingConnectionAllowed",
+  "alternateUsernameAllowed",
   "autoCommitOnReturn",
   "cacheState",
+  "commitOnReturn",
   "connectionFactoryClassName",
   "enableAutoCommitOnReturn",
+  "fairQueue",
   "fastFailValidation",
+  "ignoreExceptionOnPreLoad",
   "isolateInternalQueries",
-  "rollbackOnReturn"
+  "jdbcInterceptors",
+  "logValidationErrors",
+  "object_name",
+  "propagateInterruptState",
+  "rollbackOnReturn",
+  "useDisposableConnectionFacade",
+  "useEquals",
+  "useLock",
+  "useStatementFacade",
+  "validatorClassName"
 })
+@Setting.RewrittenBy(TomcatJdbcSettings.class)
 public interface JdbcSettings extends PoolSettings {
   @Override
   @Setting(fallback = "jdbc", doc = "The name in MBeans, logs and errors.")
@@ -83,9 +98,9 @@ public interface JdbcSettings extends PoolSettings {
   @Nullable Integer defaultQueryTimeout();
 
   @Setting(
-      aliases = {@Alias("initConnectionSqls"), @Alias("connectionInitSql")},
+      aliases = {@Alias("initConnectionSqls"), @Alias("connectionInitSql"), @Alias("initSQL")},
       doc =
-          "Statements, separated by semicolons, that run on each new connection and after each session reset.")
+          "Statements, separated by semicolons, that run on each new connection and after each session reset. A compound statement, such as `BEGIN … END`, is sent whole.")
   @Nullable String connectionInitSqls();
 
   @Setting(

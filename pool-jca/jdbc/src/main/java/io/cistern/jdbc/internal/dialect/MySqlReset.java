@@ -2,7 +2,7 @@ package io.cistern.jdbc.internal.dialect;
 
 import io.cistern.jdbc.internal.sql.Effect;
 import io.cistern.jdbc.internal.sql.SqlClassifier;
-import io.cistern.jdbc.internal.sql.SqlLexer;
+import io.cistern.jdbc.internal.sql.SqlScript;
 import java.math.BigDecimal;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
@@ -99,7 +99,7 @@ final class MySqlReset {
   /** The server runs {@code init_connect} only at a login, and only settings can be read back. */
   private static boolean setsOnlySettings(String initConnect) {
     int state = Effect.SESSION | Effect.LASTING | Effect.PROCEDURE;
-    return SqlLexer.split(initConnect, MySqlDialect.SYNTAX).stream()
+    return SqlScript.split(initConnect, MySqlDialect.SYNTAX).stream()
         .allMatch(
             sql ->
                 (SqlClassifier.classify(sql, MySqlDialect.SYNTAX) & state) == 0

@@ -3,7 +3,7 @@ package io.cistern.jdbc.internal.session;
 import io.cistern.jdbc.internal.dialect.Sql;
 import io.cistern.jdbc.internal.sql.Effect;
 import io.cistern.jdbc.internal.sql.SqlClassifier;
-import io.cistern.jdbc.internal.sql.SqlLexer;
+import io.cistern.jdbc.internal.sql.SqlScript;
 import io.cistern.jdbc.internal.sql.StoredCode;
 import io.cistern.jdbc.internal.sql.Syntax;
 import java.sql.Connection;
@@ -17,7 +17,7 @@ final class InitSql {
 
   InitSql(String script, Syntax syntax) {
     this.syntax = syntax;
-    statements = SqlLexer.split(script, syntax);
+    statements = SqlScript.split(script, syntax);
   }
 
   boolean isEmpty() {

@@ -1,7 +1,5 @@
 package io.cistern.jdbc.internal.sql;
 
-import java.util.ArrayList;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,26 +42,9 @@ public final class SqlLexer {
     this.reading = reading;
   }
 
-  /** Splits a script at the semicolons between its statements. */
-  public static List<String> split(String script, Syntax syntax) {
-    List<String> statements = new ArrayList<>();
-    SqlLexer lexer = new SqlLexer(script, syntax, 0);
-    int start = 0;
-    Token token;
-    boolean empty = true;
-    do {
-      token = lexer.next();
-      boolean ends = token == Token.SEMICOLON || token == Token.END_OF_TEXT;
-      if (ends && !empty) {
-        statements.add(
-            script
-                .substring(start, token == Token.SEMICOLON ? lexer.at - 1 : script.length())
-                .strip());
-      }
-      start = ends ? lexer.at : start;
-      empty = ends;
-    } while (token != Token.END_OF_TEXT);
-    return statements;
+  /** The index that follows the last token. */
+  int position() {
+    return at;
   }
 
   /** The readings that would have split the text so far differently. */

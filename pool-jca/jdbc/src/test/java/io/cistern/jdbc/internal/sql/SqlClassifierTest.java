@@ -398,12 +398,4 @@ class SqlClassifierTest {
     assertThat(classify(sql, Family.POSTGRESQL) & (Effect.WRITE | Effect.UNCOUNTED_WRITE))
         .isEqualTo((writes ? Effect.WRITE : 0) | (uncounted ? Effect.UNCOUNTED_WRITE : 0));
   }
-
-  @Test
-  void aScriptIsSplitOnlyBetweenItsStatements() {
-    assertThat(
-            SqlLexer.split(
-                " set a = ';' ;; do $$ begin x; end $$; -- end", Family.POSTGRESQL.syntax))
-        .containsExactly("set a = ';'", "do $$ begin x; end $$");
-  }
 }
