@@ -48,7 +48,7 @@ final class BlockingBorrow<K, C> {
     try {
       join(key, waiter);
       while (stays(waiter)) {
-        LockSupport.parkNanos(state, Math.min(timeLeft(waiter), waiter.nextLook));
+        LockSupport.parkNanos(state, timeToSleep(waiter));
         wokenUp(waiter);
       }
       return leave(waiter);
@@ -69,7 +69,7 @@ final class BlockingBorrow<K, C> {
   boolean stays(Waiter<C> waiter) {
     if (waiter.isWaiting()) {
       boolean late = timeLeft(waiter) <= 0;
-      if (late || waiter.thread.isInterrupted()) {
+      if (late || waiter.isInterrupted()) {
         endWait(waiter, late ? Kind.TIMEOUT : Kind.INTERRUPTED);
       }
     }
@@ -92,13 +92,17 @@ final class BlockingBorrow<K, C> {
       throw failure.toException(state.name, waiter.maxWait);
     }
     state.listener.waited(slot.subPool.label(), waited, true);
-    if (waiter.thread.isInterrupted()) {
+    if (waiter.isInterrupted()) {
       passOn(slot);
       throw failure(Kind.INTERRUPTED, slot.subPool.label()).toException(state.name, 0);
     }
     state.statistics.waits.record(waited, 1);
     slot.beginLease(waited);
     return slot;
+  }
+
+  long timeToSleep(Waiter<C> waiter) {
+    return Math.min(timeLeft(waiter), waiter.nextLook);
   }
 
   private long timeLeft(Waiter<C> waiter) {

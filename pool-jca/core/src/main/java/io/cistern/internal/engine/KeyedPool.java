@@ -13,6 +13,8 @@ import io.cistern.internal.stats.Statistics;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ScheduledExecutorService;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -128,6 +130,17 @@ public final class KeyedPool<K, C> implements RunningPool {
   /** Borrows within a time of the caller's choice. */
   public Slot<C> borrow(K key, Duration maxWait) throws BorrowException {
     return blockingBorrow.await(key, maxWait.toNanos());
+  }
+
+  /**
+   * Borrows without holding a thread, in turn with the blocking borrows. The future fails with a
+   * {@link BorrowException}, and cancelling it ends the wait.
+   *
+   * @param timer keeps the deadline, and completes the future of a borrow that has had to wait
+   */
+  public CompletableFuture<Slot<C>> borrowAsync(
+      K key, Duration maxWait, ScheduledExecutorService timer) {
+    return new AsyncBorrow<>(state, blockingBorrow, maxWait.toNanos(), timer).start(key);
   }
 
   /** Borrows an idle connection if that takes no waiting, and otherwise returns null. */

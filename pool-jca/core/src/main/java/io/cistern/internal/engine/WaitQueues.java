@@ -73,7 +73,7 @@ final class WaitQueues<C> {
             subPool.backoff.failure(),
             withCounts ? counts(subPool, queueFull) : null,
             queueFull);
-    if (waiter.thread != Thread.currentThread()) {
+    if (waiter.needsWaking()) {
       state.lock.afterUnlock(waiter::wake);
     }
     waiter.failure = failure;

@@ -8,7 +8,7 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** A borrower in a key's queue. Its outcome is set once, under the pool's lock. */
-final class Waiter<C> extends NodeList.Node {
+sealed class Waiter<C> extends NodeList.Node permits AsyncBorrow {
   final Thread thread = Thread.currentThread();
   final long since;
   final long maxWait;
@@ -23,11 +23,11 @@ final class Waiter<C> extends NodeList.Node {
   @GuardedBy(HELD)
   long lease;
 
-  // Only the waiter's own thread writes these fields.
+  // Only the waiter's own steps write these fields.
   @Nullable SubPool<?, C> subPool;
 
   /** How long the waiter parks before it looks at the pool again by itself. */
-  long nextLook = Limits.NEVER;
+  volatile long nextLook = Limits.NEVER;
 
   Waiter(long since, long maxWait) {
     this.since = since;
@@ -42,8 +42,17 @@ final class Waiter<C> extends NodeList.Node {
     return slot == null && failure == null;
   }
 
+  boolean isInterrupted() {
+    return thread.isInterrupted();
+  }
+
+  /** A thread that ends its own wait is awake already. */
+  boolean needsWaking() {
+    return thread != Thread.currentThread();
+  }
+
   void wake() {
-    if (thread != Thread.currentThread()) {
+    if (needsWaking()) {
       LockSupport.unpark(thread);
     }
   }
