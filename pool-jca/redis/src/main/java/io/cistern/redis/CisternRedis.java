@@ -9,6 +9,7 @@ import io.cistern.internal.text.Texts;
 import io.cistern.redis.internal.RedisPool;
 import io.cistern.redis.internal.config.RedisSettings;
 import io.cistern.redis.internal.lettuce.LettuceResources;
+import io.cistern.redis.internal.lettuce.LettuceVersions;
 import io.cistern.redis.internal.template.Transactions;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
@@ -17,6 +18,7 @@ import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.codec.RedisCodec;
 import java.util.Properties;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -43,8 +45,13 @@ public final class CisternRedis extends RedisProperties
 
   private record Running(RedisPool pool, LettuceResources resources) {}
 
-  /** Makes a pool that is configured through its setters, and starts nothing yet. */
+  /**
+   * Makes a pool that is configured through its setters, and starts nothing yet.
+   *
+   * @throws IllegalStateException if the class path has a Lettuce before 7.5
+   */
   public CisternRedis() {
+    LettuceVersions.requireSupported();
     baseOptions = options -> {};
   }
 
@@ -68,6 +75,7 @@ public final class CisternRedis extends RedisProperties
    */
   public CisternRedis(Properties settings, Consumer<ClientOptions.Builder> baseOptions) {
     this.baseOptions = baseOptions;
+    LettuceVersions.requireSupported();
     this.settings.load(settings);
     running.get();
   }
@@ -106,6 +114,12 @@ public final class CisternRedis extends RedisProperties
   public <T extends StatefulConnection<?, ?>> T getConnection(
       Class<T> type, RedisCodec<?, ?> codec) {
     return factory().getConnection(type, codec);
+  }
+
+  @Override
+  public <T extends StatefulConnection<?, ?>> CompletableFuture<T> getConnectionAsync(
+      Class<T> type, RedisCodec<?, ?> codec) {
+    return factory().getConnectionAsync(type, codec);
   }
 
   @Override

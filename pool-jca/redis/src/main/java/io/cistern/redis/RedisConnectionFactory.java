@@ -6,6 +6,7 @@ import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.codec.RedisCodec;
 import io.lettuce.core.codec.StringCodec;
+import java.util.concurrent.CompletableFuture;
 
 /**
  * Lends Lettuce connections, from one pool for each type of connection. Closing a connection gives
@@ -55,6 +56,32 @@ public interface RedisConnectionFactory {
    * codecs share the type's pool.
    */
   <T extends StatefulConnection<?, ?>> T getConnection(Class<T> type, RedisCodec<?, ?> codec);
+
+  /**
+   * Borrows a standalone connection for UTF-8 strings, as {@link #getConnectionAsync(Class,
+   * RedisCodec)} does.
+   */
+  @SuppressWarnings("unchecked")
+  default CompletableFuture<StatefulRedisConnection<String, String>> getConnectionAsync() {
+    return getConnectionAsync(
+        (Class<StatefulRedisConnection<String, String>>) (Class<?>) StatefulRedisConnection.class,
+        StringCodec.UTF8);
+  }
+
+  /**
+   * Borrows without blocking a thread, in one queue with the borrowers that block. The future fails
+   * with {@link io.lettuce.core.RedisConnectionException} where {@link #getConnection(Class)} would
+   * throw it. Cancelling the future, or completing it as {@code orTimeout} does, ends the wait and
+   * loses no connection. What is chained to the future may run on one of Lettuce's threads, and
+   * must not wait.
+   *
+   * @throws IllegalArgumentException if there is no pool of the type
+   */
+  default <T extends StatefulConnection<?, ?>> CompletableFuture<T> getConnectionAsync(
+      Class<T> type, RedisCodec<?, ?> codec) {
+    // The default keeps an application's older implementation of this interface compiling.
+    throw new UnsupportedOperationException(getClass().getName() + " has only blocking borrows");
+  }
 
   /**
    * Returns a client for this factory's URL, which runs on the pool's threads and ends with the

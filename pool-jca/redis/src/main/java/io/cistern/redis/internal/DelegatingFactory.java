@@ -8,6 +8,7 @@ import io.lettuce.core.RedisClient;
 import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.codec.RedisCodec;
+import java.util.concurrent.CompletableFuture;
 
 /** A factory for a host that must find its pool anew at each call, as a server does. */
 public interface DelegatingFactory extends RedisConnectionFactory {
@@ -28,6 +29,12 @@ public interface DelegatingFactory extends RedisConnectionFactory {
   @Override
   default PoolMonitor monitor() {
     return delegate().monitor();
+  }
+
+  @Override
+  default <T extends StatefulConnection<?, ?>> CompletableFuture<T> getConnectionAsync(
+      Class<T> type, RedisCodec<?, ?> codec) {
+    return delegate().getConnectionAsync(type, codec);
   }
 
   @Override

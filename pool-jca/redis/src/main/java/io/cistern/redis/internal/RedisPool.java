@@ -67,7 +67,7 @@ public final class RedisPool implements AutoCloseable {
     ClusterTenants clusterTenants = new ClusterTenants();
     managed = startEngine(configuration, new RedisConnector(context, clusterTenants), runtime);
 
-    ConnectionSource source = new ConnectionSource(managed.engine());
+    ConnectionSource source = new ConnectionSource(context, managed.engine());
     HandleFactory handles = new HandleFactory(source, clusterTenants);
     LongLeasePermits permits = new LongLeasePermits(context);
     Subscribers subscribers = new Subscribers(context, handles, permits);

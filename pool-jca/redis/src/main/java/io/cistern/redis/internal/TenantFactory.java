@@ -10,6 +10,7 @@ import io.cistern.redis.RedisTemplate;
 import io.cistern.redis.internal.config.ConnectionType;
 import io.cistern.redis.internal.config.SubPoolKey;
 import io.cistern.redis.internal.handle.HandleFactory;
+import io.cistern.redis.internal.lettuce.Futures;
 import io.cistern.redis.internal.template.TemplateServices;
 import io.cistern.redis.internal.template.Transactions;
 import io.lettuce.core.RedisClient;
@@ -17,6 +18,7 @@ import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.codec.RedisCodec;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** A pool's factory for one tenant, or for the current tenant. It holds nothing in the pool. */
@@ -77,6 +79,15 @@ final class TenantFactory implements RedisConnectionFactory {
   public <T extends StatefulConnection<?, ?>> T getConnection(
       Class<T> type, RedisCodec<?, ?> codec) {
     return type.cast(handles.borrow(key(ConnectionType.of(type)), codec));
+  }
+
+  @Override
+  public <T extends StatefulConnection<?, ?>> CompletableFuture<T> getConnectionAsync(
+      Class<T> type, RedisCodec<?, ?> codec) {
+    return Futures.map(
+        handles.borrowAsync(key(ConnectionType.of(type)), codec, handles.deadline()),
+        type::cast,
+        StatefulConnection::close);
   }
 
   @Override

@@ -1,7 +1,7 @@
 package io.cistern.redis.internal.config;
 
 import io.cistern.Endpoint;
-import io.lettuce.core.CredentialsProvider;
+import io.cistern.redis.internal.lettuce.Logins;
 import io.lettuce.core.RedisCredentials;
 import io.lettuce.core.RedisURI;
 import java.time.Duration;
@@ -28,13 +28,12 @@ public final class RedisAddress {
         RedisUrls.hasTimeout(url)
             ? uri.getTimeout()
             : Duration.ofMillis(settings.commandTimeoutMillis());
-    RedisCredentials inUrl =
-        uri.getCredentialsProviderAsync().resolveCredentialsAsync().toCompletableFuture().join();
+    RedisCredentials inUrl = Logins.of(uri);
     credentials =
         RedisCredentials.just(
             endpoint.username() != null ? endpoint.username() : inUrl.getUsername(),
             endpoint.password() != null ? endpoint.password().toCharArray() : inUrl.getPassword());
-    uri.setCredentialsProvider(CredentialsProvider.from(() -> credentials));
+    Logins.set(uri, () -> credentials);
     uri.setTimeout(Duration.ofMillis(connectMillis));
   }
 
@@ -88,7 +87,7 @@ public final class RedisAddress {
     for (RedisURI named : uri.getSentinels()) {
       RedisURI sentinel = node(named.getHost(), named.getPort());
       sentinel.setDatabase(0);
-      sentinel.setCredentialsProvider(CredentialsProvider.from(() -> login));
+      Logins.set(sentinel, () -> login);
       sentinels.add(sentinel);
     }
     return sentinels;

@@ -6,18 +6,24 @@ import io.cistern.internal.engine.Slot;
 import io.cistern.internal.runtime.Deadline;
 import io.cistern.internal.stats.CloseReason;
 import io.cistern.internal.text.Texts;
+import io.cistern.redis.internal.config.PoolContext;
 import io.cistern.redis.internal.config.SubPoolKey;
+import io.cistern.redis.internal.lettuce.Futures;
 import io.lettuce.core.RedisCommandInterruptedException;
 import io.lettuce.core.RedisConnectionException;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 
 /** Borrows from the engine, skips dead connections, and fails with Lettuce's exceptions. */
 public final class ConnectionSource {
   private static final int MOST_DEAD_IN_A_ROW = 1000;
 
+  private final PoolContext context;
   private final KeyedPool<SubPoolKey, PooledRedisConnection> engine;
 
-  public ConnectionSource(KeyedPool<SubPoolKey, PooledRedisConnection> engine) {
+  public ConnectionSource(
+      PoolContext context, KeyedPool<SubPoolKey, PooledRedisConnection> engine) {
+    this.context = context;
     this.engine = engine;
   }
 
@@ -45,11 +51,60 @@ public final class ConnectionSource {
         }
       }
     } catch (BorrowException e) {
-      throw e.kind() == BorrowException.Kind.INTERRUPTED
-          ? new RedisCommandInterruptedException(e)
-          : new RedisConnectionException(e.getMessage(), e.getCause());
+      throw translate(e);
     }
-    throw new RedisConnectionException(
+    throw allDead();
+  }
+
+  /** Borrows before the deadline without blocking. Cancelling the future ends the wait. */
+  public CompletableFuture<Slot<PooledRedisConnection>> borrowAsync(
+      SubPoolKey key, Deadline deadline) {
+    CompletableFuture<Slot<PooledRedisConnection>> result = new CompletableFuture<>();
+    try {
+      attempt(key, deadline, result, 0);
+    } catch (RedisConnectionException closed) {
+      result.completeExceptionally(closed);
+    }
+    return result;
+  }
+
+  private void attempt(
+      SubPoolKey key,
+      Deadline deadline,
+      CompletableFuture<Slot<PooledRedisConnection>> result,
+      int dead) {
+    context.requireRunning();
+    if (dead == MOST_DEAD_IN_A_ROW) {
+      throw allDead();
+    }
+    Slot<PooledRedisConnection> idle = engine.tryBorrow(key);
+    Futures.relay(
+        idle != null
+            ? CompletableFuture.completedFuture(idle)
+            : engine.borrowAsync(
+                key, Duration.ofMillis(deadline.millisLeft() + 1), context.resources().scheduler()),
+        result,
+        slot -> {
+          if (isFit(slot)) {
+            Futures.offer(result, slot, unwanted -> unwanted.release(unwanted.lease()));
+          } else {
+            attempt(key, deadline, result, dead + 1);
+          }
+        },
+        failure ->
+            result.completeExceptionally(
+                failure instanceof BorrowException refusal ? translate(refusal) : failure));
+    context.resources().leaveThread();
+  }
+
+  private static RuntimeException translate(BorrowException failure) {
+    return failure.kind() == BorrowException.Kind.INTERRUPTED
+        ? new RedisCommandInterruptedException(failure)
+        : new RedisConnectionException(failure.getMessage(), failure.getCause());
+  }
+
+  private RedisConnectionException allDead() {
+    return new RedisConnectionException(
         Texts.nameOf(engine.name()) + ": the server closes each connection as soon as it is open");
   }
 

@@ -70,7 +70,7 @@ public abstract class ClusterHandle
     // Lettuce's own API would reach the nodes through getChannelWriter().
     return factory.key().equals(RedisAdvancedClusterReactiveCommands.factory().key())
         ? (T) reactive()
-        : made(factory);
+        : made(factory.key(), factory);
   }
 
   @Override

@@ -7,7 +7,6 @@ import io.cistern.redis.internal.connection.PooledRedisConnection;
 import io.cistern.redis.internal.lettuce.StackReserve;
 import io.lettuce.core.RedisConnectionStateListener;
 import io.lettuce.core.RedisException;
-import io.lettuce.core.api.CommandsFactory;
 import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.codec.RedisCodec;
 import io.lettuce.core.protocol.RedisCommand;
@@ -20,6 +19,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -175,16 +175,19 @@ public abstract class ConnectionHandle<C extends StatefulConnection<Object, Obje
     return (A) reactive;
   }
 
-  /** Builds an API over this handle, never over the raw connection. */
+  /**
+   * Builds an API over this handle, never over the raw connection. The parameters are not Lettuce's
+   * {@code CommandsFactory}, which the verifier would load although Lettuce 7.5 lacks it.
+   */
   @SuppressWarnings("unchecked")
-  final synchronized <H, T> T made(CommandsFactory<H, T> factory) {
+  final synchronized <H, T> T made(Object key, Function<H, T> factory) {
     if (madeByFactories == null) {
       madeByFactories = new HashMap<>();
     }
-    Object api = madeByFactories.get(factory.key());
+    Object api = madeByFactories.get(key);
     if (api == null) {
       api = LeaseCheckingProxy.overIfReactive(factory.apply((H) this), this);
-      madeByFactories.put(factory.key(), api);
+      madeByFactories.put(key, api);
     }
     return (T) api;
   }

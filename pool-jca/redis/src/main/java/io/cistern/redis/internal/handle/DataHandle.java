@@ -45,7 +45,7 @@ public abstract class DataHandle<C extends StatefulRedisConnection<Object, Objec
 
   @Override
   public final <T> T commands(CommandsFactory<StatefulRedisConnection<Object, Object>, T> factory) {
-    return made(factory);
+    return made(factory.key(), factory);
   }
 
   @Override

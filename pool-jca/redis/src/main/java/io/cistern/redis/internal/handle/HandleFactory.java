@@ -9,9 +9,11 @@ import io.cistern.redis.internal.config.SubPoolKey;
 import io.cistern.redis.internal.connection.ClusterTenants;
 import io.cistern.redis.internal.connection.ConnectionSource;
 import io.cistern.redis.internal.connection.PooledRedisConnection;
+import io.cistern.redis.internal.lettuce.Futures;
 import io.cistern.redis.internal.lettuce.LettuceResources;
 import io.lettuce.core.RedisConnectionException;
 import io.lettuce.core.codec.RedisCodec;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** Borrows connections, and wraps each in the handle of its type. */
@@ -36,6 +38,14 @@ public final class HandleFactory {
 
   public ConnectionHandle<?> borrow(SubPoolKey key, RedisCodec<?, ?> codec, Deadline deadline) {
     return wrap(key, source.borrow(key, deadline), codec);
+  }
+
+  /** Borrows without blocking. Cancelling the future ends the wait. */
+  public CompletableFuture<ConnectionHandle<?>> borrowAsync(
+      SubPoolKey key, RedisCodec<?, ?> codec, Deadline deadline) {
+    requireNonNull(codec, "codec");
+    return Futures.map(
+        source.borrowAsync(key, deadline), slot -> wrap(key, slot, codec), ConnectionHandle::close);
   }
 
   /** Borrows the type of connection that the tenant's commands go over: standalone or cluster. */

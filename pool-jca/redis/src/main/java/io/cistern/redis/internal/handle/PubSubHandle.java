@@ -38,7 +38,7 @@ public abstract class PubSubHandle extends DataHandle<StatefulRedisPubSubConnect
   @Override
   public final <T> T commands(
       PubSubCommandsFactory<StatefulRedisPubSubConnection<Object, Object>, T> factory) {
-    return made(factory);
+    return made(factory.key(), factory);
   }
 
   @Override

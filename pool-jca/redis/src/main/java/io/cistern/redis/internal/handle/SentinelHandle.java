@@ -38,6 +38,6 @@ public abstract class SentinelHandle
   @Override
   public final <T> T commands(
       CommandsFactory<StatefulRedisSentinelConnection<Object, Object>, T> factory) {
-    return made(factory);
+    return made(factory.key(), factory);
   }
 }

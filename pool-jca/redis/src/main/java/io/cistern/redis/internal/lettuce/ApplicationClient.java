@@ -1,7 +1,6 @@
 package io.cistern.redis.internal.lettuce;
 
 import io.lettuce.core.ClientOptions;
-import io.lettuce.core.CredentialsProvider;
 import io.lettuce.core.RedisCredentials;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.resource.ClientResources;
@@ -35,7 +34,7 @@ public final class ApplicationClient extends NodeClient {
    * application has set stay as they are. One thread at a time may call.
    */
   public void update(RedisCredentials login, Duration connectTimeout) {
-    uri.setCredentialsProvider(CredentialsProvider.from(() -> login));
+    Logins.set(uri, () -> login);
     if (getOptions() == poolsOptions
         && !LettuceOptions.hasConnectTimeout(poolsOptions, connectTimeout)) {
       poolsOptions = options.unpooled(connectTimeout);

@@ -1,17 +1,22 @@
 package io.cistern.redis.internal.lettuce;
 
+import static java.util.Objects.requireNonNull;
+
 import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.RedisCommandTimeoutException;
 import io.lettuce.core.RedisException;
 import io.lettuce.core.internal.Exceptions;
 import io.netty.channel.ChannelFuture;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Waits for futures, or marks them as deliberately not awaited. */
@@ -56,6 +61,53 @@ public final class Futures {
   public static <T extends @Nullable Object> void then(
       CompletionStage<T> stage, BiConsumer<@Nullable T, @Nullable Throwable> action) {
     forget(stage.whenComplete(action));
+  }
+
+  /**
+   * Converts a resource that is on its way. Ending the result early cancels the source, and a
+   * resource that arrives all the same is discarded.
+   */
+  public static <S, T> CompletableFuture<T> map(
+      CompletableFuture<S> source, Function<S, T> convert, Consumer<T> discard) {
+    CompletableFuture<T> result = new CompletableFuture<>();
+    relay(
+        source,
+        result,
+        made -> offer(result, convert.apply(made), discard),
+        result::completeExceptionally);
+    return result;
+  }
+
+  /** Completes a future with a resource, or discards the resource if the future has ended. */
+  public static <T> void offer(CompletableFuture<T> result, T resource, Consumer<T> discard) {
+    if (!result.complete(resource)) {
+      discard.accept(resource);
+    }
+  }
+
+  /**
+   * Runs one step on the way to a result. The step is cancelled if the result ends first, and the
+   * result fails if an action throws.
+   */
+  public static <S> void relay(
+      CompletableFuture<S> step,
+      CompletableFuture<?> result,
+      Consumer<S> onSuccess,
+      Consumer<Throwable> onFailure) {
+    then(result, (unused, failure) -> step.cancel(false));
+    then(
+        step,
+        (made, failure) -> {
+          try {
+            if (failure == null) {
+              onSuccess.accept(requireNonNull(made));
+            } else {
+              onFailure.accept(failure);
+            }
+          } catch (RuntimeException | Error e) {
+            result.completeExceptionally(e);
+          }
+        });
   }
 
   /** Ignores the outcome of work whose failure leaves nothing to do. */

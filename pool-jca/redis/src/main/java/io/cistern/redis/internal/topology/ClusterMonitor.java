@@ -5,8 +5,8 @@ import io.cistern.redis.internal.config.RedisAddress;
 import io.cistern.redis.internal.lettuce.ClusterClient;
 import io.cistern.redis.internal.lettuce.Futures;
 import io.cistern.redis.internal.lettuce.LettuceOptions;
+import io.cistern.redis.internal.lettuce.Logins;
 import io.cistern.redis.internal.lettuce.NodeClient;
-import io.lettuce.core.CredentialsProvider;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.cluster.models.partitions.RedisClusterNode;
 import io.lettuce.core.cluster.models.partitions.RedisClusterNode.NodeFlag;
@@ -80,7 +80,7 @@ final class ClusterMonitor implements TopologyPoller.Query {
   }
 
   private RedisURI prepare(RedisURI node) {
-    node.setCredentialsProvider(CredentialsProvider.from(() -> address.get().credentials()));
+    Logins.set(node, () -> address.get().credentials());
     node.setTimeout(Collections.min(List.of(address.get().connectTimeout(), NODE_TIMEOUT)));
     return node;
   }
