@@ -26,6 +26,7 @@
     <module>pool-jca/rar</module>
     <module>pool-jca/micrometer</module>
     <module>pool-jca/opentelemetry</module>
+    <module>pool-jca/spring-boot-starter</module>
     <module>pool-ejb</module>
     <module>ear/console</module>
     <module>ear/admin</module>

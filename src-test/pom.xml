@@ -17,6 +17,7 @@
     <module>jdbc-suite</module>
     <module>redis-suite</module>
     <module>concurrency</module>
+    <module>spring-boot</module>
     <module>servers</module>
     <module>manual</module>
     <module>benchmarks</module>

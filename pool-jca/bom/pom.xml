@@ -40,6 +40,21 @@
       </dependency>
       <dependency>
         <groupId>io.cistern</groupId>
+        <artifactId>cistern-micrometer</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.cistern</groupId>
+        <artifactId>cistern-opentelemetry</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.cistern</groupId>
+        <artifactId>cistern-spring-boot-starter</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.cistern</groupId>
         <artifactId>cistern-adapter</artifactId>
         <version>${project.version}</version>
       </dependency>
