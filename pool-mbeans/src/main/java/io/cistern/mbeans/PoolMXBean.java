@@ -104,6 +104,18 @@ public interface PoolMXBean extends CommonMXBean {
       @Description("The setting's name, such as maxTotal") String name,
       @Description("Its new value") String value);
 
+  @Description("Reads configFile again. If url or hosts has changed, tests the new place and moves")
+  String reload();
+
+  @Description("The role, lag and connections of each entry of hosts (JDBC)")
+  Map<String, HostStatus> getHosts();
+
+  @Description("The role alone of each entry of hosts (JDBC)")
+  Map<String, String> getHostRoles();
+
+  @Description("Switches to another primary, and moves to another place (JDBC)")
+  long getSwitchCount();
+
   @Description("The cap on connections over all keys")
   int getMaxTotal();
 

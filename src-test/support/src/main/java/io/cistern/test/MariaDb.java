@@ -9,7 +9,7 @@ public final class MariaDb extends Database {
   private final List<String> settings;
 
   private MariaDb(List<String> settings) {
-    this.settings = settings;
+    this.settings = new ArrayList<>(settings);
   }
 
   /** Starts a server with further settings, such as {@code "max_connections=30"}. */
@@ -37,9 +37,15 @@ public final class MariaDb extends Database {
     return command;
   }
 
+  /** Sets a variable for the next start; the last value of a variable counts. */
+  void addSetting(String setting) {
+    settings.add(setting);
+  }
+
   private void createData() {
     String init =
         """
+        SET sql_log_bin = 0;
         CREATE DATABASE IF NOT EXISTS %1$s;
         CREATE USER IF NOT EXISTS '%2$s'@'%%' IDENTIFIED BY '%3$s';
         GRANT ALL ON *.* TO '%2$s'@'%%' WITH GRANT OPTION;

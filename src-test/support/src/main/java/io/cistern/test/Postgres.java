@@ -20,7 +20,7 @@ public final class Postgres extends Database {
               "fsync=off",
               "max_prepared_transactions=100"));
 
-  private Postgres() {}
+  Postgres() {}
 
   /** Starts a server with further settings, such as {@code "max_connections=30"}. */
   public static Postgres start(String... settings) {
@@ -48,13 +48,38 @@ public final class Postgres extends Database {
     return "INT";
   }
 
+  /** Discards the server's data, and starts it as a standby of the server behind a port. */
+  void restartAsStandby(int primaryPort) {
+    kill();
+    Programs.run(folder(), List.of("rm", "-rf", "data"));
+    ownFolder();
+    String primary =
+        "host=%s port=%d user=%s password=%s"
+            .formatted(Ports.HOST, primaryPort, username(), password());
+    Programs.run(
+        folder(),
+        program(
+            "pg_basebackup",
+            "--pgdata=data",
+            "--dbname=" + primary,
+            "--write-recovery-conf",
+            "--checkpoint=fast",
+            "--no-manifest",
+            "--no-sync"));
+    restart();
+  }
+
+  private void ownFolder() {
+    if (Programs.isRoot()) {
+      Programs.run(folder(), List.of("chown", "-R", "nobody", "."));
+    }
+  }
+
   private void createCluster() {
     Programs.unchecked(() -> Files.writeString(folder().resolve("password"), password()));
     Programs.unchecked(
         () -> Files.writeString(folder().resolve("create.sql"), "CREATE DATABASE " + NAME + "\n"));
-    if (Programs.isRoot()) {
-      Programs.run(folder(), List.of("chown", "-R", "nobody", "."));
-    }
+    ownFolder();
     Programs.run(
         folder(),
         program(

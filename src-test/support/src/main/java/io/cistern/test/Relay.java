@@ -6,6 +6,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -42,6 +43,7 @@ public final class Relay implements AutoCloseable {
   private final ServerSocket listener;
   private final Set<Link> links = new HashSet<>();
   private volatile int targetPort;
+  private volatile Duration answerDelay = Duration.ZERO;
   private int accepted;
   private long roundTrips;
   private int faultyConnectionsLeft;
@@ -67,6 +69,11 @@ public final class Relay implements AutoCloseable {
   /** Sends new connections to another loopback port. */
   public void retarget(int port) {
     targetPort = port;
+  }
+
+  /** Holds each piece of the server's answers back for at least this long. */
+  public void delayAnswers(Duration delay) {
+    answerDelay = delay;
   }
 
   /** Applies a fault to the connections that are open now. */
@@ -186,6 +193,9 @@ public final class Relay implements AutoCloseable {
       try {
         while (true) {
           int length = read(from, buffer);
+          if (!fromClient && !answerDelay.isZero()) {
+            Thread.sleep(answerDelay.toMillis());
+          }
           Fault fault = awaitPassage(fromClient, length > 0);
           if (length < 0 || fault == Fault.CUT) {
             return;

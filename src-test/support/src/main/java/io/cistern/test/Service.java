@@ -97,14 +97,24 @@ public abstract class Service implements AutoCloseable {
     }
   }
 
-  /** Leaves the server's sockets open and unanswered, until it is killed. */
+  /** Leaves the server's sockets open and unanswered, until it is killed or thawed. */
   public final synchronized void freeze() {
     signal("STOP");
+    process.descendants().forEach(child -> signal("STOP", child));
+  }
+
+  public final synchronized void thaw() {
+    process.descendants().forEach(child -> signal("CONT", child));
+    signal("CONT");
   }
 
   private void signal(String name) {
-    if (process.isAlive()) {
-      Programs.run(folder, List.of("sh", "-c", "kill -" + name + " " + process.pid() + " || :"));
+    signal(name, process.toHandle());
+  }
+
+  private void signal(String name, ProcessHandle target) {
+    if (target.isAlive()) {
+      Programs.run(folder, List.of("sh", "-c", "kill -" + name + " " + target.pid() + " || :"));
     }
   }
 

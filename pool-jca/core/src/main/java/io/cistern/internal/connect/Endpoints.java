@@ -68,6 +68,37 @@ public final class Endpoints {
     }
   }
 
+  private Endpoints(Endpoints former, PoolSettings settings) {
+    this.settings = settings;
+    secrets = former.secrets;
+    needsKey = former.needsKey;
+    extensions = null;
+    resolver = former.resolver;
+    provider = former.provider;
+  }
+
+  /**
+   * Returns the endpoints under another URL or login. They share this instance's secrets and
+   * extensions, and need no closing.
+   *
+   * @throws SettingsException if the pool's keys would not be valid there, or a file cannot be used
+   */
+  public Endpoints with(PoolSettings changed) {
+    secrets.addAllOf(new Endpoint(changed.url(), changed.username(), changed.password()));
+    if (changed.needsKey() != needsKey || hasKeyInUrl(changed) != hasKeyInUrl(settings)) {
+      throw new SettingsException(
+          settings.poolName(), "{key} cannot be added or removed while the pool runs");
+    }
+    Endpoints moved = new Endpoints(this, changed);
+    moved.tryLoginFiles();
+    return moved;
+  }
+
+  private static boolean hasKeyInUrl(PoolSettings settings) {
+    String url = settings.url();
+    return url != null && url.contains(KEY_PLACEHOLDER);
+  }
+
   private URLClassLoader openExtensions(String path) {
     URL[] jars = Jars.urls(Jars.list(settings.poolName(), "extensionPath", path));
     return Jars.withoutCallers(
@@ -129,7 +160,6 @@ public final class Endpoints {
    * @throws IllegalArgumentException if the text is not a valid key
    */
   public void checkKey(String key) {
-    String url = settings.url();
     if (!needsKey) {
       throw refuse(
           key, "the pool has no tenants. Put {key} in url or username, or set keyResolver");
@@ -137,9 +167,7 @@ public final class Endpoints {
       throw refuse(key, "a key has 1 to " + settings.maxKeyLength() + " characters (maxKeyLength)");
     } else if (!Texts.isPrintable(key)) {
       throw refuse(key, "a key has no control characters");
-    } else if (url != null
-        && url.contains(KEY_PLACEHOLDER)
-        && !SAFE_IN_URL.matcher(key).matches()) {
+    } else if (hasKeyInUrl(settings) && !SAFE_IN_URL.matcher(key).matches()) {
       throw refuse(
           key,
           "a key that goes into the URL has only ASCII letters, digits, '_', and after its first character '-' and single dots");

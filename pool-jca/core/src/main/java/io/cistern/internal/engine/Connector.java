@@ -42,6 +42,14 @@ public interface Connector<K, C> {
   }
 
   /**
+   * Whether a new connection leads to a server that the pool has left meanwhile. The engine asks
+   * under its lock, so this method may only read fields.
+   */
+  default boolean isOutdated(C connection) {
+    return false;
+  }
+
+  /**
    * How much longer than {@code validationQueryTimeout} the reset under way may take. The engine
    * asks under its lock, so this method may only read a field.
    */

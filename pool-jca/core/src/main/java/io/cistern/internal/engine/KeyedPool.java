@@ -178,6 +178,24 @@ public final class KeyedPool<K, C> implements RunningPool {
     return lock.get(() -> closeById(id));
   }
 
+  /** Lists the connections that the pool has now. */
+  @SuppressWarnings("GuardedBy")
+  public List<Slot<C>> slots() {
+    return lock.get(() -> state.slots.copy());
+  }
+
+  /** Closes some of the connections now, borrowed or not. */
+  @SuppressWarnings("GuardedBy")
+  public void closeNow(List<Slot<C>> slots, CloseReason reason) {
+    lock.run(() -> slots.forEach(slot -> connections.closeNow(slot, reason)));
+  }
+
+  /** Ends each key's pause between failed connects, because their cause has gone. */
+  @SuppressWarnings("GuardedBy")
+  public void retryNow() {
+    lock.run(() -> subPools.all().forEach(subPool -> suspectKey(subPool, true)));
+  }
+
   /** Stops or resumes lending, and tells whether that changed anything. */
   @SuppressWarnings("GuardedBy")
   public boolean setSuspended(boolean suspend) {

@@ -199,6 +199,9 @@ final class Opener<K, C> {
 
     @GuardedBy(HELD)
     private @Nullable CloseReason unwantedFor() {
+      if (connection != null && state.connector.isOutdated(connection)) {
+        return CloseReason.DEMOTED;
+      }
       return state.closed ? CloseReason.SHUTDOWN : subPool.live ? outdatedBy : CloseReason.CLEARED;
     }
 

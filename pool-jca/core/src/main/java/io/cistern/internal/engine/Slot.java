@@ -130,6 +130,11 @@ public final class Slot<C> extends SlotWord {
     uses++;
   }
 
+  /** Returns a number that changes with each {@link #touch}. Other threads may see it late. */
+  public int uses() {
+    return uses;
+  }
+
   /** Returns a clean connection, and tells whether the lease still held. */
   public boolean release(long lease) {
     try {

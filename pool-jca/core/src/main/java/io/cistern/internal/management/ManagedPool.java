@@ -22,6 +22,7 @@ public final class ManagedPool<K, C> implements SettingsBean.Live, AutoCloseable
   private final KeyedPool<K, C> engine;
   private final Publisher publisher;
   private volatile Configuration<?> configuration;
+  private volatile PoolTopology topology = new PoolTopology() {};
 
   private ManagedPool(
       String kind,
@@ -95,6 +96,37 @@ public final class ManagedPool<K, C> implements SettingsBean.Live, AutoCloseable
   public synchronized void change(String name, String value) {
     configuration = configuration.with(name, value);
     engine.reconfigure(configuration.values());
+  }
+
+  public void setTopology(PoolTopology topology) {
+    this.topology = topology;
+  }
+
+  /** Logs an event that the engine does not know of, and sends it as a notification. */
+  public void report(String notificationType, Level level, String message) {
+    LOG.log(level, () -> message);
+    publisher.send(notificationType, message);
+  }
+
+  PoolTopology topology() {
+    return topology;
+  }
+
+  /**
+   * Applies all that has changed in the {@code configFile}, and says what that was.
+   *
+   * @throws io.cistern.SettingsException if not all can be applied, in which case nothing has been
+   */
+  synchronized String reload() {
+    Configuration.Reread reread = configuration.reread(topology.locationSettings());
+    if (reread.changed().isEmpty()) {
+      return "the configFile has no change, unless to a setting that is also set directly";
+    }
+    boolean moves = reread.changed().stream().anyMatch(topology.locationSettings()::contains);
+    String moved = moves ? ". " + topology.moveTo(reread.configuration().values()) : "";
+    configuration = reread.configuration();
+    engine.reconfigure(configuration.values());
+    return "the configFile has changed " + String.join(", ", reread.changed()) + moved;
   }
 
   @Override

@@ -11,7 +11,7 @@ import javax.management.ObjectName;
 final class Notifier extends NotificationBroadcasterSupport {
   private final AtomicLong sequence = new AtomicLong();
 
-  /** All types share one entry, because jconsole would show four entries that look alike. */
+  /** All types share one entry, because jconsole would show several entries that look alike. */
   Notifier() {
     super(
         new MBeanNotificationInfo(
@@ -19,10 +19,12 @@ final class Notifier extends NotificationBroadcasterSupport {
               Notifications.EXHAUSTED,
               Notifications.LEAK,
               Notifications.OUTAGE,
-              Notifications.RECOVERY
+              Notifications.RECOVERY,
+              Notifications.SWITCH,
+              Notifications.SEVERAL_PRIMARIES
             },
             Notification.class.getName(),
-            "A borrow found the pool full, a connection is held for too long, or connects fail or work again"));
+            "A borrow found the pool full, a connection is held for too long, connects fail or work again, or the primary changes or is in dispute"));
   }
 
   void send(ObjectName source, String type, String message) {

@@ -6,6 +6,7 @@ import io.cistern.SettingsException;
 import io.cistern.internal.engine.SubPool;
 import io.cistern.internal.settings.PoolSettings;
 import io.cistern.internal.text.Texts;
+import io.cistern.mbeans.HostStatus;
 import io.cistern.mbeans.KeyStatus;
 import io.cistern.mbeans.Percentiles;
 import io.cistern.mbeans.PoolMXBean;
@@ -202,6 +203,7 @@ final class PoolBean extends CommonBean implements PoolMXBean {
   public String resetStatistics() {
     pool.view().resetStatistics();
     managed.connectorCounts().reset();
+    managed.topology().resetSwitchCount();
     return done("the statistics were reset");
   }
 
@@ -215,6 +217,31 @@ final class PoolBean extends CommonBean implements PoolMXBean {
       throw refusal(String.valueOf(e.getMessage()));
     }
     return done(setting + " is now " + text);
+  }
+
+  @Override
+  public String reload() {
+    try {
+      return done(managed.reload());
+    } catch (SettingsException e) {
+      throw refusal(e.getMessage() + ". Nothing has changed");
+    }
+  }
+
+  @Override
+  public Map<String, HostStatus> getHosts() {
+    return managed.topology().hosts();
+  }
+
+  @Override
+  public Map<String, String> getHostRoles() {
+    return getHosts().values().stream()
+        .collect(Collectors.toMap(HostStatus::host, HostStatus::role));
+  }
+
+  @Override
+  public long getSwitchCount() {
+    return managed.topology().switchCount();
   }
 
   @Override

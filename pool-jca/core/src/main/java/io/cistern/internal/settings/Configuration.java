@@ -12,7 +12,9 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Properties;
 import java.util.Set;
+import java.util.SortedSet;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** One pool's settings, read and checked. A configuration is immutable. */
@@ -21,9 +23,18 @@ public final class Configuration<S extends PoolSettings> {
   private final SettingNames names;
   private final Map<String, String> texts;
   private final Map<String, @Nullable Object> parsed = new TreeMap<>();
+  private final Sources sources;
   private final S values;
 
-  private Configuration(Class<S> type, SettingNames names, Map<String, String> texts) {
+  /** The settings that were set directly, and all the settings as they were with the file's. */
+  private record Sources(Map<String, String> given, Map<String, String> asRead) {}
+
+  /** A configuration with what has changed in its file, and the names of those settings. */
+  public record Reread(Configuration<?> configuration, SortedSet<String> changed) {}
+
+  private Configuration(
+      Class<S> type, SettingNames names, Map<String, String> texts, Sources sources) {
+    this.sources = sources;
     this.type = type;
     this.names = names;
     this.texts = texts;
@@ -59,7 +70,7 @@ public final class Configuration<S extends PoolSettings> {
         }
       }
       texts.putAll(direct);
-      return new Configuration<>(type, names, texts);
+      return new Configuration<>(type, names, texts, new Sources(new TreeMap<>(given), texts));
     } catch (IllegalArgumentException e) {
       throw refusal(poolName, e);
     }
@@ -100,7 +111,47 @@ public final class Configuration<S extends PoolSettings> {
       changed.putAll(names.translate(List.of(Map.entry(name, value))));
       // initialSize has had its effect, and must not stand in the way of a smaller cap.
       changed.remove("initialSize");
-      return new Configuration<>(type, names, changed);
+      return new Configuration<>(type, names, changed, sources);
+    } catch (IllegalArgumentException e) {
+      throw refusal(values.poolName(), e);
+    }
+  }
+
+  /**
+   * Reads the {@code configFile} again. A setting that has not changed there keeps its value, even
+   * if that was set while the pool ran.
+   *
+   * @param alsoLive the settings that may change, beside those that are live anyway
+   * @throws SettingsException if there is no file, it cannot be used, or it changes another setting
+   */
+  public Reread reread(Set<String> alsoLive) {
+    if (values.configFile() == null) {
+      throw new SettingsException(values.poolName(), "there is no configFile to read");
+    }
+    Sources fresh = read(type, sources.given()).sources;
+    SortedSet<String> changed = new TreeSet<>(sources.asRead().keySet());
+    changed.addAll(fresh.asRead().keySet());
+    changed.removeIf(
+        name ->
+            name.equals("initialSize")
+                || names.isIgnored(name)
+                || Objects.equals(sources.asRead().get(name), fresh.asRead().get(name)));
+    SortedSet<String> fixed = new TreeSet<>(changed);
+    fixed.removeAll(alsoLive);
+    names.definitions().stream()
+        .filter(definition -> definition.setting().live())
+        .forEach(definition -> fixed.remove(definition.name()));
+    try {
+      if (!fixed.isEmpty()) {
+        throw new IllegalArgumentException(
+            String.join(", ", fixed) + " cannot change while the pool runs");
+      }
+      Map<String, String> next = new TreeMap<>(texts);
+      changed.forEach(name -> next.compute(name, (unused, old) -> fresh.asRead().get(name)));
+      if (changed.contains("maxTotal")) {
+        next.remove("initialSize");
+      }
+      return new Reread(new Configuration<>(type, names, next, fresh), changed);
     } catch (IllegalArgumentException e) {
       throw refusal(values.poolName(), e);
     }
@@ -113,7 +164,7 @@ public final class Configuration<S extends PoolSettings> {
     changed.put("poolName", poolName);
     changed.put("username", Objects.toString(login.username(), ""));
     changed.put("password", Objects.toString(login.password(), ""));
-    return new Configuration<>(type, names, changed);
+    return new Configuration<>(type, names, changed, sources);
   }
 
   /** Returns each setting that has a value. The value of a secret setting is masked. */

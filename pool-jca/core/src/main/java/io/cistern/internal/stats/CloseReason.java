@@ -13,8 +13,12 @@ public enum CloseReason {
   BROKEN,
   /** The connection's session could not be reset. */
   UNCLEAN,
-  /** The connection's server has become read-only. */
+  /** The connection's server has become read-only, or is no longer the primary. */
   DEMOTED,
+  /** A call on the connection waited for a server that had gone silent. */
+  SILENT,
+  /** The pool has moved to another server. */
+  MOVED,
   /** Another key needed the connection's place under the cap. */
   REBALANCED,
   CLEARED,

@@ -19,6 +19,8 @@ import io.cistern.internal.text.Texts;
 import io.cistern.jdbc.internal.config.JdbcKey;
 import io.cistern.jdbc.internal.config.JdbcSettings;
 import io.cistern.jdbc.internal.driver.ConnectionSource;
+import io.cistern.jdbc.internal.failover.MoveTrial;
+import io.cistern.jdbc.internal.failover.Topology;
 import io.cistern.jdbc.internal.handle.ConnectionHandle;
 import io.cistern.jdbc.internal.handle.TransactionLease;
 import io.cistern.jdbc.internal.handle.WorkGuard;
@@ -43,6 +45,7 @@ public final class JdbcPool implements AutoCloseable {
   private final Endpoints endpoints;
   private final List<JdbcKey> declaredKeys;
   private final ConnectionSource source;
+  private final Topology topology;
   private final ManagedPool<JdbcKey, Session> managed;
   private final KeyedPool<JdbcKey, Session> engine;
 
@@ -74,9 +77,11 @@ public final class JdbcPool implements AutoCloseable {
       endpoints.close();
       throw e;
     }
+    JdbcConnector connector;
     try {
-      JdbcConnector connector =
-          new JdbcConnector(settings, endpoints, source, runtime::execute, this::closeSources);
+      topology = new Topology(settings, endpoints, source, runtime);
+      connector =
+          new JdbcConnector(settings, endpoints, source, topology, runtime::execute, this::closed);
       managed =
           ManagedPool.start(
               "JDBC",
@@ -90,8 +95,14 @@ public final class JdbcPool implements AutoCloseable {
       throw e;
     }
     engine = managed.engine();
+    topology.start(managed, new MoveTrial(connector.rules, this::knownKeys));
     spare = source.isXa() ? startSpare(runtime) : null;
     main = endpoints.needsKey() ? null : engine.pin(JdbcKey.DEFAULT);
+  }
+
+  private void closed() {
+    topology.close();
+    closeSources();
   }
 
   private void closeSources() {
@@ -110,7 +121,7 @@ public final class JdbcPool implements AutoCloseable {
             Map.entry("connectTimeoutMillis", timeout));
     return KeyedPool.start(
         Configuration.read(PoolSettings.class, one).values(),
-        new JdbcConnector(settings, endpoints, source, runtime::execute, () -> {}),
+        new JdbcConnector(settings, endpoints, source, topology, runtime::execute, () -> {}),
         new PoolListener() {},
         runtime);
   }

@@ -39,6 +39,9 @@ import org.jspecify.annotations.Nullable;
 })
 @Setting.RewrittenBy(TomcatJdbcSettings.class)
 public interface JdbcSettings extends PoolSettings {
+  /** What stands for an entry of {@code hosts} in {@code url}. */
+  String HOST_PLACEHOLDER = "{host}";
+
   @Override
   @Setting(fallback = "jdbc", doc = "The name in MBeans, logs and errors.")
   String poolName();
@@ -52,6 +55,22 @@ public interface JdbcSettings extends PoolSettings {
       doc =
           "The tenants, separated by commas, that a server's crash recovery searches, beside those of the `keyResolver`.")
   @Nullable String knownKeys();
+
+  @Setting(
+      doc =
+          "A primary and its standbys, as `a:5432,b:5432`. Connections go to the writable one, which stands for `{host}` in `url`.")
+  @Nullable String hosts();
+
+  @Setting(
+      fallback = "false",
+      doc = "Sends read-only work to a replica among `hosts` that has all of its key's writes.")
+  boolean readFromReplicas();
+
+  @Setting(
+      fallback = "20000",
+      doc =
+          "A call that waits for its server ends when the server has answered no login for this long. Zero or negative for never.")
+  long silentServerMillis();
 
   @Setting(doc = "The driver's class, if it is not found from the URL.")
   @Nullable String driverClassName();
@@ -151,6 +170,7 @@ public interface JdbcSettings extends PoolSettings {
   @Override
   default void check() {
     PoolSettings.super.check();
+    HostList.check(this);
     Set<String> both = new TreeSet<>(states(disconnectionSqlCodes()));
     both.retainAll(states(disconnectionIgnoreSqlCodes()));
     if (!both.isEmpty()) {

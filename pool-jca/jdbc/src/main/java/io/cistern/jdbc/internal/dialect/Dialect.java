@@ -122,6 +122,18 @@ public class Dialect {
     return false;
   }
 
+  /** Returns what a new connection's driver reveals of its socket. */
+  public DriverSocket socketOf(Connection fresh, DriverOptions options) throws SQLException {
+    return DriverSocket.UNKNOWN;
+  }
+
+  /**
+   * Returns the queries for one connection, or null if {@code hosts} cannot follow this database.
+   */
+  public @Nullable Replication newReplication() {
+    return null;
+  }
+
   // Errors.
 
   /** Whether the error says that the connection is dead, beyond the states that all drivers use. */

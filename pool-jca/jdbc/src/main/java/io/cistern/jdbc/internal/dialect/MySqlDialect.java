@@ -84,6 +84,16 @@ final class MySqlDialect extends Dialect {
   }
 
   @Override
+  public DriverSocket socketOf(Connection fresh, DriverOptions options) throws SQLException {
+    return DriverSocket.ofMariaDb(fresh);
+  }
+
+  @Override
+  public Replication newReplication() {
+    return new MySqlReplication();
+  }
+
+  @Override
   public StoredCodeReader storedCodeReader() {
     return new MySqlCodeReader();
   }

@@ -73,6 +73,16 @@ final class PostgresDialect extends Dialect {
   }
 
   @Override
+  public DriverSocket socketOf(Connection fresh, DriverOptions options) throws SQLException {
+    return DriverSocket.ofPostgres(fresh, options);
+  }
+
+  @Override
+  public Replication newReplication() {
+    return new PostgresReplication();
+  }
+
+  @Override
   public StoredCodeReader storedCodeReader() {
     return new PostgresCodeReader();
   }

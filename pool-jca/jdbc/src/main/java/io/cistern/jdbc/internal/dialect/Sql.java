@@ -32,6 +32,19 @@ public final class Sql {
     return values.isEmpty() ? "" : values.get(0);
   }
 
+  /** Returns the values of a query's one row, with an empty text for each null. */
+  static List<String> row(Connection connection, String query) throws SQLException {
+    try (Statement statement = connection.createStatement();
+        ResultSet rows = statement.executeQuery(query)) {
+      List<String> values = new ArrayList<>();
+      rows.next();
+      for (int i = 1; i <= rows.getMetaData().getColumnCount(); i++) {
+        values.add(Objects.toString(rows.getString(i), ""));
+      }
+      return values;
+    }
+  }
+
   /** Returns the second value of each row by its first. */
   static Map<String, String> pairs(Connection connection, String query) throws SQLException {
     Map<String, String> pairs = new HashMap<>();

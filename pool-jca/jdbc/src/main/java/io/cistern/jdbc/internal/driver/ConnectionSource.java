@@ -5,9 +5,11 @@ import static java.util.Objects.requireNonNull;
 import io.cistern.Endpoint;
 import io.cistern.SettingsException;
 import io.cistern.internal.connect.Secrets;
+import io.cistern.internal.connect.UnknownKeyException;
 import io.cistern.internal.connect.UserClasses;
 import io.cistern.internal.settings.PoolSettings;
 import io.cistern.internal.text.Texts;
+import io.cistern.jdbc.internal.config.JdbcKey;
 import io.cistern.jdbc.internal.config.JdbcSettings;
 import io.cistern.jdbc.internal.dialect.Dialect;
 import io.cistern.jdbc.internal.dialect.Dialects;
@@ -18,7 +20,9 @@ import java.sql.SQLException;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.regex.Pattern;
@@ -43,6 +47,10 @@ public final class ConnectionSource implements AutoCloseable {
   private final Drivers drivers;
   private final Secrets secrets;
   private final InMemoryDatabases inMemory = new InMemoryDatabases();
+
+  /** The dialects of the databases that the pool has tried. Its tenants may have several. */
+  private final Set<Dialect> dialects = ConcurrentHashMap.newKeySet();
+
   private volatile long loginMillis;
 
   /**
@@ -66,7 +74,11 @@ public final class ConnectionSource implements AutoCloseable {
       dataSourceClass =
           className == null ? null : new DataSourceClass(classes, className, preferXa);
       String url = settings.url();
-      String sample = url == null ? null : url.replace(PoolSettings.KEY_PLACEHOLDER, "1");
+      String sample =
+          url == null
+              ? null
+              : url.replace(PoolSettings.KEY_PLACEHOLDER, "1")
+                  .replace(JdbcSettings.HOST_PLACEHOLDER, "localhost");
       if (dataSourceClass != null) {
         dataSourceClass.configure(sample, settings.connectionProperties());
       } else if (sample != null) {
@@ -102,12 +114,15 @@ public final class ConnectionSource implements AutoCloseable {
   /**
    * Opens a connection.
    *
-   * @param callersLogin whether the login is a borrower's, which nothing may override
+   * @param host what stands for {@code {host}} in the URL
    */
-  public Physical open(Endpoint endpoint, @Nullable String tenant, boolean callersLogin)
-      throws SQLException {
+  public Physical open(Endpoint endpoint, JdbcKey key, @Nullable String host) throws SQLException {
     String url = endpoint.url();
-    if (callersLogin && url != null && LOGIN_IN_URL.matcher(url).find()) {
+    if (url != null && host != null) {
+      url = url.replace(JdbcSettings.HOST_PLACEHOLDER, host);
+    }
+    // Nothing may override a borrower's own login.
+    if (key.username() != null && url != null && LOGIN_IN_URL.matcher(url).find()) {
       throw new SettingsException(
           settings.poolName(),
           "getConnection(user, password) needs a url without a login, which drivers would use instead. Move it to username and password");
@@ -119,30 +134,48 @@ public final class ConnectionSource implements AutoCloseable {
     // loader.
     thread.setContextClassLoader(loader);
     try {
-      return open(endpoint, tenant);
+      Physical physical = open(endpoint, new Origin(key, host, url));
+      dialects.add(physical.dialect());
+      return physical;
     } finally {
       thread.setContextClassLoader(previous);
     }
   }
 
-  private Physical open(Endpoint endpoint, @Nullable String tenant) throws SQLException {
+  /** Whether a failed {@link #open} is a considered "no", so that trying again is futile. */
+  public boolean isRefusal(Throwable failure) {
+    return failure instanceof UnknownKeyException
+        || failure instanceof SettingsException
+        || (failure instanceof SQLException sql
+            && dialects.stream().anyMatch(dialect -> dialect.isRefusal(sql))
+            && !isServerFull(sql));
+  }
+
+  public boolean isServerFull(Throwable failure) {
+    return failure instanceof SQLException sql
+        && dialects.stream().anyMatch(dialect -> dialect.isServerFull(sql));
+  }
+
+  private Physical open(Endpoint endpoint, Origin origin) throws SQLException {
     Map<String, String> properties = new TreeMap<>(settings.connectionProperties());
-    String url = endpoint.url();
+    String url = origin.url;
     if (url == null && dataSourceClass != null) {
       url = urlProperty(properties);
       properties.keySet().removeIf("url"::equalsIgnoreCase);
     }
     Dialect dialect = dialectOf(url);
+    dialects.add(dialect);
     Driver driver = dataSourceClass == null ? driverFor(url) : null;
     Class<?> type = driver != null ? driver.getClass() : requireNonNull(dataSourceClass).type();
     DriverOptions options =
-        new DriverOptions(type, url, properties, loginMillis, inMemory.nameFor(tenant));
+        new DriverOptions(
+            type, url, properties, loginMillis, inMemory.nameFor(origin.key.tenant()));
     dialect.addDefaults(options);
     InMemoryDatabases.Opener opener =
         () ->
             driver != null
-                ? open(driver, endpoint, dialect, options)
-                : open(requireNonNull(dataSourceClass), endpoint, dialect, options);
+                ? open(driver, endpoint, dialect, options, origin)
+                : open(requireNonNull(dataSourceClass), endpoint, dialect, options, origin);
     if (options.endsWithLastConnection()) {
       inMemory.keep(requireNonNull(options.url()), opener);
     }
@@ -165,7 +198,8 @@ public final class ConnectionSource implements AutoCloseable {
     return drivers.forUrl(url);
   }
 
-  private Physical open(Driver driver, Endpoint endpoint, Dialect dialect, DriverOptions options)
+  private Physical open(
+      Driver driver, Endpoint endpoint, Dialect dialect, DriverOptions options, Origin origin)
       throws SQLException {
     Properties all = new Properties();
     all.putAll(options.properties());
@@ -179,11 +213,15 @@ public final class ConnectionSource implements AutoCloseable {
               + " does not take url "
               + Texts.quote(secrets.mask(String.valueOf(endpoint.url()))));
     }
-    return Physical.of(connection, dialect, options);
+    return Physical.of(connection, dialect, options, origin);
   }
 
   private Physical open(
-      DataSourceClass type, Endpoint endpoint, Dialect dialect, DriverOptions options)
+      DataSourceClass type,
+      Endpoint endpoint,
+      Dialect dialect,
+      DriverOptions options,
+      Origin origin)
       throws SQLException {
     Map<String, String> properties = options.properties();
     CommonDataSource source = type.configure(options.url(), properties);
@@ -198,13 +236,15 @@ public final class ConnectionSource implements AutoCloseable {
       return Physical.of(
           user == null ? plain.getConnection() : plain.getConnection(user, password),
           dialect,
-          options);
+          options,
+          origin);
     }
     XADataSource xaSource = (XADataSource) source;
     return Physical.of(
         user == null ? xaSource.getXAConnection() : xaSource.getXAConnection(user, password),
         dialect,
-        options);
+        options,
+        origin);
   }
 
   @Override

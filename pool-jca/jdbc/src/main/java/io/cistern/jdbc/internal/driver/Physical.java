@@ -1,8 +1,13 @@
 package io.cistern.jdbc.internal.driver;
 
+import static io.cistern.internal.text.Log.LOG;
+
 import io.cistern.jdbc.internal.dialect.Dialect;
 import io.cistern.jdbc.internal.dialect.Dialects;
 import io.cistern.jdbc.internal.dialect.DriverOptions;
+import io.cistern.jdbc.internal.dialect.DriverSocket;
+import java.io.IOException;
+import java.lang.System.Logger.Level;
 import java.sql.Connection;
 import java.sql.SQLException;
 import javax.sql.XAConnection;
@@ -20,17 +25,19 @@ public record Physical(
     @Nullable XAConnection xaConnection,
     @Nullable XAResource xa,
     Dialect dialect,
-    DriverOptions options)
+    DriverOptions options,
+    Origin origin,
+    DriverSocket socket)
     implements AutoCloseable {
   /**
    * Takes a new connection over, and closes it if that fails.
    *
    * @param ofUrl the dialect that the URL names, which may be the unknown one
    */
-  static Physical of(Connection connection, Dialect ofUrl, DriverOptions options)
+  static Physical of(Connection connection, Dialect ofUrl, DriverOptions options, Origin origin)
       throws SQLException {
     try {
-      return new Physical(connection, null, null, dialect(ofUrl, connection), options);
+      return of(connection, null, ofUrl, options, origin);
     } catch (SQLException | RuntimeException e) {
       try (connection) {
         throw e;
@@ -38,18 +45,45 @@ public record Physical(
     }
   }
 
-  static Physical of(XAConnection xa, Dialect ofUrl, DriverOptions options) throws SQLException {
+  static Physical of(XAConnection xa, Dialect ofUrl, DriverOptions options, Origin origin)
+      throws SQLException {
     try {
-      Connection connection = xa.getConnection();
-      return new Physical(connection, xa, xa.getXAResource(), dialect(ofUrl, connection), options);
+      return of(xa.getConnection(), xa, ofUrl, options, origin);
     } catch (SQLException | RuntimeException e) {
       xa.close();
       throw e;
     }
   }
 
-  private static Dialect dialect(Dialect ofUrl, Connection connection) throws SQLException {
-    return ofUrl.equals(Dialects.UNKNOWN) ? Dialects.of(connection) : ofUrl;
+  private static Physical of(
+      Connection connection,
+      @Nullable XAConnection xa,
+      Dialect ofUrl,
+      DriverOptions options,
+      Origin origin)
+      throws SQLException {
+    Dialect dialect = ofUrl.equals(Dialects.UNKNOWN) ? Dialects.of(connection) : ofUrl;
+    return new Physical(
+        connection,
+        xa,
+        xa == null ? null : xa.getXAResource(),
+        dialect,
+        options,
+        origin,
+        dialect.socketOf(connection, options));
+  }
+
+  /**
+   * Closes the connection without a word to its server, which may be silent. A call under way on
+   * another thread fails. This method throws nothing, since there is nothing more to try.
+   */
+  public void cut() {
+    try (Physical closedLast = this) {
+      closedLast.socket.close();
+      connection.abort(Runnable::run);
+    } catch (IOException | SQLException | RuntimeException | AbstractMethodError e) {
+      LOG.log(Level.DEBUG, () -> "Cutting a connection off failed: " + e.getClass().getName());
+    }
   }
 
   @Override

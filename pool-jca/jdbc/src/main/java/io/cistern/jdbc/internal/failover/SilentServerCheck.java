@@ -1,0 +1,223 @@
+package io.cistern.jdbc.internal.failover;
+
+import io.cistern.Endpoint;
+import io.cistern.internal.engine.Slot;
+import io.cistern.internal.runtime.PoolRuntime;
+import io.cistern.jdbc.internal.driver.Origin;
+import io.cistern.jdbc.internal.driver.Physical;
+import io.cistern.jdbc.internal.session.Session;
+import java.net.NoRouteToHostException;
+import java.net.SocketException;
+import java.net.SocketTimeoutException;
+import java.sql.SQLException;
+import java.sql.SQLTimeoutException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BiConsumer;
+import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds the calls that wait for a server which has gone silent. When a call has long had no answer,
+ * the check logs in to its server. Any reaction shows that the server lives, a refusal included,
+ * and so does an answer on another of the pool's connections.
+ *
+ * <p>Only the housekeeper calls {@link #look}. Time is counted in its looks, so that a pause of the
+ * JVM counts as one look. Workers report through the atomic fields of an {@link Inquiry}.
+ */
+final class SilentServerCheck {
+  static final int TICKS_PER_LOOK = 5;
+
+  private static final long MILLIS_PER_LOOK =
+      TimeUnit.NANOSECONDS.toMillis(TICKS_PER_LOOK * PoolRuntime.TICK);
+
+  /** The server is asked this often within the limit, so that one lost attempt ends nothing. */
+  private static final int QUESTIONS = 4;
+
+  private static final int MOST_CAUSES = 20;
+
+  /** Matches a URL up to the end of its list of servers. */
+  private static final Pattern SERVERS = Pattern.compile("jdbc:[^/(@]*(?:@?//|@)([^/?;]+)");
+
+  /** The call that a connection was in at the last look. */
+  private record Call(long lease, int uses, long looks) {}
+
+  /** The questions to one server. */
+  private static final class Inquiry {
+    /** The logins that have begun since the server last showed that it lives. */
+    final AtomicInteger unanswered = new AtomicInteger();
+
+    /** The questions that have yet to find their login, which may hang for reasons of its own. */
+    final AtomicInteger resolving = new AtomicInteger();
+
+    long silentLooks;
+    long looksToWait;
+    long pause;
+  }
+
+  private final Supplier<Logins> logins;
+  private final Executor workers;
+  private final BiConsumer<List<Slot<Session>>, String> onSilence;
+  private final long limitMillis;
+  private final long looksInLimit;
+  private final long looksPerQuestion;
+
+  private Map<Slot<Session>, Call> calls = Map.of();
+  private final Map<String, Inquiry> inquiries = new HashMap<>();
+
+  /**
+   * Makes a check.
+   *
+   * @param onSilence takes the connections that wait in vain, and the reason
+   */
+  SilentServerCheck(
+      long limitMillis,
+      Supplier<Logins> logins,
+      Executor workers,
+      BiConsumer<List<Slot<Session>>, String> onSilence) {
+    this.limitMillis = limitMillis;
+    this.logins = logins;
+    this.workers = workers;
+    this.onSilence = onSilence;
+    looksInLimit = (limitMillis - 1) / MILLIS_PER_LOOK + 1;
+    looksPerQuestion = Math.max(1, looksInLimit / QUESTIONS);
+  }
+
+  void look(List<Slot<Session>> slots) {
+    Map<Slot<Session>, Call> running = new HashMap<>();
+    Map<String, List<Slot<Session>>> waiting = new HashMap<>();
+    for (Slot<Session> slot : slots) {
+      Call last = calls.get(slot);
+      long lease = slot.lease();
+      boolean isRunning = slot.isHeld(lease) && slot.connection().running != null;
+      boolean same =
+          isRunning && last != null && last.lease() == lease && last.uses() == slot.uses();
+      long looks = same && last != null ? last.looks() + 1 : 0;
+      if (isRunning) {
+        running.put(slot, new Call(lease, slot.uses(), looks));
+      }
+      if (looks >= looksPerQuestion) {
+        String server = serverOf(slot.connection().physical);
+        if (server != null) {
+          waiting.computeIfAbsent(server, unused -> new ArrayList<>()).add(slot);
+        }
+      } else if (last != null && !same && !inquiries.isEmpty() && !slot.isRetiring()) {
+        Inquiry inquiry = inquiries.get(serverOf(slot.connection().physical));
+        if (inquiry != null) {
+          inquiry.unanswered.set(0); // A call has ended, and its connection still works.
+        }
+      }
+    }
+    calls = running;
+    inquiries.keySet().retainAll(waiting.keySet());
+    waiting.forEach(
+        (server, stuck) ->
+            pursue(inquiries.computeIfAbsent(server, unused -> new Inquiry()), stuck));
+  }
+
+  private void pursue(Inquiry inquiry, List<Slot<Session>> stuck) {
+    int unanswered = inquiry.unanswered.get();
+    inquiry.silentLooks = unanswered == 0 ? 0 : inquiry.silentLooks + 1;
+    if (inquiry.silentLooks >= looksInLimit && unanswered > 1) {
+      onSilence.accept(
+          stuck, "its server has been silent for " + limitMillis + " ms (silentServerMillis)");
+      return;
+    }
+    inquiry.looksToWait =
+        (unanswered > 0 ? Math.min(inquiry.looksToWait, looksPerQuestion) : inquiry.looksToWait)
+            - 1;
+    if (inquiry.looksToWait <= 0 && inquiry.resolving.get() == 0) {
+      // A query that runs for hours costs its server one login in each period of the limit.
+      inquiry.pause = Math.min(looksInLimit, Math.max(looksPerQuestion, 2 * inquiry.pause));
+      inquiry.looksToWait = inquiry.pause;
+      inquiry.resolving.incrementAndGet();
+      Physical physical = stuck.get(0).connection().physical;
+      boolean greet = unanswered > 0;
+      workers.execute(() -> ask(inquiry, physical, greet));
+    }
+  }
+
+  private void ask(Inquiry inquiry, Physical stuck, boolean greet) {
+    Logins current = logins.get();
+    Origin origin = stuck.origin();
+    Endpoint login;
+    try {
+      login = current.resolve(origin.key);
+    } catch (Exception noLogin) {
+      inquiry.unanswered.set(0); // The server cannot be asked, so it cannot be called silent.
+      return;
+    } finally {
+      inquiry.resolving.decrementAndGet();
+    }
+    inquiry.unanswered.incrementAndGet();
+    if (greet && stuck.socket().answersGreeting((int) Math.min(limitMillis, 2000))) {
+      inquiry.unanswered.set(0);
+      return;
+    }
+    Endpoint endpoint = new Endpoint(urlOfServer(stuck), login.username(), login.password());
+    try {
+      Physical answered = current.source.open(endpoint, origin.key, null);
+      inquiry.unanswered.set(0);
+      answered.close();
+    } catch (SQLException | RuntimeException e) {
+      if (!isTimeout(e)) {
+        inquiry.unanswered.set(0);
+      }
+    }
+  }
+
+  /** Returns a URL that leads to a connection's own server, though its URL may list several. */
+  private static @Nullable String urlOfServer(Physical physical) {
+    String url = physical.origin().url;
+    String address = physical.socket().address();
+    Matcher servers = SERVERS.matcher(url == null ? "" : url);
+    return url != null && address != null && servers.lookingAt() && servers.group(1).contains(",")
+        ? url.substring(0, servers.start(1)) + address + url.substring(servers.end(1))
+        : url;
+  }
+
+  /**
+   * Names a connection's server. Returns null for a database in this JVM, and where a login might
+   * hang on another server than the connection's own.
+   */
+  private static @Nullable String serverOf(Physical physical) {
+    String url = urlOfServer(physical) != null ? urlOfServer(physical) : physical.options().url();
+    Matcher servers = SERVERS.matcher(url == null ? "" : url);
+    String server = servers.lookingAt() ? servers.group(1) : null;
+    if (url == null) {
+      server =
+          physical.options().properties().entrySet().stream()
+              .filter(property -> property.getKey().matches("(?i)serverNames?"))
+              .map(Map.Entry::getValue)
+              .findFirst()
+              .orElse(null);
+    }
+    if (server == null) {
+      return physical.options().url() == null ? null : physical.socket().address();
+    }
+    return server.matches(".*[,(].*") ? null : server;
+  }
+
+  private static boolean isTimeout(Throwable failure) {
+    Throwable cause = failure;
+    for (int i = 0; cause != null && i < MOST_CAUSES; i++, cause = cause.getCause()) {
+      if (cause instanceof SocketTimeoutException
+          || cause instanceof SQLTimeoutException
+          || cause instanceof TimeoutException
+          || cause instanceof NoRouteToHostException
+          || (cause instanceof SocketException
+              && String.valueOf(cause.getMessage()).matches(".*(timed out|unreachable).*"))) {
+        return true;
+      }
+    }
+    return false;
+  }
+}

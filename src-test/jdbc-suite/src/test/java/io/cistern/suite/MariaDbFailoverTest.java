@@ -1,0 +1,7 @@
+package io.cistern.suite;
+
+class MariaDbFailoverTest extends FailoverContract {
+  MariaDbFailoverTest() {
+    super(mariaDbPair(), "org.mariadb.jdbc.MariaDbDataSource");
+  }
+}

@@ -1,0 +1,7 @@
+package io.cistern.suite;
+
+class PostgresFailoverTest extends FailoverContract {
+  PostgresFailoverTest() {
+    super(postgresPair(), "org.postgresql.xa.PGXADataSource");
+  }
+}
