@@ -1,5 +1,6 @@
 /** The Redis pool and its template. */
-@SuppressWarnings("requires-transitive-automatic") // The API returns Lettuce's types.
+// The API returns Lettuce's types, and the modules that an export names are built after this one.
+@SuppressWarnings({"requires-transitive-automatic", "module"})
 module io.cistern.redis {
   requires transitive io.cistern.core;
   requires transitive lettuce.core;
@@ -21,6 +22,9 @@ module io.cistern.redis {
   requires static org.jspecify;
 
   exports io.cistern.redis;
+  exports io.cistern.redis.internal.logical to
+      io.cistern.jedis,
+      io.cistern.spring.redis;
 
   // The core calls the default methods of the settings interface.
   opens io.cistern.redis.internal.config to

@@ -147,6 +147,11 @@ public final class CisternRedis extends RedisProperties
     return factory().monitor();
   }
 
+  @Override
+  public <T> T unwrap(Class<T> type) {
+    return type.isInstance(this) ? type.cast(this) : factory().unwrap(type);
+  }
+
   private RedisConnectionFactory factory() {
     return running.get().pool().factory();
   }

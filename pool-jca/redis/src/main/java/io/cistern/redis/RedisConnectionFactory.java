@@ -114,6 +114,22 @@ public interface RedisConnectionFactory {
   RedisConnectionFactory forKey(String key);
 
   /**
+   * Returns this factory, or the part of its pool, that has the given type. {@code
+   * RedisClusterClient} gives a cluster's counterpart of {@link #getRedisClient}. Cistern's modules
+   * for Spring Data Redis and Jedis reach the pool in this way, so a factory that wraps another
+   * should pass the call on.
+   *
+   * @throws IllegalArgumentException if there is no such part
+   */
+  default <T> T unwrap(Class<T> type) {
+    if (!type.isInstance(this)) {
+      throw new IllegalArgumentException(
+          getClass().getName() + " does not wrap a " + type.getName());
+    }
+    return type.cast(this);
+  }
+
+  /**
    * Returns the whole pool's counts and times, for a metrics library. This starts the pool if need
    * be, and does not connect.
    *

@@ -48,7 +48,7 @@ class PackagesTest {
           """
       io.cistern.internal         ; management, jndi > engine, connect > runtime, settings, stats > text
       io.cistern.jdbc.internal    ; . > handle > failover > session > driver > config, dialect > sql
-      io.cistern.redis.internal   ; . > template > pubsub > multiplex > handle > topology \
+      io.cistern.redis.internal   ; . > template, logical > pubsub > multiplex > handle > topology \
                                     > connection > config > lettuce
       io.cistern.adapter.internal ; jdbc, redis > host > spi > tx > vendor
       """)

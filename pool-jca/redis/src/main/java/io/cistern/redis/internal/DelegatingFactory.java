@@ -38,6 +38,11 @@ public interface DelegatingFactory extends RedisConnectionFactory {
   }
 
   @Override
+  default <T> T unwrap(Class<T> type) {
+    return type.isInstance(this) ? type.cast(this) : delegate().unwrap(type);
+  }
+
+  @Override
   default RedisClient getRedisClient() {
     return delegate().getRedisClient();
   }

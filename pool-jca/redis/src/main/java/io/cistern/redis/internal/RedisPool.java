@@ -20,6 +20,8 @@ import io.cistern.redis.internal.connection.LongLeasePermits;
 import io.cistern.redis.internal.connection.PooledRedisConnection;
 import io.cistern.redis.internal.handle.HandleFactory;
 import io.cistern.redis.internal.lettuce.LettuceResources;
+import io.cistern.redis.internal.logical.LogicalServices;
+import io.cistern.redis.internal.multiplex.AsyncSender;
 import io.cistern.redis.internal.multiplex.Multiplexer;
 import io.cistern.redis.internal.pubsub.Subscribers;
 import io.cistern.redis.internal.template.TemplateServices;
@@ -79,6 +81,14 @@ public final class RedisPool implements AutoCloseable {
         new TenantFactory(
             new TemplateServices(context, handles, multiplexer, subscribers, permits),
             settings.jta() ? transactions : Transactions.NONE,
+            new LogicalServices(
+                context,
+                handles,
+                multiplexer,
+                new AsyncSender(context, multiplexer),
+                subscribers,
+                permits,
+                clusterTenants),
             clients,
             managed.monitor(),
             null);

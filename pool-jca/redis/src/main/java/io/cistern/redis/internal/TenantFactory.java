@@ -11,11 +11,14 @@ import io.cistern.redis.internal.config.ConnectionType;
 import io.cistern.redis.internal.config.SubPoolKey;
 import io.cistern.redis.internal.handle.HandleFactory;
 import io.cistern.redis.internal.lettuce.Futures;
+import io.cistern.redis.internal.logical.LogicalConnections;
+import io.cistern.redis.internal.logical.LogicalServices;
 import io.cistern.redis.internal.template.TemplateServices;
 import io.cistern.redis.internal.template.Transactions;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.api.StatefulRedisConnection;
+import io.lettuce.core.cluster.RedisClusterClient;
 import io.lettuce.core.codec.RedisCodec;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -25,6 +28,7 @@ import org.jspecify.annotations.Nullable;
 final class TenantFactory implements RedisConnectionFactory {
   private final TemplateServices services;
   private final Transactions transactions;
+  private final LogicalServices logical;
   private final ApplicationClients clients;
   private final PoolMonitor monitor;
   private final Endpoints endpoints;
@@ -36,11 +40,13 @@ final class TenantFactory implements RedisConnectionFactory {
   TenantFactory(
       TemplateServices services,
       Transactions transactions,
+      LogicalServices logical,
       ApplicationClients clients,
       PoolMonitor monitor,
       @Nullable String fixedTenant) {
     this.services = services;
     this.transactions = transactions;
+    this.logical = logical;
     this.clients = clients;
     this.monitor = monitor;
     this.fixedTenant = fixedTenant;
@@ -113,12 +119,22 @@ final class TenantFactory implements RedisConnectionFactory {
   @Override
   public RedisConnectionFactory forKey(String key) {
     endpoints.checkKey(requireNonNull(key, "key"));
-    return new TenantFactory(services, transactions, clients, monitor, key);
+    return new TenantFactory(services, transactions, logical, clients, monitor, key);
   }
 
   @Override
   public PoolMonitor monitor() {
     return monitor;
+  }
+
+  @Override
+  public <T> T unwrap(Class<T> type) {
+    if (type == LogicalConnections.class) {
+      return type.cast(new LogicalConnections(logical, this::tenant));
+    }
+    return type == RedisClusterClient.class
+        ? type.cast(clients.forCluster(tenant()))
+        : RedisConnectionFactory.super.unwrap(type);
   }
 
   @Override

@@ -5,20 +5,27 @@ import io.cistern.internal.settings.PoolSettings;
 import io.cistern.internal.settings.WhenExhausted;
 import io.cistern.internal.text.Texts;
 import io.cistern.redis.internal.config.PoolContext;
+import io.cistern.redis.internal.lettuce.Futures;
 import io.cistern.redis.internal.lettuce.StackReserve;
 import io.lettuce.core.RedisCommandInterruptedException;
 import io.lettuce.core.RedisConnectionException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.Condition;
-import java.util.concurrent.locks.ReentrantLock;
+import java.util.concurrent.TimeoutException;
 
 /**
  * Keeps subscriptions and the template's blocking commands from taking the pool's last connection,
  * for which every other command would then wait.
  *
  * <p>Together the two purposes hold fewer than {@code maxTotal} permits. In a pool of one or two
- * connections each purpose has one permit, so that the pool can still subscribe and block. The lock
- * guards the counts.
+ * connections each purpose has one permit, so that the pool can still subscribe and block. The
+ * monitor guards the counts and the requests, which wait in their order of arrival.
  */
 public final class LongLeasePermits {
   /** What a connection is held for. */
@@ -28,8 +35,7 @@ public final class LongLeasePermits {
   }
 
   private final PoolContext context;
-  private final ReentrantLock lock = new ReentrantLock(true);
-  private final Condition released = lock.newCondition();
+  private final Map<CompletableFuture<Purpose>, Purpose> waiting = new LinkedHashMap<>();
   private int subscriptions;
   private int blockingCommands;
 
@@ -40,34 +46,82 @@ public final class LongLeasePermits {
   /** Takes a permit, which the caller must {@link #release}. */
   public void acquire(Purpose purpose, Deadline deadline) {
     StackReserve.require(); // The caller then has the stack to release the permit.
-    lock.lock();
+    CompletableFuture<Purpose> permit = request(purpose);
     try {
-      while (!isAvailable(purpose)) {
-        if (deadline.hasPassed() || !isWorthWaiting()) {
-          throw new RedisConnectionException(
-              ("%s keeps its last connection for other commands, and holds %d for subscriptions"
-                      + " and %d for blocking commands: raise maxTotal")
-                  .formatted(Texts.nameOf(context.name()), subscriptions, blockingCommands));
-        }
-        boolean unused = released.await(deadline.nanosLeft(), TimeUnit.NANOSECONDS);
+      permit.get(deadline.nanosLeft(), TimeUnit.NANOSECONDS);
+    } catch (TimeoutException | ExecutionException e) {
+      permit.completeExceptionally(refusal());
+      if (permit.isCompletedExceptionally()) {
+        throw refusal();
       }
-      count(purpose, 1);
     } catch (InterruptedException e) {
+      if (!permit.cancel(false) && !permit.isCompletedExceptionally()) {
+        release(purpose);
+      }
       Thread.currentThread().interrupt();
       throw new RedisCommandInterruptedException(e);
-    } finally {
-      lock.unlock();
     }
   }
 
-  public void release(Purpose purpose) {
-    lock.lock();
-    try {
-      count(purpose, -1);
-      released.signalAll();
-    } finally {
-      lock.unlock();
+  /** Takes a permit in turn with {@link #acquire}. Cancelling the future ends the wait. */
+  public CompletableFuture<Purpose> acquireAsync(Purpose purpose, Deadline deadline) {
+    CompletableFuture<Purpose> permit = request(purpose);
+    if (!permit.isDone()) {
+      Future<?> alarm =
+          context
+              .resources()
+              .scheduler()
+              .schedule(
+                  () -> permit.completeExceptionally(refusal()),
+                  deadline.nanosLeft(),
+                  TimeUnit.NANOSECONDS);
+      Futures.then(permit, (granted, failure) -> alarm.cancel(false));
     }
+    return permit;
+  }
+
+  public void release(Purpose purpose) {
+    List<Runnable> answers = new ArrayList<>();
+    synchronized (this) {
+      count(purpose, -1);
+      waiting.entrySet().removeIf(next -> decide(next.getKey(), next.getValue(), answers));
+    }
+    answers.forEach(Runnable::run);
+  }
+
+  private CompletableFuture<Purpose> request(Purpose purpose) {
+    CompletableFuture<Purpose> permit = new CompletableFuture<>();
+    List<Runnable> answers = new ArrayList<>();
+    synchronized (this) {
+      if (!decide(permit, purpose, answers)) {
+        waiting.put(permit, purpose);
+        Futures.then(permit, (granted, failure) -> forget(permit));
+      }
+    }
+    answers.forEach(Runnable::run);
+    return permit;
+  }
+
+  @SuppressWarnings("CollectionUndefinedEquality") // A request equals only itself.
+  private synchronized void forget(CompletableFuture<Purpose> permit) {
+    var unused = waiting.remove(permit);
+  }
+
+  /** Adds the answer to a request, to be given outside the monitor, unless it must wait. */
+  private boolean decide(
+      CompletableFuture<Purpose> permit, Purpose purpose, List<Runnable> answers) {
+    if (isAvailable(purpose)) {
+      count(purpose, 1);
+      return answers.add(() -> Futures.offer(permit, purpose, this::release));
+    }
+    return !isWorthWaiting() && answers.add(() -> permit.completeExceptionally(refusal()));
+  }
+
+  private synchronized RedisConnectionException refusal() {
+    return new RedisConnectionException(
+        ("%s keeps its last connection for other commands, and holds %d for subscriptions"
+                + " and %d for blocking commands: raise maxTotal")
+            .formatted(Texts.nameOf(context.name()), subscriptions, blockingCommands));
   }
 
   private void count(Purpose purpose, int change) {

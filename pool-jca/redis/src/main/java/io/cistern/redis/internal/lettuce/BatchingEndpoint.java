@@ -88,7 +88,7 @@ public final class BatchingEndpoint extends DefaultEndpoint {
   /**
    * Sends a command whose encoding cannot fail, and which leaves the connection's state as it is.
    */
-  private void send(RedisCommand<?, ?, ?> command) {
+  public void send(RedisCommand<?, ?, ?> command) {
     outbox.add(command);
     if (!due.get()) {
       StackReserve.require();

@@ -1,13 +1,8 @@
 package io.cistern.redis.internal.lettuce;
 
-import io.lettuce.core.protocol.CommandArgs;
 import io.lettuce.core.protocol.CommandType;
 import io.lettuce.core.protocol.ProtocolKeyword;
 import io.lettuce.core.protocol.RedisCommand;
-import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
-import java.nio.charset.StandardCharsets;
-import java.util.Locale;
 import java.util.stream.Stream;
 
 /** What a command does to its connection, however the command is spelled. */
@@ -35,21 +30,37 @@ public enum CommandEffect {
   SCRIPT;
 
   private static final CommandEffect[] BY_TYPE =
-      Stream.of(CommandType.values()).map(CommandEffect::ofKeyword).toArray(CommandEffect[]::new);
+      Stream.of(CommandType.values())
+          .map(type -> ofName(type.getBytes()))
+          .toArray(CommandEffect[]::new);
 
   public static CommandEffect of(RedisCommand<?, ?, ?> command) {
     ProtocolKeyword keyword = command.getType();
-    CommandEffect effect = keyword instanceof CommandType type ? byType(type) : ofKeyword(keyword);
+    CommandEffect effect = keyword instanceof CommandType type ? byType(type) : ofCustom(keyword);
     return switch (effect) {
       case CLIENT -> ofClient(firstArgument(command));
       case HELLO -> firstArgument(command).isEmpty() ? NONE : IRREVERSIBLE;
       case SCRIPT -> firstArgument(command).equals("DEBUG") ? IRREVERSIBLE : NONE;
       // Without an output, Lettuce regards the command as answered as soon as it is written.
       case NONE, BLOCKS -> command.getOutput() == null ? IRREVERSIBLE : effect;
-      // Lettuce tracks transactions too, but only those begun with its own constants.
-      case MULTI, ENDS_MULTI -> keyword instanceof CommandType ? effect : IRREVERSIBLE;
+      // Lettuce tracks transactions too, but may miss the start or the end of a custom command's.
+      case MULTI, ENDS_MULTI ->
+          keyword instanceof CommandType || keyword instanceof OpaqueKeyword
+              ? effect
+              : IRREVERSIBLE;
       default -> effect;
     };
+  }
+
+  /**
+   * Whether a command that {@link #BLOCKS} must leave a shared socket. WAIT must stay, since it
+   * asks about the writes that went over its own socket.
+   */
+  public static boolean needsOwnSocket(RedisCommand<?, ?, ?> command) {
+    String name = Arguments.keyword(command.getType().getBytes());
+    return name.startsWith("XREAD")
+        ? Arguments.of(command).stream().map(Arguments::keyword).anyMatch("BLOCK"::equals)
+        : !name.startsWith("WAIT");
   }
 
   public boolean changesState() {
@@ -61,8 +72,12 @@ public enum CommandEffect {
     return BY_TYPE[type.ordinal()];
   }
 
-  private static CommandEffect ofKeyword(ProtocolKeyword keyword) {
-    return switch (upperCase(new String(keyword.getBytes(), StandardCharsets.ISO_8859_1))) {
+  private static CommandEffect ofCustom(ProtocolKeyword keyword) {
+    return keyword instanceof OpaqueKeyword opaque ? opaque.effect : ofName(keyword.getBytes());
+  }
+
+  static CommandEffect ofName(byte[] name) {
+    return switch (Arguments.keyword(name)) {
       case "BLPOP", "BRPOP", "BRPOPLPUSH", "BLMOVE", "BLMPOP", "BZPOPMIN", "BZPOPMAX", "BZMPOP" ->
           BLOCKS;
       case "BLMOVEM", "XREAD", "XREADGROUP", "WAIT", "WAITAOF" -> BLOCKS;
@@ -94,24 +109,7 @@ public enum CommandEffect {
     };
   }
 
-  /** Reads the encoded argument, which is the same for a keyword, a string, bytes or a key. */
   private static String firstArgument(RedisCommand<?, ?, ?> command) {
-    CommandArgs<?, ?> arguments = command.getArgs();
-    if (arguments == null || arguments.count() == 0) {
-      return "";
-    }
-    ByteBuf encoded = Unpooled.buffer();
-    try {
-      arguments.encode(encoded);
-      byte[] start = new byte[Math.min(encoded.readableBytes(), 32)];
-      encoded.readBytes(start);
-      return upperCase(new String(start, StandardCharsets.ISO_8859_1).split("\r\n", 3)[1]);
-    } finally {
-      encoded.release();
-    }
-  }
-
-  private static String upperCase(String text) {
-    return text.toUpperCase(Locale.ROOT);
+    return Arguments.of(command).stream().findFirst().map(Arguments::keyword).orElse("");
   }
 }

@@ -31,15 +31,23 @@ public final class Futures {
     try {
       return nanos > 0 ? reply.get(nanos, TimeUnit.NANOSECONDS) : reply.get();
     } catch (TimeoutException e) {
-      throw new RedisCommandTimeoutException(
-          "No reply within "
-              + TimeUnit.NANOSECONDS.toMillis(nanos)
-              + " ms; the command may or may not have run");
+      throw timeout(nanos);
     } catch (CancellationException e) {
-      throw new RedisException("The connection closed; the command may or may not have run", e);
+      throw closed(e);
     } catch (ExecutionException | InterruptedException e) {
       throw unchecked(e);
     }
+  }
+
+  static RedisCommandTimeoutException timeout(long nanos) {
+    return new RedisCommandTimeoutException(
+        "No reply within "
+            + TimeUnit.NANOSECONDS.toMillis(nanos)
+            + " ms; the command may or may not have run");
+  }
+
+  static RedisException closed(@Nullable Throwable cause) {
+    return new RedisException("The connection closed; the command may or may not have run", cause);
   }
 
   /** Turns the failure of a wait into the exception that Lettuce's blocking API would throw. */

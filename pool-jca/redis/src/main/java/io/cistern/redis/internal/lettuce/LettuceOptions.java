@@ -34,6 +34,14 @@ public final class LettuceOptions {
     return common(ClientOptions.builder(), connectTimeout).build();
   }
 
+  /** Returns the options of a cluster's client whose connections are outside the pool. */
+  public ClusterClientOptions unpooledCluster(Duration connectTimeout) {
+    ClusterClientOptions.Builder options = ClusterClientOptions.builder();
+    common(options, connectTimeout);
+    // Rejecting would also refuse the first command to each node that is not yet connected.
+    return options.disconnectedBehavior(DisconnectedBehavior.DEFAULT).build();
+  }
+
   private ClientOptions.Builder common(ClientOptions.Builder options, Duration connectTimeout) {
     baseOptions.accept(options);
     SslOptions.Builder baseTls = options.build().getSslOptions().mutate();

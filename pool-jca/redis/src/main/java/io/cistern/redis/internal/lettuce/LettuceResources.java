@@ -22,6 +22,9 @@ public final class LettuceResources implements AutoCloseable {
   private final boolean ownsLibraries;
   private boolean closed;
 
+  /** Spares the callers of {@link #get} the lock while this claim is open. */
+  private volatile @Nullable ClientResources running;
+
   /**
    * Makes a claim, and starts no thread yet.
    *
@@ -36,6 +39,11 @@ public final class LettuceResources implements AutoCloseable {
   }
 
   public ClientResources get() {
+    ClientResources known = running;
+    return known != null ? known : start();
+  }
+
+  private ClientResources start() {
     synchronized (LOCK) {
       if (closed) {
         throw new IllegalStateException("Cistern's Redis threads have been stopped");
@@ -43,7 +51,8 @@ public final class LettuceResources implements AutoCloseable {
       if (threads == null) {
         threads = new LettuceThreads();
       }
-      return threads.resources();
+      running = threads.resources();
+      return running;
     }
   }
 
@@ -83,6 +92,11 @@ public final class LettuceResources implements AutoCloseable {
     return Thread.currentThread() instanceof FastThreadLocalThread;
   }
 
+  /** Whether the thread is an event loop or one of Reactor's, which serve many callers. */
+  public static boolean isNonBlockingThread() {
+    return isNettyThread() || Schedulers.isInNonBlockingThread();
+  }
+
   /** Refuses a wait that would keep the awaited reply, and all other replies, from being read. */
   public static void requireMayWait() {
     if (LettuceThreads.isCurrent()) {
@@ -107,6 +121,7 @@ public final class LettuceResources implements AutoCloseable {
     synchronized (LOCK) {
       boolean last = !closed && --claims == 0;
       closed = true;
+      running = null;
       LettuceThreads unclaimed = last ? threads : null;
       if (last) {
         threads = null;

@@ -11,6 +11,7 @@ import io.cistern.redis.internal.connection.PooledRedisConnection;
 import io.cistern.redis.internal.lettuce.BatchingEndpoint;
 import io.cistern.redis.internal.lettuce.CommandBatch;
 import io.cistern.redis.internal.lettuce.Futures;
+import io.cistern.redis.internal.lettuce.SharedCommand;
 import io.cistern.redis.internal.lettuce.StackReserve;
 import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.RedisCommandInterruptedException;
@@ -20,6 +21,7 @@ import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.cluster.api.StatefulRedisClusterConnection;
 import io.lettuce.core.cluster.api.async.RedisClusterAsyncCommands;
 import io.lettuce.core.codec.ByteArrayCodec;
+import io.lettuce.core.protocol.RedisCommand;
 import java.lang.System.Logger.Level;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -39,7 +41,7 @@ import org.jspecify.annotations.Nullable;
  *       pool, which validates, evicts and counts it like any other connection.
  * </ul>
  */
-final class MultiplexedConnection {
+final class MultiplexedConnection implements SharedCommand.Observer {
   private static final int CALLS_TO_YIELD = 2;
   private static final int MOST_YIELDS = 16;
   private static final int MOST_MISSES = 32;
@@ -107,15 +109,57 @@ final class MultiplexedConnection {
     }
     for (int seen = state.get(); seen < RETIRED; seen = state.get()) {
       if (seen >= mostCalls) {
-        throw new RedisException(
-            "%s has %d unanswered commands (maxQueuedCommands); this one was not sent"
-                .formatted(Texts.nameOf(context.name()), seen));
+        throw tooManyCommands(context, seen);
       }
       if (state.compareAndSet(seen, seen + 1)) {
         return true;
       }
     }
     return false;
+  }
+
+  static RedisException tooManyCommands(PoolContext context, int count) {
+    return new RedisException(
+        "%s has %d unanswered commands (maxQueuedCommands); this one was not sent"
+            .formatted(Texts.nameOf(context.name()), count));
+  }
+
+  StatefulConnection<?, ?> raw() {
+    return pooled.raw();
+  }
+
+  /**
+   * Sends a plain command as the call that {@link #enter} began. The call ends with the command.
+   */
+  void send(RedisCommand<?, ?, ?> command, ClusterTarget target) {
+    SharedCommand<?, ?, ?> shared = new SharedCommand<>(command, this);
+    try {
+      shared.limit(context.resources().get(), pooled.timeoutNanos());
+      if (endpoint != null) {
+        endpoint.send(shared);
+      } else {
+        target.send(pooled.raw(), shared);
+      }
+    } catch (RuntimeException | Error e) {
+      shared.completeExceptionally(e);
+    }
+  }
+
+  @Override
+  public void answered(@Nullable String error) {
+    noteAnswer();
+    pooled.noteError(error);
+    exit();
+  }
+
+  @Override
+  public void unanswered(@Nullable Throwable failure) {
+    if (failure instanceof RedisCommandTimeoutException) {
+      pooled.retire(CloseReason.BROKEN);
+    } else {
+      pooled.noteFailure(failure);
+    }
+    exit();
   }
 
   /** Sends several plain commands as the call that {@link #enter} began. */
@@ -178,7 +222,7 @@ final class MultiplexedConnection {
    * Where yielding keeps failing, as with a distant server, only an occasional call still tries it.
    */
   @SuppressWarnings("ThreadPriorityCheck") // Only speed depends on it.
-  private void yieldToOtherCallers(Future<?> reply) {
+  void yieldToOtherCallers(Future<?> reply) {
     int missed = missesInARow;
     if (state.get() < CALLS_TO_YIELD
         || (missed >= MOST_MISSES && ThreadLocalRandom.current().nextInt(MOST_MISSES) > 0)) {

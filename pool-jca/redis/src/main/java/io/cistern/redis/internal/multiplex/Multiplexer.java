@@ -13,6 +13,7 @@ import io.cistern.redis.internal.lettuce.LettuceResources;
 import io.cistern.redis.internal.lettuce.StackReserve;
 import io.lettuce.core.RedisCommandInterruptedException;
 import io.lettuce.core.RedisConnectionException;
+import io.lettuce.core.api.StatefulConnection;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -44,6 +45,11 @@ public final class Multiplexer {
 
   public <T extends @Nullable Object> T call(@Nullable String tenant, RedisCall<T> call) {
     return whileEntered(tenant, connection -> connection.call(call));
+  }
+
+  /** Opens the tenant's connection, and returns it only to be looked at. */
+  public StatefulConnection<?, ?> connect(@Nullable String tenant) {
+    return whileEntered(tenant, MultiplexedConnection::raw);
   }
 
   public void callAll(@Nullable String tenant, List<CommandBatch.Entry<?>> commands) {
@@ -80,15 +86,37 @@ public final class Multiplexer {
 
   private MultiplexedConnection enter(@Nullable String tenant) {
     LettuceResources.requireMayWait();
-    String name = tenant == null ? NO_TENANT : tenant;
-    Borrow current = byTenant.get(name);
-    MultiplexedConnection ready = current == null ? null : current.connection;
-    return ready != null && ready.enter() ? ready : awaitOrOpen(tenant, name);
+    MultiplexedConnection ready = tryEnter(tenant);
+    return ready != null ? ready : awaitOrOpen(tenant, deadline());
   }
 
-  private MultiplexedConnection awaitOrOpen(@Nullable String tenant, String name) {
+  MultiplexedConnection enter(@Nullable String tenant, Deadline deadline) {
+    MultiplexedConnection ready = tryEnter(tenant);
+    return ready != null ? ready : awaitOrOpen(tenant, deadline);
+  }
+
+  /** Begins a call if that takes no waiting. */
+  @Nullable MultiplexedConnection tryEnter(@Nullable String tenant) {
+    MultiplexedConnection ready = current(tenant);
+    return ready != null && ready.enter() ? ready : null;
+  }
+
+  @Nullable MultiplexedConnection current(@Nullable String tenant) {
+    Borrow current = byTenant.get(nameOf(tenant));
+    return current == null ? null : current.connection;
+  }
+
+  Deadline deadline() {
+    return source.deadline();
+  }
+
+  static String nameOf(@Nullable String tenant) {
+    return tenant == null ? NO_TENANT : tenant;
+  }
+
+  private MultiplexedConnection awaitOrOpen(@Nullable String tenant, Deadline deadline) {
     StackReserve.require(); // Other callers wait for a borrow until its end has been announced.
-    Deadline deadline = source.deadline();
+    String name = nameOf(tenant);
     Throwable earlier = null;
     for (boolean first = true; ; first = false) {
       Borrow mine = new Borrow();
@@ -96,7 +124,7 @@ public final class Multiplexer {
       if (current == null) {
         return open(tenant, name, mine, deadline);
       }
-      // The first borrow that this call meets began earlier, and so ends before this deadline.
+      // The first borrow that this call meets is under way already, and ends within its own time.
       if (!current.awaitEnd(first ? Long.MAX_VALUE : deadline.nanosLeft())) {
         throw earlier != null
             ? copyOf(earlier)

@@ -54,8 +54,8 @@ final class MessageDispatcher {
   }
 
   /** Queues a message for each of the listeners. It does not block, so an event loop may call. */
-  void dispatch(List<MessageListener> listeners, byte[] channel, byte[] body) {
-    Message message = new Message(channel, body);
+  void dispatch(List<MessageListener> listeners, Topic topic, byte[] channel, byte[] body) {
+    Message message = new Message(topic, channel, body);
     int newWorkers;
     String warning = null;
     synchronized (this) {
@@ -186,7 +186,8 @@ final class MessageDispatcher {
 
   private void deliver(Delivery delivery) {
     try {
-      delivery.backlog().listener.call(delivery.message().channel, delivery.message().body);
+      Message message = delivery.message();
+      delivery.backlog().listener.call(message.topic, message.channel, message.body);
     } catch (Throwable failure) {
       String warning;
       synchronized (this) {
@@ -204,13 +205,15 @@ final class MessageDispatcher {
   private record Delivery(Backlog backlog, Message message) {}
 
   private static final class Message {
+    final Topic topic;
     final byte[] channel;
     final byte[] body;
 
     /** The number of backlogs that the message waits in. */
     int places;
 
-    Message(byte[] channel, byte[] body) {
+    Message(Topic topic, byte[] channel, byte[] body) {
+      this.topic = topic;
       this.channel = channel;
       this.body = body;
     }

@@ -4,30 +4,27 @@ import io.cistern.KeyScope;
 import io.cistern.redis.Subscription;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** An application's listener, with the class loader and the tenant of the code that subscribed. */
 final class MessageListener implements Subscription {
   private final @Nullable String tenant;
-  private final BiConsumer<byte[], byte[]> callback;
+  private final TopicSet.Receiver callback;
   private final Consumer<MessageListener> onClose;
   private final ClassLoader loader = Thread.currentThread().getContextClassLoader();
   private final AtomicLong dropped = new AtomicLong();
   private final AtomicBoolean closed = new AtomicBoolean();
 
   MessageListener(
-      @Nullable String tenant,
-      BiConsumer<byte[], byte[]> callback,
-      Consumer<MessageListener> onClose) {
+      @Nullable String tenant, TopicSet.Receiver callback, Consumer<MessageListener> onClose) {
     this.tenant = tenant;
     this.callback = callback;
     this.onClose = onClose;
   }
 
   /** Calls the application, unless the subscription has been closed. */
-  void call(byte[] channel, byte[] body) {
+  void call(Topic topic, byte[] channel, byte[] body) {
     if (closed.get()) {
       return;
     }
@@ -35,7 +32,7 @@ final class MessageListener implements Subscription {
     ClassLoader workersLoader = thread.getContextClassLoader();
     thread.setContextClassLoader(loader);
     try (KeyScope unused = tenant == null ? null : KeyScope.open(tenant)) {
-      callback.accept(channel, body);
+      callback.receive(topic, channel, body);
     } finally {
       thread.setContextClassLoader(workersLoader);
     }

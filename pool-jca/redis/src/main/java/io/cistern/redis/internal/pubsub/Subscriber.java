@@ -135,7 +135,8 @@ final class Subscriber extends RedisPubSubAdapter<Object, Object> {
   }
 
   private void deliver(Topic topic, Object channel, Object message) {
-    dispatcher.dispatch(topics.getOrDefault(topic, List.of()), (byte[]) channel, (byte[]) message);
+    dispatcher.dispatch(
+        topics.getOrDefault(topic, List.of()), topic, (byte[]) channel, (byte[]) message);
   }
 
   private PubSubHandle connect() {

@@ -45,7 +45,13 @@ public final class Subscribers {
     LettuceResources.requireMayWait();
     String owner = connectingTenant(tenant);
     MessageListener listener =
-        new MessageListener(tenant, callback, closed -> remove(owner, topic, closed));
+        new MessageListener(
+            tenant,
+            (same, channel, body) -> callback.accept(channel, body),
+            closed -> {
+              remove(owner, topic, closed);
+              forget(closed);
+            });
     try {
       add(owner, topic, listener).confirm(topic);
       return listener;
@@ -58,7 +64,7 @@ public final class Subscribers {
   }
 
   /** Returns the tenant on whose connection the given tenant subscribes. */
-  private @Nullable String connectingTenant(@Nullable String tenant) {
+  @Nullable String connectingTenant(@Nullable String tenant) {
     RedisSettings settings = context.settings();
     String url = settings.url();
     if (tenant == null
@@ -74,8 +80,7 @@ public final class Subscribers {
     return FIRST_DATABASE;
   }
 
-  private synchronized Subscriber add(
-      @Nullable String tenant, Topic topic, MessageListener listener) {
+  synchronized Subscriber add(@Nullable String tenant, Topic topic, MessageListener listener) {
     context.requireRunning();
     Subscriber subscriber =
         byTenant.computeIfAbsent(
@@ -84,7 +89,7 @@ public final class Subscribers {
     return subscriber;
   }
 
-  private void remove(@Nullable String tenant, Topic topic, MessageListener listener) {
+  void remove(@Nullable String tenant, Topic topic, MessageListener listener) {
     Subscriber emptied;
     synchronized (this) {
       Subscriber subscriber = byTenant.get(tenant);
@@ -94,6 +99,9 @@ public final class Subscribers {
     if (emptied != null) {
       emptied.close();
     }
+  }
+
+  void forget(MessageListener listener) {
     dispatcher.forget(listener);
     context.resources().leaveThread();
   }

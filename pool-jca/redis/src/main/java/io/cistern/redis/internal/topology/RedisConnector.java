@@ -14,6 +14,7 @@ import io.cistern.redis.internal.lettuce.Futures;
 import io.cistern.redis.internal.lettuce.LettuceResources;
 import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.RedisConnectionException;
+import io.lettuce.core.cluster.api.StatefulRedisClusterConnection;
 import java.security.cert.CertificateException;
 import java.time.Duration;
 import java.util.Objects;
@@ -46,8 +47,13 @@ public final class RedisConnector implements Connector<SubPoolKey, PooledRedisCo
         topologies.acquire(new TenantUrl(key.tenant(), address.url()), address);
     try (LettuceResources.ThreadScope unused = context.resources().enterThread()) {
       topology.update(address);
-      return new ConnectAttempt(context, client, topologies, address, topology)
-          .open(key.type(), mode -> recordMode(key, mode));
+      PooledRedisConnection made =
+          new ConnectAttempt(context, client, topologies, address, topology)
+              .open(key.type(), mode -> recordMode(key, mode));
+      if (made.raw() instanceof StatefulRedisClusterConnection<?, ?> cluster) {
+        clusterTenants.recordPartitions(key.tenant(), cluster.getPartitions());
+      }
+      return made;
     } catch (ExecutionException e) {
       throw withReason(Futures.unchecked(e));
     } catch (RedisConnectionException e) {
