@@ -22,6 +22,8 @@
     <module>pool-jca/core</module>
     <module>pool-jca/jdbc</module>
     <module>pool-jca/redis</module>
+    <module>pool-jca/spring-data-redis</module>
+    <module>pool-jca/jedis</module>
     <module>pool-jca/adapter</module>
     <module>pool-jca/rar</module>
     <module>pool-jca/micrometer</module>
@@ -69,6 +71,16 @@
       <dependency>
         <groupId>io.cistern</groupId>
         <artifactId>cistern-redis</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.cistern</groupId>
+        <artifactId>cistern-spring-data-redis</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.cistern</groupId>
+        <artifactId>cistern-jedis</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

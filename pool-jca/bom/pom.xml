@@ -40,6 +40,16 @@
       </dependency>
       <dependency>
         <groupId>io.cistern</groupId>
+        <artifactId>cistern-spring-data-redis</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.cistern</groupId>
+        <artifactId>cistern-jedis</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.cistern</groupId>
         <artifactId>cistern-micrometer</artifactId>
         <version>${project.version}</version>
       </dependency>

@@ -18,6 +18,14 @@
     </dependency>
     <dependency>
       <groupId>io.cistern</groupId>
+      <artifactId>cistern-spring-data-redis</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.cistern</groupId>
+      <artifactId>cistern-jedis</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.cistern</groupId>
       <artifactId>cistern-test-support</artifactId>
     </dependency>
     <dependency>

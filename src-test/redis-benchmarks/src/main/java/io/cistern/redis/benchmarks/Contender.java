@@ -1,5 +1,6 @@
 package io.cistern.redis.benchmarks;
 
+import io.cistern.redis.CisternRedis;
 import io.cistern.test.Ports;
 import io.cistern.test.Redis;
 import io.cistern.test.RedisCluster;
@@ -82,6 +83,14 @@ public abstract class Contender {
     Redis server = closing(Redis.start());
     server.cli("set", KEY, VALUE);
     return server;
+  }
+
+  /** A pool with default settings, on a server of its own. */
+  final CisternRedis cistern() {
+    String url = server().url();
+    CisternRedis pool = closing(new CisternRedis());
+    pool.setUrl(url);
+    return pool;
   }
 
   final Client standalone(String pool) {

@@ -18,12 +18,16 @@ final class SpringClient implements Client {
   private final StringRedisTemplate template;
 
   SpringClient(String host, int port, boolean cluster) {
-    factory =
+    this(
         new LettuceConnectionFactory(
             cluster
                 ? new RedisClusterConfiguration(List.of(host + ":" + port))
                 : new RedisStandaloneConfiguration(host, port),
-            LettucePoolingClientConfiguration.defaultConfiguration());
+            LettucePoolingClientConfiguration.defaultConfiguration()));
+  }
+
+  SpringClient(LettuceConnectionFactory factory) {
+    this.factory = factory;
     factory.afterPropertiesSet();
     template = new StringRedisTemplate(factory);
   }

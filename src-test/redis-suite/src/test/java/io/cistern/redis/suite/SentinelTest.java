@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.cistern.redis.CisternRedis;
-import io.cistern.test.Ports;
 import io.cistern.test.Redis;
 import io.lettuce.core.ReadFrom;
 import io.lettuce.core.api.StatefulRedisConnection;
@@ -25,43 +24,18 @@ import org.junit.jupiter.api.Test;
 class SentinelTest extends Fixture {
   private Redis master;
   private Redis replica;
-  private Redis sentinel;
-  private String url;
+  private SentinelServers servers;
 
   @BeforeEach
   void startServers() {
-    master = closing(Redis.start("--repl-diskless-sync-delay", "0"));
-    replica = closing(Redis.start("--replicaof", Ports.HOST, "" + master.port()));
-    until(() -> master.cli("info", "replication").contains("state=online"));
-    sentinel =
-        closing(
-            Redis.start(
-                """
-                requirepass sentinel-secret
-                sentinel monitor shop 127.0.0.1 %d 1
-                sentinel down-after-milliseconds shop 3000
-                sentinel failover-timeout shop 5000
-                """
-                    .formatted(master.port()),
-                List.of("--sentinel")));
-    // The first Sentinel of the URL is down.
-    url =
-        "redis-sentinel://127.0.0.1:%d,127.0.0.1:%d/1#shop"
-            .formatted(Ports.free(), sentinel.port());
-    until(() -> askSentinel("replicas", "shop").contains("master-link-status\nok"));
-  }
-
-  private String askSentinel(String... arguments) {
-    return sentinel.cli(
-        Stream.concat(
-                Stream.of("--no-auth-warning", "-a", "sentinel-secret", "sentinel"),
-                Stream.of(arguments))
-            .toArray(String[]::new));
+    servers = closing(new SentinelServers());
+    master = servers.master;
+    replica = servers.replica;
   }
 
   private CisternRedis pool(String... settings) {
     return poolAt(
-        url,
+        servers.url,
         Stream.concat(Stream.of("sentinelPassword=sentinel-secret"), Stream.of(settings))
             .toArray(String[]::new));
   }
@@ -87,7 +61,7 @@ class SentinelTest extends Fixture {
   }
 
   private void untilSwitched() {
-    until(() -> askSentinel("get-master-addr-by-name", "shop").endsWith("\n" + replica.port()));
+    until(() -> servers.ask("get-master-addr-by-name", "shop").endsWith("\n" + replica.port()));
   }
 
   @Test
@@ -99,7 +73,7 @@ class SentinelTest extends Fixture {
     var held = closing(pool.getConnection());
     // Keeps the old master writable for good, so that only the announcement can move the pool.
     master.cli("acl", "setuser", "default", "-slaveof", "-replicaof");
-    until(() -> askSentinel("failover", "shop").equals("OK"));
+    until(() -> servers.ask("failover", "shop").equals("OK"));
     untilSwitched();
     until(() -> !held.isOpen());
     load.verify(pool, load.untilAllWrite());
@@ -134,9 +108,9 @@ class SentinelTest extends Fixture {
     assertThat(pool.getRedisClient().connect().sync().clientInfo()).contains(" db=1 ");
     assertThatThrownBy(() -> pool.getConnection(StatefulRedisClusterConnection.class))
         .hasMessageContaining("cannot serve");
-    assertThatThrownBy(poolAt(sentinel.url(), "password=sentinel-secret")::getConnection)
+    assertThatThrownBy(poolAt(servers.sentinel.url(), "password=sentinel-secret")::getConnection)
         .hasMessageContaining("leads to a Sentinel");
-    String unknown = "redis-sentinel://127.0.0.1:" + sentinel.port() + "#other";
+    String unknown = "redis-sentinel://127.0.0.1:" + servers.sentinel.port() + "#other";
     assertThatThrownBy(
             poolAt(unknown, "sentinelPassword=sentinel-secret", "maxWaitMillis=600000")
                 ::getConnection)

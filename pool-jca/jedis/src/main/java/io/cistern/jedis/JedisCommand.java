@@ -1,0 +1,78 @@
+package io.cistern.jedis;
+
+import io.cistern.redis.internal.logical.LogicalConnections;
+import io.lettuce.core.RedisCommandExecutionException;
+import io.lettuce.core.api.StatefulConnection;
+import io.lettuce.core.codec.ByteArrayCodec;
+import io.lettuce.core.protocol.AsyncCommand;
+import io.lettuce.core.protocol.Command;
+import io.lettuce.core.protocol.CommandArgs;
+import io.lettuce.core.protocol.ProtocolKeyword;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+import redis.clients.jedis.CommandArguments;
+import redis.clients.jedis.CommandFlagsRegistry;
+import redis.clients.jedis.Protocol;
+import redis.clients.jedis.StaticCommandFlagsRegistry;
+import redis.clients.jedis.args.Rawable;
+import redis.clients.jedis.commands.ProtocolCommand;
+import redis.clients.jedis.util.SafeEncoder;
+
+/** One of Jedis's commands in the form that the pool's connections send. */
+final class JedisCommand extends AsyncCommand<byte[], byte[], Object> {
+  /** Only Jedis's own constants are kept, so the map is bounded. */
+  private static final Map<ProtocolCommand, ProtocolKeyword> KEYWORDS = new ConcurrentHashMap<>();
+
+  private JedisCommand(ProtocolKeyword name, CommandArgs<byte[], byte[]> arguments) {
+    super(new Command<>(name, new ReplyOutput(), arguments));
+  }
+
+  /** Converts a command. On a cluster, its first key chooses the node. */
+  static JedisCommand of(CommandArguments command, boolean cluster) {
+    byte[] key = cluster ? routingKey(command) : null;
+    CommandArgs<byte[], byte[]> arguments = new CommandArgs<>(ByteArrayCodec.INSTANCE);
+    for (int i = 1; i < command.size(); i++) {
+      byte[] argument = command.get(i).getRaw();
+      if (Arrays.equals(argument, key)) {
+        arguments.addKey(argument);
+      } else {
+        arguments.add(argument);
+      }
+    }
+    return new JedisCommand(keyword(command.getCommand()), arguments);
+  }
+
+  private static ProtocolKeyword keyword(ProtocolCommand name) {
+    return name instanceof Enum
+        ? KEYWORDS.computeIfAbsent(name, constant -> LogicalConnections.opaque(constant.getRaw()))
+        : LogicalConnections.opaque(name.getRaw());
+  }
+
+  private static byte @Nullable [] routingKey(CommandArguments command) {
+    if (!command.getKeys().isEmpty()) {
+      Object key = command.getKeys().get(0);
+      return key instanceof Rawable raw
+          ? raw.getRaw()
+          : key instanceof byte[] bytes ? bytes : SafeEncoder.encode((String) key);
+    }
+    if (command.getCommand() != Protocol.Command.PING
+        && StaticCommandFlagsRegistry.registry().getRequestPolicy(command)
+            != CommandFlagsRegistry.RequestPolicy.DEFAULT) {
+      throw new UnsupportedOperationException(
+          SafeEncoder.encode(command.getCommand().getRaw())
+              + " would reach only one node of the cluster: use the pool's template or a Lettuce connection");
+    }
+    return null;
+  }
+
+  /** Waits for the reply, and returns or throws what Jedis would have read from a socket. */
+  @Nullable Object reply(StatefulConnection<?, ?> logical) {
+    try {
+      return LogicalConnections.await(logical, this);
+    } catch (RedisCommandExecutionException e) {
+      throw ReplyOutput.exception(String.valueOf(e.getMessage()));
+    }
+  }
+}

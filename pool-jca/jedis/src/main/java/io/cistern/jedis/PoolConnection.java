@@ -1,0 +1,175 @@
+package io.cistern.jedis;
+
+import io.cistern.redis.internal.logical.LogicalConnections;
+import io.cistern.redis.internal.logical.Sharing;
+import io.lettuce.core.RedisException;
+import io.lettuce.core.api.StatefulConnection;
+import io.lettuce.core.cluster.api.StatefulRedisClusterConnection;
+import io.lettuce.core.codec.ByteArrayCodec;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
+import redis.clients.jedis.CommandArguments;
+import redis.clients.jedis.Connection;
+import redis.clients.jedis.JedisSocketFactory;
+import redis.clients.jedis.RedisProtocol;
+import redis.clients.jedis.exceptions.JedisConnectionException;
+
+/**
+ * A Jedis connection without a socket, whose commands go over one of the pool's logical
+ * connections.
+ *
+ * <ul>
+ *   <li>As on a socket, commands wait in {@code unsent} until a flush, and replies are read in the
+ *       order of their commands.
+ *   <li>One thread at a time uses the connection. Only during a subscription may others send, and
+ *       their commands then go to the thread-safe {@link Subscription}.
+ * </ul>
+ */
+final class PoolConnection extends Connection {
+  /** Jedis waits without limit for a blocking command. */
+  private static final Sharing SHARING = new Sharing(true, null, false);
+
+  /** A longer pipeline borrows a connection, so that it holds up no other caller. */
+  private static final int MOST_SHARED_COMMANDS = 32;
+
+  /** A long pipeline is on its way before it is read, as when a socket's buffer fills. */
+  private static final int MOST_UNSENT_COMMANDS = 256;
+
+  private static final JedisSocketFactory NO_SOCKET =
+      () -> {
+        throw new JedisConnectionException("A connection from Cistern has no socket of its own");
+      };
+
+  private final LogicalConnections connections;
+  private final List<JedisCommand> unsent = new ArrayList<>(1);
+  private final Queue<JedisCommand> unread = new ArrayDeque<>(1);
+  private @Nullable StatefulConnection<byte[], byte[]> logical;
+  private volatile @Nullable Subscription subscription;
+  private volatile boolean closed;
+
+  PoolConnection(LogicalConnections connections) {
+    super(NO_SOCKET);
+    this.connections = connections;
+    protocol = RedisProtocol.RESP3;
+  }
+
+  @Override
+  public void sendCommand(CommandArguments arguments) {
+    requireUsable();
+    try {
+      Subscription current = subscription;
+      if (current == null && Subscription.isStartedBy(arguments)) {
+        current = new Subscription(connections.openPubSub(ByteArrayCodec.INSTANCE));
+        subscription = current;
+      }
+      if (current != null && current.takes(arguments)) {
+        current.send(arguments);
+        return;
+      }
+      unsent.add(JedisCommand.of(arguments, logical() instanceof StatefulRedisClusterConnection));
+    } catch (RedisException e) {
+      throw broken(e);
+    }
+    if (unsent.size() >= MOST_UNSENT_COMMANDS) {
+      flush();
+    }
+  }
+
+  @Override
+  protected void flush() {
+    if (unsent.isEmpty()) {
+      return;
+    }
+    requireUsable();
+    try {
+      if (unsent.size() + unread.size() > MOST_SHARED_COMMANDS) {
+        LogicalConnections.reserve(logical());
+      }
+      logical().dispatch(unsent);
+      unread.addAll(unsent);
+    } catch (RedisException e) {
+      throw broken(e);
+    } finally {
+      unsent.clear();
+    }
+  }
+
+  @Override
+  protected @Nullable Object readProtocolWithCheckingBroken() {
+    requireUsable();
+    JedisCommand next = unread.poll();
+    Subscription current = subscription;
+    try {
+      if (next != null) {
+        return next.reply(logical());
+      } else if (current != null) {
+        return current.next();
+      }
+    } catch (RedisException e) {
+      throw broken(e);
+    }
+    throw new JedisConnectionException("No command is waiting for its reply");
+  }
+
+  private StatefulConnection<byte[], byte[]> logical() {
+    if (logical == null) {
+      logical = connections.open(ByteArrayCodec.INSTANCE, SHARING);
+    }
+    return logical;
+  }
+
+  private void requireUsable() {
+    if (closed) {
+      throw new JedisConnectionException("Connection is closed: it has gone back to its pool");
+    } else if (isBroken()) {
+      throw new JedisConnectionException("Connection is broken: an earlier command failed");
+    }
+  }
+
+  private JedisConnectionException broken(RedisException failure) {
+    setBroken();
+    return new JedisConnectionException(failure.getMessage(), failure);
+  }
+
+  @Override
+  public void connect() {
+    requireUsable();
+  }
+
+  @Override
+  public boolean isConnected() {
+    return !closed;
+  }
+
+  @Override
+  public void setTimeoutInfinite() {}
+
+  @Override
+  public void rollbackTimeout() {}
+
+  /** Commands that were never flushed do not run, as on any of the pool's connections. */
+  @Override
+  public void disconnect() {
+    closed = true;
+    Subscription current = subscription;
+    if (current != null) {
+      current.close();
+    }
+    if (logical != null) {
+      logical.close();
+    }
+  }
+
+  @Override
+  public void forceDisconnect() {
+    disconnect();
+  }
+
+  @Override
+  public String toString() {
+    return "Cistern Jedis connection";
+  }
+}
