@@ -18,6 +18,7 @@ module io.cistern.jdbc {
 
   // Libraries call a connection's or a statement's methods by reflection on its class.
   opens io.cistern.jdbc.internal.handle;
+  opens io.cistern.jdbc.internal.logical;
 
   uses java.sql.Driver;
 }

@@ -32,12 +32,16 @@ public @interface Forwarding {
 
     /** A method that is given each result, before any {@link Result} hook, and returns it. */
     String after() default "";
-  }
 
-  /** Replaces each argument that is declared with exactly the type of its parameter. */
-  @Retention(RetentionPolicy.SOURCE)
-  @Target(ElementType.METHOD)
-  @interface Argument {}
+    /**
+     * A method that is told of each call that has returned, so that the call can be made again on
+     * another object, by a lambda that takes that object. For a void call the method takes the
+     * call's name, its first argument and the lambda. For any other it takes the result and the
+     * lambda, and returns the result. Each argument that may be mutable passes through {@code
+     * copyOf} first.
+     */
+    String remember() default "";
+  }
 
   /** Replaces each result that has exactly the type of its first parameter. */
   @Retention(RetentionPolicy.SOURCE)

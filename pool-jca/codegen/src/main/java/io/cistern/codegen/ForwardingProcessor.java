@@ -8,6 +8,7 @@ import com.palantir.javapoet.MethodSpec;
 import com.palantir.javapoet.TypeName;
 import com.palantir.javapoet.TypeSpec;
 import java.lang.annotation.Annotation;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
@@ -85,7 +86,7 @@ public final class ForwardingProcessor extends Generator {
             to.getSimpleName(),
             arguments(method, to.getParameters().size()),
             method.getSimpleName(),
-            forwardedArguments(base, method));
+            arguments(method, Integer.MAX_VALUE));
     if (!options.after().isEmpty()) {
       call = CodeBlock.of("$L($L)", options.after(), call);
     }
@@ -99,9 +100,43 @@ public final class ForwardingProcessor extends Generator {
     }
     CodeBlock statement =
         method.getReturnType().getKind() == TypeKind.VOID ? call : CodeBlock.of("return $L", call);
+    if (!options.remember().isEmpty()) {
+      statement = remembering(method, call, options.remember());
+    }
     return MethodSpec.overriding(method, (DeclaredType) base.asType(), types())
         .addCode(guarded(base, method, options, statement))
         .build();
+  }
+
+  private CodeBlock remembering(ExecutableElement method, CodeBlock call, String hook) {
+    boolean isVoid = method.getReturnType().getKind() == TypeKind.VOID;
+    CodeBlock.Builder code = CodeBlock.builder().add(isVoid ? "$L;\n" : "var made = $L;\n", call);
+    List<String> kept = new ArrayList<>();
+    for (VariableElement parameter : method.getParameters()) {
+      String name = parameter.getSimpleName().toString();
+      TypeMirror type = parameter.asType();
+      boolean mutable =
+          !type.getKind().isPrimitive() && !type.toString().equals("java.lang.String");
+      if (mutable) {
+        code.add("var $LCopy = copyOf($L);\n", name, name);
+      }
+      kept.add(mutable ? name + "Copy" : name);
+    }
+    CodeBlock again =
+        CodeBlock.of(
+            "target -> (($T) target).$N($L)",
+            declarer(method),
+            method.getSimpleName(),
+            String.join(", ", kept));
+    return isVoid
+        ? code.add(
+                "$L($S, $L, $L)",
+                hook,
+                method.getSimpleName(),
+                kept.isEmpty() ? "null" : kept.get(0),
+                again)
+            .build()
+        : code.add("return $L(made, $L)", hook, again).build();
   }
 
   /** Surrounds the forwarding statement with the hooks for failures, crashes and the exit. */
@@ -149,20 +184,6 @@ public final class ForwardingProcessor extends Generator {
     code.nextControlFlow("catch (RuntimeException | Error crash)")
         .addStatement("$N()", crash.getSimpleName())
         .addStatement("throw crash");
-  }
-
-  private String forwardedArguments(TypeElement base, ExecutableElement method) {
-    return method.getParameters().stream()
-        .map(
-            parameter ->
-                hook(
-                        base,
-                        Forwarding.Argument.class,
-                        candidate ->
-                            types().isSameType(firstParameter(candidate), parameter.asType()))
-                    .map(found -> found.getSimpleName() + "(" + parameter.getSimpleName() + ")")
-                    .orElse(parameter.getSimpleName().toString()))
-        .collect(Collectors.joining(", "));
   }
 
   private boolean serves(ExecutableElement to, ExecutableElement method) {

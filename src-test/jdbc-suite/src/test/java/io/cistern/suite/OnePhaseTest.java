@@ -119,7 +119,8 @@ class OnePhaseTest {
     begin(PoolFixture.postgres(), "");
     assertThatThrownBy(() -> run("insert into %s values (0)")).hasMessageContaining("duplicate");
     resource().commit(xid, true);
-    assertThat(connection.isClosed()).isTrue();
+    server.leave();
+    assertThat(PoolFixture.query(connection, "select count(*) from " + table)).isEqualTo("1");
   }
 
   @Test

@@ -44,7 +44,12 @@ final class BlockingBorrow<K, C> {
   }
 
   Slot<C> await(K key, long maxWait) throws BorrowException {
+    return await(key, maxWait, false);
+  }
+
+  Slot<C> await(K key, long maxWait, boolean resumes) throws BorrowException {
     Waiter<C> waiter = new Waiter<>(state.now(), maxWait);
+    waiter.resumes = resumes;
     try {
       join(key, waiter);
       while (stays(waiter)) {
@@ -139,7 +144,9 @@ final class BlockingBorrow<K, C> {
     }
     subPool.usedAt = waiter.since;
     dispatcher.enqueue(subPool, waiter);
-    keepMaxWaiters(waiter);
+    if (!waiter.resumes) {
+      keepMaxWaiters(waiter);
+    }
     dispatcher.dispatch(state.now());
     if (waiter.isWaiting()
         && state.limits.whenExhausted == WhenExhausted.FAIL

@@ -248,7 +248,7 @@ final class Housekeeper<K, C> {
             listener.leak(label, message, borrowedAt != null ? borrowedAt : stackOf(holder)));
   }
 
-  private static Throwable stackOf(@Nullable Thread holder) {
+  static Throwable stackOf(@Nullable Thread holder) {
     Throwable stack =
         new Throwable(
             "The thread that borrowed it is here now. Set logAbandoned to see where it borrowed");

@@ -10,6 +10,7 @@ import io.cistern.internal.runtime.RunningPool;
 import io.cistern.internal.settings.PoolSettings;
 import io.cistern.internal.stats.CloseReason;
 import io.cistern.internal.stats.Statistics;
+import io.cistern.internal.text.Texts;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
@@ -125,6 +126,35 @@ public final class KeyedPool<K, C> implements RunningPool {
   public Slot<C> borrow(K key) throws BorrowException {
     Slot<C> slot = tryBorrow(key);
     return slot != null ? slot : blockingBorrow.await(key, state.limits.maxWait);
+  }
+
+  /**
+   * Waits for a connection within {@code maxWaitMillis}.
+   *
+   * @param resumes whether it is for a handle that is already open, which goes ahead of new
+   *     borrowers and is not refused for {@code maxWaiters}
+   */
+  public Slot<C> await(K key, boolean resumes) throws BorrowException {
+    return blockingBorrow.await(key, state.limits.maxWait, resumes);
+  }
+
+  /** How long a handle may be held before it is reported, in nanoseconds. */
+  public long leakThreshold() {
+    return state.limits.leakThreshold;
+  }
+
+  /** Reports a handle that has given its connection up, and has not been used or closed since. */
+  public void reportLeakedHandle(Slot.Borrow borrow, long restedNanos) {
+    state.statistics.leaks.increment();
+    Thread thread = borrow.thread();
+    String message =
+        Texts.nameOf(state.name, borrow.label())
+            + ": a handle that has no connection may have leaked. It is held by "
+            + new Occupancy.Holder(
+                false, thread == null ? null : Occupancy.nameOf(thread), restedNanos);
+    Throwable where = borrow.where();
+    state.listener.leak(
+        borrow.label(), message, where != null ? where : Housekeeper.stackOf(thread));
   }
 
   /** Borrows within a time of the caller's choice. */

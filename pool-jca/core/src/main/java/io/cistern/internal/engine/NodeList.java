@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.NoSuchElementException;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,6 +54,31 @@ final class NodeList<T extends NodeList.Node> implements Iterable<T> {
       last.next = node;
     }
     last = node;
+    size++;
+  }
+
+  /** Adds an element ahead of the longest run of last elements that it may overtake. */
+  void add(T element, Predicate<T> mayOvertake) {
+    Node after = null;
+    for (Node other = last;
+        other != null && mayOvertake.test(cast(other));
+        other = other.previous) {
+      after = other;
+    }
+    if (after == null) {
+      add(element);
+      return;
+    }
+    Node node = element;
+    node.list = this;
+    node.previous = after.previous;
+    node.next = after;
+    if (after.previous == null) {
+      first = node;
+    } else {
+      after.previous.next = node;
+    }
+    after.previous = node;
     size++;
   }
 

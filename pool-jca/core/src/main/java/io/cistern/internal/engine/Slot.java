@@ -1,6 +1,7 @@
 package io.cistern.internal.engine;
 
 import static io.cistern.internal.engine.PoolLock.HELD;
+import static java.util.Objects.requireNonNull;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.cistern.internal.stats.CloseReason;
@@ -207,8 +208,25 @@ public final class Slot<C> extends SlotWord {
     subPool.state.callbacks.reportBroken(this);
   }
 
-  /** Notes the lease's transaction, for reports. Such a lease is never reclaimed as abandoned. */
-  public void enlisted(long lease, Object transaction) {
+  /** Whether a borrower waits who could have this connection or its place. It is only a hint. */
+  @SuppressWarnings("GuardedBy")
+  public boolean isWanted() {
+    return !subPool.waiters.isEmpty() || subPool.state.fastPathClosed;
+  }
+
+  /** Who has borrowed a connection, and where if that was recorded. */
+  public record Borrow(String label, @Nullable Thread thread, @Nullable Throwable where) {}
+
+  /** Describes the current lease, for its holder. */
+  public Borrow borrow() {
+    return new Borrow(subPool.label(), holder, borrowedAt);
+  }
+
+  /**
+   * Notes the lease's transaction, for reports, or that it has ended. A lease in a transaction is
+   * never reclaimed as abandoned.
+   */
+  public void enlisted(long lease, @Nullable Object transaction) {
     annotate(new LeaseInfo(lease, transaction, null, false));
   }
 
@@ -315,7 +333,8 @@ public final class Slot<C> extends SlotWord {
 
   @Nullable LeaseInfo currentLeaseInfo() {
     LeaseInfo last = leaseInfo;
-    return last != null && isHeld(last.lease()) ? last : null;
+    boolean says = last != null && (last.transaction() != null || last.onRecall() != null);
+    return says && isHeld(requireNonNull(last).lease()) ? last : null;
   }
 
   /** Whether the lease's owner returns the connection when the pool merely prefers that. */

@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -183,7 +184,25 @@ public final class SubPool<K, C> extends NodeList.Node {
     slot.release(slot.lease());
   }
 
-  @Nullable Slot<C> tryBorrow() {
+  /**
+   * Borrows an idle connection of the caller's liking, unless somebody waits. The test reads
+   * connections that other threads may be using, so its answer can only be a hint.
+   */
+  public @Nullable Slot<C> tryBorrow(Predicate<C> preferred) {
+    Thread borrower = Thread.currentThread();
+    for (Slot<C> slot : slots) {
+      if (!slot.isWanted()
+          && slot.isIdle()
+          && preferred.test(slot.connection())
+          && slot.tryLend(borrower)) {
+        return begin(slot);
+      }
+    }
+    return null;
+  }
+
+  /** Borrows an idle connection if that takes no waiting, and otherwise returns null. */
+  public @Nullable Slot<C> tryBorrow() {
     if (waitersFirst || state.fastPathClosed) {
       return null;
     }
@@ -210,13 +229,15 @@ public final class SubPool<K, C> extends NodeList.Node {
         active++;
       }
     }
-    if (taken != null) {
-      try {
-        taken.beginLease(0);
-      } catch (Throwable e) {
-        taken.failedLease = (taken.word & -SlotWord.GENERATION) | SlotWord.LENT;
-        throw e;
-      }
+    return taken == null ? null : begin(taken);
+  }
+
+  private Slot<C> begin(Slot<C> taken) {
+    try {
+      taken.beginLease(0);
+    } catch (Throwable e) {
+      taken.failedLease = (taken.word & -SlotWord.GENERATION) | SlotWord.LENT;
+      throw e;
     }
     return taken;
   }

@@ -13,6 +13,7 @@ final class WaitQueues<C> {
   private static final long OCCUPANCY_SHARED_FOR = TimeUnit.MILLISECONDS.toNanos(10);
 
   private static final int CROWD = 32;
+  private static final long LONGEST_HEAD_START = TimeUnit.MILLISECONDS.toNanos(250);
 
   private final PoolState<?, C> state;
   private final SubPools<?, C> subPools;
@@ -30,9 +31,19 @@ final class WaitQueues<C> {
   @GuardedBy(HELD)
   void add(SubPool<?, C> subPool, Waiter<C> waiter) {
     waiter.subPool = subPool;
-    subPool.waiters.add(waiter);
+    if (waiter.resumes) {
+      subPool.waiters.add(waiter, other -> mayOvertake(waiter, other));
+    } else {
+      subPool.waiters.add(waiter);
+    }
     state.waiters++;
     state.changed(subPool);
+  }
+
+  /** A new borrower is overtaken only for a while, so that open handles cannot starve it. */
+  private static boolean mayOvertake(Waiter<?> resuming, Waiter<?> other) {
+    return !other.resumes
+        && resuming.since - other.since < Math.min(LONGEST_HEAD_START, other.maxWait / 4);
   }
 
   @GuardedBy(HELD)

@@ -13,6 +13,9 @@ sealed class Waiter<C> extends NodeList.Node permits AsyncBorrow {
   final long since;
   final long maxWait;
 
+  /** Whether it borrows for a handle that is already open, and so goes ahead of new borrowers. */
+  boolean resumes;
+
   volatile @Nullable Slot<C> slot;
   volatile @Nullable BorrowFailure failure;
 

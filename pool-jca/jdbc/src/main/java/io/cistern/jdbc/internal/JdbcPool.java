@@ -9,7 +9,6 @@ import io.cistern.internal.engine.PoolListener;
 import io.cistern.internal.engine.Slot;
 import io.cistern.internal.engine.SubPool;
 import io.cistern.internal.management.ManagedPool;
-import io.cistern.internal.runtime.Deadline;
 import io.cistern.internal.runtime.PoolRuntime;
 import io.cistern.internal.settings.Configuration;
 import io.cistern.internal.settings.PoolSettings;
@@ -22,8 +21,9 @@ import io.cistern.jdbc.internal.driver.ConnectionSource;
 import io.cistern.jdbc.internal.failover.MoveTrial;
 import io.cistern.jdbc.internal.failover.Topology;
 import io.cistern.jdbc.internal.handle.ConnectionHandle;
-import io.cistern.jdbc.internal.handle.TransactionLease;
-import io.cistern.jdbc.internal.handle.WorkGuard;
+import io.cistern.jdbc.internal.logical.JtaTransactions;
+import io.cistern.jdbc.internal.logical.LogicalPool;
+import io.cistern.jdbc.internal.logical.TransactionLease;
 import io.cistern.jdbc.internal.session.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -48,6 +48,9 @@ public final class JdbcPool implements AutoCloseable {
   private final Topology topology;
   private final ManagedPool<JdbcKey, Session> managed;
   private final KeyedPool<JdbcKey, Session> engine;
+
+  private final LogicalPool logical;
+  private final boolean multiplexing;
 
   /** A pool of one connection beyond the cap, for recovery. It is null without XA. */
   private final @Nullable KeyedPool<JdbcKey, Session> spare;
@@ -96,6 +99,8 @@ public final class JdbcPool implements AutoCloseable {
     }
     engine = managed.engine();
     topology.start(managed, new MoveTrial(connector.rules, this::knownKeys));
+    multiplexing = settings.multiplexing();
+    logical = new LogicalPool(multiplexing, key -> take(key, true), engine, runtime);
     spare = source.isXa() ? startSpare(runtime) : null;
     main = endpoints.needsKey() ? null : engine.pin(JdbcKey.DEFAULT);
   }
@@ -169,17 +174,22 @@ public final class JdbcPool implements AutoCloseable {
     }
   }
 
-  /** Borrows a connection. The guard, if any, is asked before each piece of work on it. */
-  public Connection borrow(JdbcKey key, @Nullable WorkGuard guard) throws SQLException {
-    Slot<Session> slot = take(key);
-    long lease = slot.lease();
-    try {
-      slot.connection().beginRequest();
-      return ConnectionHandle.of(slot, lease, guard);
-    } catch (SQLException | RuntimeException | Error e) {
-      slot.failedLease = lease; // The housekeeper aborts the connection.
-      throw e;
-    }
+  /**
+   * Borrows a connection outside any transaction.
+   *
+   * @param jta the transactions that the handle is to follow, if any
+   */
+  public Connection borrow(JdbcKey key, @Nullable JtaTransactions jta) throws SQLException {
+    Slot<Session> slot = take(key, false);
+    // A handle that can change its connection costs more, so only a pool that gains has such
+    // handles.
+    return jta != null || multiplexing || slot.connection().rules.hasMixedModes()
+        ? logical.connect(key, slot, jta)
+        : ConnectionHandle.of(slot, slot.lease());
+  }
+
+  public LogicalPool logical() {
+    return logical;
   }
 
   /** Whether a call that names no key always means {@link JdbcKey#DEFAULT}. */
@@ -189,8 +199,7 @@ public final class JdbcPool implements AutoCloseable {
 
   /** Borrows a connection for a whole transaction. */
   public TransactionLease lease(JdbcKey key) throws SQLException {
-    Deadline deadline = engine.borrowDeadline(System.nanoTime());
-    return TransactionLease.of(take(key), deadline);
+    return logical.lease(take(key, false));
   }
 
   /**
@@ -207,8 +216,7 @@ public final class JdbcPool implements AutoCloseable {
         throw none;
       }
       try {
-        TransactionLease lease =
-            TransactionLease.of(spare.borrow(key), spare.borrowDeadline(System.nanoTime()));
+        TransactionLease lease = logical.lease(spare.borrow(key));
         lease.retire();
         return lease;
       } catch (BorrowException e) {
@@ -289,24 +297,34 @@ public final class JdbcPool implements AutoCloseable {
     if (spare != null) {
       spare.close();
     }
+    logical.close();
     managed.close();
   }
 
   @SuppressWarnings("ReferenceEquality") // An equal key only takes the longer way.
-  private Slot<Session> take(JdbcKey key) throws SQLException {
+  private Slot<Session> take(JdbcKey key, boolean resumes) throws SQLException {
+    Slot<Session> idle =
+        key == JdbcKey.DEFAULT && main != null ? main.tryBorrow() : engine.tryBorrow(key);
+    Slot<Session> slot = idle != null ? idle : await(key, resumes);
+    return slot.connection().usedByOtherThread ? replace(slot, key, resumes) : slot;
+  }
+
+  private Slot<Session> await(JdbcKey key, boolean resumes) throws SQLException {
+    logical.multiplexer().waitBegins();
     try {
-      Slot<Session> slot =
-          key == JdbcKey.DEFAULT && main != null ? main.borrow() : engine.borrow(key);
-      return slot.connection().usedByOtherThread ? replace(slot, key) : slot;
+      return engine.await(key, resumes);
     } catch (BorrowException e) {
       throw translate(e);
+    } finally {
+      logical.multiplexer().waitEnded();
     }
   }
 
   /** The last borrower's return has missed another thread's call, which may still be under way. */
-  private Slot<Session> replace(Slot<Session> slot, JdbcKey key) throws SQLException {
+  private Slot<Session> replace(Slot<Session> slot, JdbcKey key, boolean resumes)
+      throws SQLException {
     slot.revoke(slot.lease(), CloseReason.REVOKED);
-    return take(key);
+    return take(key, resumes);
   }
 
   private static List<JdbcKey> readKnownKeys(JdbcSettings settings, Endpoints endpoints) {

@@ -12,7 +12,6 @@ import io.cistern.internal.stats.CloseReason;
 import io.cistern.jdbc.internal.JdbcPool;
 import io.cistern.jdbc.internal.config.JdbcKey;
 import io.cistern.jdbc.internal.config.JdbcSettings;
-import io.cistern.jdbc.internal.handle.WorkGuard;
 import jakarta.transaction.TransactionSynchronizationRegistry;
 import java.util.LinkedHashSet;
 import java.util.Objects;
@@ -28,9 +27,6 @@ public final class HostedJdbcPool implements HostedPool {
   final JdbcPool pool;
   final TransactionalPool transactional;
 
-  /** The guard of a handle that is borrowed outside any transaction; null without JTA. */
-  final @Nullable WorkGuard outsideGuard;
-
   private final JdbcSettings settings;
 
   HostedJdbcPool(
@@ -38,7 +34,6 @@ public final class HostedJdbcPool implements HostedPool {
     this.pool = pool;
     this.settings = settings;
     transactional = new TransactionalPool(pool, settings, transactions);
-    outsideGuard = settings.jta() ? transactional::requireNoTransaction : null;
   }
 
   /**

@@ -3,6 +3,8 @@ package io.cistern.adapter.internal.jdbc;
 import io.cistern.adapter.internal.host.PoolLookup;
 import io.cistern.adapter.internal.spi.ServerHandle;
 import io.cistern.adapter.internal.tx.Enlistments;
+import io.cistern.adapter.internal.tx.PoolXaResource;
+import io.cistern.adapter.internal.tx.ThreadTransactions;
 import io.cistern.adapter.internal.tx.TransactionalPool;
 import io.cistern.jdbc.internal.AbstractKeyedDataSource;
 import io.cistern.jdbc.internal.JdbcPool;
@@ -27,6 +29,9 @@ public final class ServerDataSource extends AbstractKeyedDataSource
   private final boolean nonTransactional;
   private @Nullable Reference reference;
 
+  /** It is immutable and can be made again, so threads may race to set it. */
+  private transient @Nullable ThreadTransactions transactions;
+
   /**
    * Makes a data source.
    *
@@ -45,13 +50,8 @@ public final class ServerDataSource extends AbstractKeyedDataSource
   @Override
   protected Connection connect(JdbcPool pool, JdbcKey key) throws SQLException {
     HostedJdbcPool direct = lookup.direct();
-    if (direct != null && !joins(direct)) {
-      return borrow(direct, key);
-    }
     try {
-      return direct != null
-          ? Enlistments.of(direct.transactional).connect(key, new ServerEnlister(lookup), null)
-          : askServer(key);
+      return direct != null ? borrow(direct, key, null) : askServer(key);
     } catch (ResourceException | IllegalArgumentException | IllegalStateException e) {
       throw TransactionalPool.unavailable(pool, e);
     }
@@ -59,25 +59,26 @@ public final class ServerDataSource extends AbstractKeyedDataSource
 
   private Connection askServer(JdbcKey requested) throws SQLException, ResourceException {
     HostedJdbcPool before = lookup.pool();
-    if (joins(before)) {
+    if (!nonTransactional && before.transactional.inTransaction()) {
       // An allocation enlists, and the server's own refusal would explain less than this check.
       Enlistments.of(before.transactional).requireRoomForPool();
     }
     ServerHandle handle = lookup.allocate(0);
     HostedJdbcPool hosted = lookup.poolFor(handle);
-    JdbcKey key = hosted.withLogin(requested, handle.login());
-    return joins(hosted)
-        ? Enlistments.of(hosted.transactional)
-            .connect(key, new ServerEnlister(lookup), handle.resource())
-        : borrow(hosted, key);
+    return borrow(hosted, hosted.withLogin(requested, handle.login()), handle.resource());
   }
 
-  private boolean joins(HostedJdbcPool hosted) {
-    return !nonTransactional && hosted.transactional.inTransaction();
-  }
-
-  private Connection borrow(HostedJdbcPool hosted, JdbcKey key) throws SQLException {
-    return hosted.pool.borrow(key, nonTransactional ? null : hosted.outsideGuard);
+  private Connection borrow(HostedJdbcPool hosted, JdbcKey key, @Nullable PoolXaResource allocated)
+      throws SQLException {
+    if (nonTransactional || !hosted.transactional.isJta()) {
+      return hosted.pool.borrow(key, null);
+    }
+    ThreadTransactions known = transactions;
+    if (known == null || !known.isFor(hosted.transactional)) {
+      known = new ThreadTransactions(hosted.transactional, new ServerEnlister(lookup));
+      transactions = known;
+    }
+    return known.connect(key, allocated);
   }
 
   @Override

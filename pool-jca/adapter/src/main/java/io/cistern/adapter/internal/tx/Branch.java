@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.cistern.internal.text.Texts;
 import io.cistern.jdbc.internal.config.JdbcKey;
-import io.cistern.jdbc.internal.handle.TransactionLease;
+import io.cistern.jdbc.internal.logical.TransactionLease;
 import java.lang.System.Logger.Level;
 import java.sql.SQLException;
 import javax.transaction.xa.XAException;
@@ -88,8 +88,12 @@ final class Branch {
     }
   }
 
-  /** Begins the work on a connection. If that fails the branch stays vacant. */
-  void attach(TransactionalPool transactional, JdbcKey key, TransactionLease lease)
+  /**
+   * Gives the branch a connection. If that fails the branch stays vacant.
+   *
+   * @param forWork false if the database need not hear of the transaction yet
+   */
+  void attach(TransactionalPool transactional, JdbcKey key, TransactionLease lease, boolean forWork)
       throws SQLException {
     XAResource xa = xid == null ? null : lease.xaResource();
     try {
@@ -98,7 +102,10 @@ final class Branch {
       } else {
         lease.startBranch(requireNonNull(xid));
       }
-    } catch (XAException | SQLException | RuntimeException e) {
+      if (forWork) {
+        lease.beginWork();
+      }
+    } catch (SQLException | RuntimeException e) {
       lose(lease, e);
       throw new SQLException(
           Texts.nameOf(transactional.pool.name()) + " could not begin the transaction: " + e,
@@ -131,9 +138,14 @@ final class Branch {
                   + active.transactional().howToPrepare(),
               null));
     }
+    if (active.lease().onlyRead()) {
+      commitInOnePhase(active);
+      return XAResource.XA_RDONLY;
+    }
     try {
       xa.end(xid, XAResource.TMSUCCESS);
       int vote = xa.prepare(xid);
+      vote = active.lease().leavesReadOnlyBranchesPrepared() ? XAResource.XA_OK : vote;
       if (vote == XAResource.XA_RDONLY) {
         release(active);
       } else {
@@ -149,16 +161,24 @@ final class Branch {
 
   void commitInOnePhase() throws XAException {
     Work active = beginCommit();
-    if (active == null) {
-      return;
+    if (active != null) {
+      commitInOnePhase(active);
     }
+  }
+
+  private void commitInOnePhase(Work active) throws XAException {
     try {
       XAResource xa = active.xa();
       if (xa == null) {
-        active.lease().commit();
+        active.lease().end(true);
       } else {
-        xa.end(xid, XAResource.TMSUCCESS);
-        xa.commit(xid, true);
+        active
+            .lease()
+            .endBranch(
+                () -> {
+                  xa.end(xid, XAResource.TMSUCCESS);
+                  xa.commit(xid, true);
+                });
       }
     } catch (XAException | SQLException | RuntimeException e) {
       boolean refused = wasRefused(active, e);
@@ -234,7 +254,7 @@ final class Branch {
       return false;
     }
     try {
-      outcome.tell(requireNonNull(prepared.xa()));
+      prepared.lease().endBranch(() -> outcome.tell(requireNonNull(prepared.xa())));
     } catch (XAException | RuntimeException e) {
       drop(prepared, e, State.IN_DOUBT);
       if (e instanceof XAException xa && isVerdict(xa)) {
@@ -258,6 +278,10 @@ final class Branch {
     }
     if (active == null) {
       throw failure(XAException.XA_RBROLLBACK, "The branch has already been rolled back", null);
+    }
+    if (!active.lease().hasBegun() && active.lease().isHeld()) {
+      release(active);
+      return null;
     }
     SQLException lost;
     try {
@@ -291,14 +315,23 @@ final class Branch {
       drop(active, null, State.ENDED);
       return;
     }
+    if (!active.lease().hasBegun()) {
+      release(active);
+      return;
+    }
     try {
       XAResource xa = active.xa();
       if (xa == null) {
         partlyCommitted = active.lease().hasCommittedEarly();
-        active.lease().rollback();
+        active.lease().end(false);
       } else {
-        xa.end(xid, XAResource.TMSUCCESS);
-        xa.rollback(xid);
+        active
+            .lease()
+            .endBranch(
+                () -> {
+                  xa.end(xid, XAResource.TMSUCCESS);
+                  xa.rollback(xid);
+                });
       }
       release(active);
     } catch (XAException | SQLException | RuntimeException e) {

@@ -5,14 +5,13 @@ import static io.cistern.internal.text.Log.LOG;
 import io.cistern.adapter.internal.vendor.WildFly;
 import io.cistern.internal.text.Texts;
 import io.cistern.jdbc.internal.config.JdbcKey;
-import io.cistern.jdbc.internal.handle.TransactionLease;
-import io.cistern.jdbc.internal.handle.WorkGuard;
+import io.cistern.jdbc.internal.logical.JtaTransactions;
+import io.cistern.jdbc.internal.logical.TransactionLease;
 import jakarta.resource.ResourceException;
 import jakarta.transaction.Status;
 import jakarta.transaction.Synchronization;
 import jakarta.transaction.TransactionSynchronizationRegistry;
 import java.lang.System.Logger.Level;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -67,26 +66,40 @@ public final class Enlistments implements Synchronization {
     }
   }
 
+  /** Returns a key's connection in the current transaction, or null. */
+  static @Nullable TransactionLease find(TransactionalPool transactional, JdbcKey key) {
+    Enlistments current = (Enlistments) transactional.transactions.getResource(transactional);
+    for (Member member : current == null ? List.<Member>of() : current.members) {
+      if (member.key.equals(key)) {
+        return member.lease;
+      }
+    }
+    return null;
+  }
+
   /**
-   * Returns a new handle on the key's connection, and borrows the connection if need be.
+   * Gives the transaction its connection for a key.
    *
    * @param allocated the resource that the server has already allocated for this call, if any
    */
-  public Connection connect(JdbcKey key, Enlister enlister, @Nullable PoolXaResource allocated)
+  TransactionLease join(
+      JdbcKey key,
+      JtaTransactions.LeaseSupplier supplier,
+      Enlister enlister,
+      @Nullable PoolXaResource allocated)
       throws SQLException {
-    for (Member member : members) {
-      if (member.key.equals(key)) {
-        return member.newHandle();
-      }
-    }
     requireRoomForBranch();
     // The borrow comes first, so that a waiting thread occupies no managed connection.
-    TransactionLease lease = transactional.pool.lease(key);
+    TransactionLease lease = supplier.get();
     Member member = new Member(key, lease, enlister);
-    if (allocated == null && transactional.mayEnlistLate()) {
-      lease.deferBeginning();
-    } else {
-      member.enlist(allocated);
+    try {
+      lease.join(member);
+    } catch (SQLException | RuntimeException e) {
+      lease.revoke();
+      throw e;
+    }
+    if (allocated != null || !transactional.mayEnlistLate()) {
+      member.enlist(allocated, false);
       transactional.sawEnlistment();
     }
     if (!admit(member)) {
@@ -98,7 +111,7 @@ public final class Enlistments implements Synchronization {
       member.onePhase = new AtomicReference<>(transactional.pool.name());
       transactions.putResource(ONE_PHASE, member.onePhase);
     }
-    return member.newHandle();
+    return lease;
   }
 
   private synchronized boolean admit(Member member) {
@@ -186,8 +199,8 @@ public final class Enlistments implements Synchronization {
     return branch;
   }
 
-  /** A key's connection. Its handles work only while their own transaction is the current one. */
-  private final class Member implements WorkGuard {
+  /** A key's connection. */
+  private final class Member implements TransactionLease.Enlistment {
     final JdbcKey key;
     @Nullable AtomicReference<@Nullable String> onePhase;
     private final TransactionLease lease;
@@ -210,39 +223,23 @@ public final class Enlistments implements Synchronization {
       }
     }
 
-    Connection newHandle() throws SQLException {
-      if (branch != null) {
-        branch.usedByThisThread();
-      }
-      return lease.newHandle(this);
-    }
-
     @Override
-    public void check() throws SQLException {
-      int status = transactions.getTransactionStatus();
-      if (status != Status.STATUS_ACTIVE && status != Status.STATUS_NO_TRANSACTION) {
-        requireActive(transactional);
-      }
-      if (status == Status.STATUS_NO_TRANSACTION
-          || transactions.getResource(transactional) != Enlistments.this) {
-        throw transactional.refusal(
-            "this connection belongs to a transaction that is not the current one. Call getConnection() again here");
-      }
+    public void beforeWork(boolean mayEnlist) throws SQLException {
       if (branch != null) {
         branch.usedByThisThread();
-      } else {
-        enlist(null);
+      } else if (mayEnlist) {
+        enlist(null, true);
       }
     }
 
     /** Gives the connection to a branch, or else back to the pool. */
-    void enlist(@Nullable PoolXaResource allocated) throws SQLException {
+    void enlist(@Nullable PoolXaResource allocated, boolean forWork) throws SQLException {
       if (!claimed.compareAndSet(false, true)) {
         throw transactional.refusal(TransactionStatus.NOT_ACTIVE);
       }
       try {
         Branch vacant = vacantBranch(enlister, allocated);
-        vacant.attach(transactional, key, lease);
+        vacant.attach(transactional, key, lease, forWork);
         branch = vacant;
         branches++;
       } catch (ResourceException | IllegalStateException e) {

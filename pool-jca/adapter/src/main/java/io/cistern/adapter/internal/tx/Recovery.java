@@ -4,7 +4,7 @@ import static io.cistern.internal.text.Log.LOG;
 
 import io.cistern.adapter.internal.vendor.GlassFishRecovery;
 import io.cistern.jdbc.internal.config.JdbcKey;
-import io.cistern.jdbc.internal.handle.TransactionLease;
+import io.cistern.jdbc.internal.logical.TransactionLease;
 import java.lang.System.Logger.Level;
 import java.sql.SQLException;
 import java.util.HashMap;

@@ -17,16 +17,20 @@ public final class TransactionalPool {
   /** The keys on which a prepared branch was left for recovery to finish. */
   final Set<JdbcKey> unfinished = ConcurrentHashMap.newKeySet();
 
-  private final JdbcSettings settings;
   private final boolean jta;
   private volatile boolean mayEnlistLate;
 
   public TransactionalPool(
       JdbcPool pool, JdbcSettings settings, TransactionSynchronizationRegistry transactions) {
     this.pool = pool;
-    this.settings = settings;
+
     this.transactions = transactions;
     jta = settings.jta();
+  }
+
+  /** Whether the pool's connections join transactions. */
+  public boolean isJta() {
+    return jta;
   }
 
   /** Whether work on this thread would now have to be part of a transaction. */
@@ -34,25 +38,16 @@ public final class TransactionalPool {
     return jta && TransactionStatus.bindsWork(transactions);
   }
 
-  /** Keeps a handle that was borrowed outside any transaction from working inside a transaction. */
-  public void requireNoTransaction() throws SQLException {
-    if (inTransaction()) {
-      throw refusal(
-          "this connection was borrowed outside the current transaction, and is not part of it. Call getConnection() after the transaction has begun");
-    }
-  }
-
   /**
    * Whether enlisting can wait for a connection's first work. Until one enlistment has succeeded,
-   * the pool enlists in {@code getConnection()}, so a wrong set-up fails early. A pool without
-   * autocommit always does so, because reading metadata would begin a transaction in the driver.
+   * the pool enlists in {@code getConnection()}, so a wrong set-up fails early.
    */
   boolean mayEnlistLate() {
     return mayEnlistLate;
   }
 
   void sawEnlistment() {
-    if (!mayEnlistLate && settings.defaultAutoCommit()) {
+    if (!mayEnlistLate) {
       mayEnlistLate = true;
     }
   }

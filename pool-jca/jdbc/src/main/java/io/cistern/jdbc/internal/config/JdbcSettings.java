@@ -133,6 +133,12 @@ public interface JdbcSettings extends PoolSettings {
           "`AUTO` resets a session after SQL that may have changed it, `ALWAYS` after any use, and `NEVER` restores only what JDBC's setters changed.")
   SessionReset sessionReset();
 
+  @Setting(
+      fallback = "false",
+      doc =
+          "Lets a waiting borrower have the connection of a handle that is at rest. That handle borrows again at its next statement.")
+  boolean multiplexing();
+
   @Setting(fallback = "false", doc = "Keeps each connection's prepared statements for reuse.")
   boolean poolPreparedStatements();
 

@@ -105,7 +105,7 @@ public class Dialect {
     return false;
   }
 
-  /** Whether arrays and large objects go on using the connection that they came from. */
+  /** Whether large objects go on using the connection that they came from. */
   public boolean locatorsUseConnection() {
     return false;
   }

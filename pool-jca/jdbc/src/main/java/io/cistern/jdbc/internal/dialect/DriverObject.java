@@ -3,7 +3,9 @@ package io.cistern.jdbc.internal.dialect;
 import static java.util.Objects.requireNonNull;
 
 import java.lang.reflect.Field;
+import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Arrays;
@@ -32,6 +34,42 @@ final class DriverObject {
     } catch (ClassNotFoundException otherDriver) {
       return null;
     }
+  }
+
+  static DriverObject of(Object target) {
+    return new DriverObject(target, target.getClass());
+  }
+
+  /** Returns another object of the same driver, as one of the driver's interfaces. */
+  DriverObject related(Object other, String interfaceName) throws SQLException {
+    try {
+      return new DriverObject(
+          other, Class.forName(interfaceName, false, declaredType.getClassLoader()));
+    } catch (ClassNotFoundException e) {
+      throw failure(interfaceName, e);
+    }
+  }
+
+  /** Replaces a result of the driver's. */
+  interface Replacement {
+    Object of(Object result) throws SQLException;
+  }
+
+  /**
+   * Returns a proxy of the object's declared interface, in which one method's results are replaced.
+   */
+  Object intercept(String name, Replacement replacement) {
+    return Proxy.newProxyInstance(
+        declaredType.getClassLoader(),
+        new Class<?>[] {declaredType},
+        (proxy, method, arguments) -> {
+          try {
+            Object result = method.invoke(target, arguments);
+            return method.getName().equals(name) ? replacement.of(result) : result;
+          } catch (InvocationTargetException e) {
+            throw requireNonNull(e.getCause());
+          }
+        });
   }
 
   boolean has(String method) {
@@ -79,11 +117,26 @@ final class DriverObject {
   /** Reads a private field. Returns null if this version of the driver has none, or hides it. */
   @Nullable Object field(String name) {
     try {
-      Field field = target.getClass().getDeclaredField(name);
-      return field.trySetAccessible() ? field.get(target) : null;
+      return openField(name).get(target);
     } catch (ReflectiveOperationException e) {
       return null;
     }
+  }
+
+  /** Writes such a field, and tells whether there is one. */
+  boolean setField(String name, Object value) {
+    try {
+      openField(name).set(target, value);
+      return true;
+    } catch (ReflectiveOperationException e) {
+      return false;
+    }
+  }
+
+  private Field openField(String name) throws NoSuchFieldException {
+    Field field = target.getClass().getDeclaredField(name);
+    var unused = field.trySetAccessible();
+    return field;
   }
 
   private static SQLException failure(String method, ReflectiveOperationException e) {

@@ -2,14 +2,17 @@ package io.cistern.jdbc.internal.dialect;
 
 import static java.util.Objects.requireNonNull;
 
+import io.cistern.jdbc.internal.dialect.RoundTrips.Call;
 import io.cistern.jdbc.internal.sql.Effect;
 import io.cistern.jdbc.internal.sql.SqlClassifier;
 import io.cistern.jdbc.internal.sql.StoredCode;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Properties;
+import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +22,15 @@ final class MySqlCommands extends SessionCommands {
   private static final int IN_TRANSACTION = 1;
 
   private static final int DEADLOCK = 1213;
+
+  private static final RoundTrips OF_MYSQLS_DRIVER =
+      new RoundTrips(EnumSet.complementOf(EnumSet.of(Call.SET_SCHEMA)), Set.of());
+
+  private static final RoundTrips OF_MARIADBS_DRIVER =
+      new RoundTrips(
+          Set.of(),
+          EnumSet.of(
+              Call.SET_AUTO_COMMIT, Call.SET_READ_ONLY, Call.SET_ISOLATION, Call.SET_CATALOG));
 
   /** The driver's connection, or null if the driver is neither MariaDB's nor MySQL's. */
   private final @Nullable DriverObject driver;
@@ -158,6 +170,28 @@ final class MySqlCommands extends SessionCommands {
   @Override
   public boolean wasReadOnlyAtLogin() {
     return readOnlyAtLogin;
+  }
+
+  /** With several hosts, a setter may choose the host, or the driver may lose it in a failover. */
+  @Override
+  public @Nullable RoundTrips roundTrips() {
+    return driver == null || severalSessions || severalHosts
+        ? null
+        : mySqlsDriver ? OF_MYSQLS_DRIVER : OF_MARIADBS_DRIVER;
+  }
+
+  @Override
+  public boolean enforcesReadOnly() throws SQLException {
+    return Sql.pairs(
+            connection,
+            "SHOW SESSION VARIABLES WHERE variable_name IN ('tx_read_only', 'transaction_read_only')")
+        .containsValue("ON");
+  }
+
+  /** A table of an engine without transactions begins none, and yet keeps its metadata lock. */
+  @Override
+  public boolean skipsEnd() throws SQLException {
+    return knowsOfNoTransaction();
   }
 
   @Override

@@ -2,15 +2,19 @@ package io.cistern.jdbc.internal.dialect;
 
 import static java.util.Objects.requireNonNull;
 
+import io.cistern.jdbc.internal.dialect.RoundTrips.Call;
 import io.cistern.jdbc.internal.sql.StoredCode;
+import java.sql.Array;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -46,11 +50,15 @@ final class PostgresCommands extends SessionCommands {
           "QueryTimeout",
           "ForceBinary");
 
+  private static final RoundTrips ROUND_TRIPS =
+      new RoundTrips(EnumSet.of(Call.SET_ISOLATION, Call.GET_ISOLATION, Call.SET_SCHEMA), Set.of());
+
   private static final String APPLICATION_NAME = "ApplicationName";
 
   /** Null if the driver is not pgjdbc. */
   private final @Nullable DriverObject driver;
 
+  private final @Nullable PostgresArrays arrays;
   private final Map<String, String> atLogin;
   private final int version;
   private final boolean readOnlyAtLogin;
@@ -64,6 +72,7 @@ final class PostgresCommands extends SessionCommands {
   PostgresCommands(Connection fresh) throws SQLException {
     super(fresh);
     driver = DriverObject.unwrap(fresh, "org.postgresql.core.BaseConnection");
+    arrays = driver == null ? null : new PostgresArrays(driver);
     version = fresh.getMetaData().getDatabaseMajorVersion();
     atLogin = reportedSettings();
     // Before version 12 the driver has to ask for exact floating-point numbers.
@@ -212,6 +221,26 @@ final class PostgresCommands extends SessionCommands {
   @Override
   public boolean wasReadOnlyAtLogin() {
     return readOnlyAtLogin;
+  }
+
+  @Override
+  public boolean confine(Array array, ResultGuard guard) throws SQLException {
+    return arrays != null && arrays.confine(array, guard);
+  }
+
+  @Override
+  public @Nullable RoundTrips roundTrips() {
+    return driver == null ? null : ROUND_TRIPS;
+  }
+
+  @Override
+  public boolean hasBegunUnseen() throws SQLException {
+    return mayBeInTransaction();
+  }
+
+  @Override
+  public boolean enforcesReadOnly() throws SQLException {
+    return asksReadOnly(connection);
   }
 
   @Override

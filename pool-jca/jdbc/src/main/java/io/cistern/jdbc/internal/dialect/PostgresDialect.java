@@ -19,6 +19,8 @@ final class PostgresDialect extends Dialect {
               Token.SET_CONFIG, "set_config",
               Token.TEMPORARY_SCHEMA, "pg_temp",
               Token.SETTINGS_VIEW, "pg_settings",
+              Token.TRANSACTION_LOCK,
+                  "pg_advisory_xact_lock pg_advisory_xact_lock_shared pg_try_advisory_xact_lock pg_try_advisory_xact_lock_shared pg_export_snapshot",
               Token.LOCKING_CALL,
                   "pg_advisory_lock pg_advisory_lock_shared pg_try_advisory_lock pg_try_advisory_lock_shared",
               // All but the first run a query that they are given as text.

@@ -1,7 +1,9 @@
 package io.cistern.jdbc.internal.dialect;
 
 import io.cistern.jdbc.internal.sql.StoredCode;
+import java.sql.Array;
 import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
 import org.jspecify.annotations.Nullable;
@@ -80,7 +82,51 @@ public class SessionCommands {
     return false;
   }
 
+  /** Wraps a result set of the driver's, or throws if the lease has ended. */
+  public interface ResultGuard {
+    ResultSet wrap(ResultSet rows) throws SQLException;
+  }
+
+  /**
+   * Keeps an array from leading to the connection, and readable once that is another borrower's.
+   * Returns false if the array may go on using the connection.
+   */
+  public boolean confine(Array array, ResultGuard guard) throws SQLException {
+    return false;
+  }
+
+  // Saving round trips.
+
+  /**
+   * Returns what the driver's calls cost, or null if each call must reach the driver when the
+   * application makes it. The pool may then hold setters back until a statement, and leave their
+   * values on an idle connection.
+   */
+  public @Nullable RoundTrips roundTrips() {
+    return null;
+  }
+
+  /**
+   * Whether a call that is no statement, such as binding a large object, has begun a transaction.
+   */
+  public boolean hasBegunUnseen() throws SQLException {
+    return false;
+  }
+
+  /** Whether the server refuses writes in the open transaction. It may ask the server. */
+  public boolean enforcesReadOnly() throws SQLException {
+    return false;
+  }
+
   // Transactions.
+
+  /**
+   * Whether the driver would now leave a commit or a rollback out, though the statements since the
+   * last may hold locks.
+   */
+  public boolean skipsEnd() throws SQLException {
+    return false;
+  }
 
   /** Ends a transaction that SQL may have begun while the driver is in autocommit mode. */
   public void rollBackSqlTransaction() throws SQLException {

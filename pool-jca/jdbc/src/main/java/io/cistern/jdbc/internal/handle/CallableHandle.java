@@ -10,8 +10,8 @@ import org.jspecify.annotations.Nullable;
 public abstract class CallableHandle extends PreparedHandle implements CallableStatement {
   private final CallableStatement callable;
 
-  CallableHandle(ConnectionHandle connection, CallableStatement callable, int effects) {
-    super(connection, callable, effects, null);
+  CallableHandle(ConnectionHandle connection, CallableStatement callable, String sql, int effects) {
+    super(connection, callable, sql, effects, null);
     this.callable = callable;
   }
 

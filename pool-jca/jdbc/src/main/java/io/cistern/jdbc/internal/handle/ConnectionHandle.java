@@ -1,8 +1,11 @@
 package io.cistern.jdbc.internal.handle;
 
+import static java.util.Objects.requireNonNull;
+
 import io.cistern.codegen.Forwarding;
 import io.cistern.internal.engine.Slot;
 import io.cistern.internal.text.Texts;
+import io.cistern.jdbc.internal.session.Change;
 import io.cistern.jdbc.internal.session.JdbcCounts;
 import io.cistern.jdbc.internal.session.Session;
 import io.cistern.jdbc.internal.session.SessionProperty;
@@ -16,6 +19,7 @@ import java.sql.DatabaseMetaData;
 import java.sql.PreparedStatement;
 import java.sql.SQLClientInfoException;
 import java.sql.SQLException;
+import java.sql.SQLWarning;
 import java.sql.Savepoint;
 import java.sql.Statement;
 import java.util.Arrays;
@@ -33,17 +37,28 @@ import org.jspecify.annotations.Nullable;
 public abstract class ConnectionHandle extends LeasedHandle implements Connection {
   private static final String PLAIN = "prepared";
 
-  ConnectionHandle(Slot<Session> slot, long lease, @Nullable WorkGuard guard) {
-    super(slot, lease, guard);
+  ConnectionHandle(Slot<Session> slot, long lease) {
+    super(slot, lease);
   }
 
-  /** Makes the handle of a lease that the caller has just begun, outside any transaction. */
-  public static Connection of(Slot<Session> slot, long lease, @Nullable WorkGuard guard) {
-    return new ForwardingConnectionHandle(slot, lease, guard);
+  /** Makes the handle of a lease that the caller has just begun. */
+  public static ConnectionHandle of(Slot<Session> slot, long lease) throws SQLException {
+    try {
+      slot.connection().beginRequest();
+      return new ForwardingConnectionHandle(slot, lease);
+    } catch (SQLException | RuntimeException | Error e) {
+      slot.failedLease = lease; // The housekeeper aborts the connection.
+      throw e;
+    }
   }
 
+  /** A caller that hears "closed" will not close the handle, so the lease has to end here. */
   @Override
-  public final boolean isClosed() {
+  public final boolean isClosed() throws SQLException {
+    if (isOpen() && session.hasDied()) {
+      slot.reportBroken();
+      close();
+    }
     return !isOpen();
   }
 
@@ -60,7 +75,10 @@ public abstract class ConnectionHandle extends LeasedHandle implements Connectio
   }
 
   @Override
-  public final void abort(Executor executor) {
+  public final void abort(@Nullable Executor executor) throws SQLException {
+    if (executor == null && isOpen()) {
+      throw new SQLException("abort needs an executor", "HY009");
+    }
     abort();
   }
 
@@ -73,13 +91,13 @@ public abstract class ConnectionHandle extends LeasedHandle implements Connectio
 
   @Override
   public final boolean getAutoCommit() throws SQLException {
-    return call(() -> open().getAutoCommit() && !isInJta());
+    return call(() -> !isInJta() && session.modes.isAutoCommit());
   }
 
   @Override
   public final void setAutoCommit(boolean autoCommit) throws SQLException {
     if (!isInJta() || autoCommit) {
-      control(() -> session.transaction.setAutoCommit(autoCommit));
+      control(() -> session.control.setAutoCommit(autoCommit, isEmpty()));
     } else {
       requireOpen();
     }
@@ -87,56 +105,87 @@ public abstract class ConnectionHandle extends LeasedHandle implements Connectio
 
   @Override
   public final void commit() throws SQLException {
-    control(session.transaction::commit);
+    control(() -> session.control.commit(isEmpty()));
   }
 
   @Override
   public final void rollback() throws SQLException {
-    control(session.transaction::rollback);
+    control(() -> session.control.rollback(isEmpty()));
   }
 
   @Override
   public final void rollback(Savepoint savepoint) throws SQLException {
-    control(() -> session.transaction.rollBackTo(savepoint));
+    work(() -> session.transaction.rollBackTo(savepoint));
   }
 
   @Override
   public final void releaseSavepoint(Savepoint savepoint) throws SQLException {
-    control(() -> session.transaction.release(savepoint));
+    work(() -> session.transaction.release(savepoint));
+  }
+
+  private void work(SqlAction step) throws SQLException {
+    perform(
+        () -> {
+          working();
+          step.run();
+        });
   }
 
   private void control(SqlAction step) throws SQLException {
     perform(
         () -> {
-          working();
+          slot.touch();
+          session.note(Change.USED);
           requireOwnTransaction();
           step.run();
           session.publishDefinitions();
         });
   }
 
-  /**
-   * JDBC does not let read-only mode change inside a JTA transaction, so the hint is dropped there.
-   */
+  /** A worker ends only a transaction that has left no warning. */
+  @Override
+  public final @Nullable SQLWarning getWarnings() throws SQLException {
+    return callNullable(() -> session.control.isEnding() ? null : open().getWarnings());
+  }
+
+  @Override
+  public final void clearWarnings() throws SQLException {
+    perform(
+        () -> {
+          if (!session.control.isEnding()) {
+            open().clearWarnings();
+          }
+        });
+  }
+
+  @Override
+  public final boolean isReadOnly() throws SQLException {
+    return Boolean.TRUE.equals(get(SessionProperty.READ_ONLY));
+  }
+
   @Override
   public final void setReadOnly(boolean readOnly) throws SQLException {
-    if (!isInJta()) {
-      set(SessionProperty.READ_ONLY, readOnly);
-    } else {
-      requireOpen();
-    }
+    set(SessionProperty.READ_ONLY, readOnly);
+  }
+
+  @Override
+  public final int getTransactionIsolation() throws SQLException {
+    return (Integer) requireNonNull(get(SessionProperty.ISOLATION));
   }
 
   @Override
   public final void setTransactionIsolation(int level) throws SQLException {
-    if (!isInJta()) {
-      set(SessionProperty.ISOLATION, level);
-    } else if (getTransactionIsolation() != level) {
-      // Some drivers would commit the work so far.
-      throw new SQLException(
-          "The isolation level cannot change inside a JTA transaction. Set defaultTransactionIsolation",
-          "25001");
-    }
+    set(SessionProperty.ISOLATION, level);
+  }
+
+  @Override
+  public final @Nullable String getCatalog() throws SQLException {
+    return (String) get(SessionProperty.CATALOG);
+  }
+
+  @Override
+  public final @Nullable String getSchema() throws SQLException {
+    return (String) get(SessionProperty.SCHEMA);
   }
 
   @Override
@@ -177,7 +226,9 @@ public abstract class ConnectionHandle extends LeasedHandle implements Connectio
 
   @Override
   public final PreparedStatement prepareStatement(String sql) throws SQLException {
-    return prepare(sql, PLAIN, raw -> raw.prepareStatement(sql));
+    PreparedHandle statement = prepare(sql, PLAIN, raw -> raw.prepareStatement(sql));
+    statement.isPlain = true;
+    return statement;
   }
 
   @Override
@@ -236,7 +287,6 @@ public abstract class ConnectionHandle extends LeasedHandle implements Connectio
   @Forwarding.To(value = "setSavepoint", enter = "enter")
   final Connection saving() throws SQLException {
     Connection raw = working();
-    requireOwnTransaction();
     session.transaction.examine();
     return raw;
   }
@@ -252,8 +302,21 @@ public abstract class ConnectionHandle extends LeasedHandle implements Connectio
       value = "createStatement|prepareCall",
       enter = "enterReading",
       exit = "exitReading")
-  final Connection preparing() throws SQLException {
-    return working();
+  final Connection makingStatement() throws SQLException {
+    return preparing();
+  }
+
+  @Forwarding.To(value = "create(N?[BC]lob|SQLXML|Struct)", enter = "enter")
+  final Connection makingLocator() throws SQLException {
+    Connection raw = working();
+    session.note(Change.LOCATOR);
+    return raw;
+  }
+
+  /** The driver may look the type up in the session's schema. */
+  @Forwarding.To(value = "createArrayOf", enter = "enter")
+  final Connection makingArray() throws SQLException {
+    return preparing();
   }
 
   @Forwarding.Result
@@ -269,7 +332,7 @@ public abstract class ConnectionHandle extends LeasedHandle implements Connectio
 
   @Forwarding.Result
   final CallableStatement wrap(CallableStatement raw, String sql) throws SQLException {
-    return adopt(new ForwardingCallableHandle(this, raw, session.effectsOfCall(sql)));
+    return adopt(new ForwardingCallableHandle(this, raw, sql, session.effectsOfCall(sql)));
   }
 
   @Forwarding.Result
@@ -292,27 +355,28 @@ public abstract class ConnectionHandle extends LeasedHandle implements Connectio
     return Locators.wrap(this, null, raw, Array.class);
   }
 
+  private @Nullable Object get(SessionProperty property) throws SQLException {
+    return callNullable(() -> session.modes.get(property));
+  }
+
   private void set(SessionProperty property, @Nullable Object value) throws SQLException {
     perform(
         () -> {
-          working();
-          session.set(property, value);
+          slot.touch();
+          session.note(Change.USED);
+          session.modes.set(property, value);
         });
   }
 
   private void changeClientInfo(SqlAction change) throws SQLClientInfoException {
-    try {
-      perform(
-          () -> {
-            working();
-            session.noteProperty(SessionProperty.CLIENT_INFO);
-            change.run();
-          });
-    } catch (SQLException e) {
-      throw e instanceof SQLClientInfoException own
-          ? own
-          : new SQLClientInfoException(e.getMessage(), e.getSQLState(), Map.of(), e);
-    }
+    Handles.changeClientInfo(
+        () ->
+            perform(
+                () -> {
+                  preparing();
+                  session.noteProperty(SessionProperty.CLIENT_INFO);
+                  change.run();
+                }));
   }
 
   private interface Preparer {
@@ -320,7 +384,7 @@ public abstract class ConnectionHandle extends LeasedHandle implements Connectio
   }
 
   /** The variant stands for the arguments other than the SQL, in the statement cache's key. */
-  private PreparedStatement prepare(String sql, Object variant, Preparer preparer)
+  private PreparedHandle prepare(String sql, Object variant, Preparer preparer)
       throws SQLException {
     enterReading();
     try {
@@ -341,20 +405,21 @@ public abstract class ConnectionHandle extends LeasedHandle implements Connectio
     }
   }
 
-  private PreparedStatement prepareOrReuse(String sql, Object variant, Preparer preparer)
+  private PreparedHandle prepareOrReuse(String sql, Object variant, Preparer preparer)
       throws SQLException {
-    Connection raw = working();
+    Connection raw = preparing();
     int effects = session.effectsOf(sql);
     StatementCache cache = session.cache;
     StatementCache.Key key = session.cacheKey(sql, effects, variant);
     if (cache == null || key == null) {
-      return adopt(new ForwardingPreparedHandle(this, preparer.prepare(raw), effects, null));
+      return adopt(new ForwardingPreparedHandle(this, preparer.prepare(raw), sql, effects, null));
     }
     StatementCache.Entry entry = cache.take(key);
     JdbcCounts counts = session.rules.counts;
     (entry != null ? counts.statementCacheHits : counts.statementCacheMisses).increment();
     StatementCache.Entry used = entry != null ? entry : cache.newEntry(key, preparer.prepare(raw));
-    PreparedHandle handle = new ForwardingPreparedHandle(this, used.statement(), effects, used);
+    PreparedHandle handle =
+        new ForwardingPreparedHandle(this, used.statement(), sql, effects, used);
     handle.reused = entry != null;
     return adopt(handle);
   }

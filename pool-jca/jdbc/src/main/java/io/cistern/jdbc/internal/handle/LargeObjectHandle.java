@@ -94,6 +94,23 @@ public abstract class LargeObjectHandle<R> extends DependentHandle<R> {
       }
 
       @Override
+      public boolean markSupported() {
+        return stream.markSupported();
+      }
+
+      @Override
+      public void mark(int limit) {
+        if (connection.isOpen()) {
+          stream.mark(limit);
+        }
+      }
+
+      @Override
+      public void reset() throws IOException {
+        writing(stream::reset);
+      }
+
+      @Override
       public void close() throws IOException {
         closeDuringLease(stream);
       }

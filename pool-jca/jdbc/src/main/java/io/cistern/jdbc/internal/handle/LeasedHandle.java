@@ -1,5 +1,7 @@
 package io.cistern.jdbc.internal.handle;
 
+import static java.util.Objects.requireNonNull;
+
 import io.cistern.codegen.Forwarding;
 import io.cistern.internal.engine.Slot;
 import io.cistern.internal.stats.CloseReason;
@@ -47,16 +49,14 @@ public abstract class LeasedHandle extends ResourceOwner implements AutoCloseabl
 
   boolean closed;
 
-  private final @Nullable WorkGuard guard;
   private final Thread borrower = Thread.currentThread();
 
   /** The calls that the borrowing thread has under way. Only that thread writes it. */
   private short ownCalls;
 
-  LeasedHandle(Slot<Session> slot, long lease, @Nullable WorkGuard guard) {
+  LeasedHandle(Slot<Session> slot, long lease) {
     this.slot = slot;
     this.lease = lease;
-    this.guard = guard;
 
     session = slot.connection();
   }
@@ -67,9 +67,7 @@ public abstract class LeasedHandle extends ResourceOwner implements AutoCloseabl
       return;
     }
     try {
-      if (guard instanceof TransactionLease.Guard inTransaction) {
-        closeInTransaction(inTransaction.lease());
-      } else if (borrower == Thread.currentThread()) {
+      if (borrower == Thread.currentThread()) {
         closed = true;
         if (ownCalls != 0 || !isEmpty() || !SessionCleaner.giveBackIfClean(session, slot, lease)) {
           giveBack();
@@ -96,32 +94,11 @@ public abstract class LeasedHandle extends ResourceOwner implements AutoCloseabl
   /**
    * Whether a call of the borrowing thread's may be under way, after the handle has been closed.
    */
-  final boolean mayBeInUse(List<Resource> leftOpen) {
+  private boolean mayBeInUse(List<Resource> leftOpen) {
     return ownCalls != 0
         || (!leftOpen.isEmpty()
             && borrower != Thread.currentThread()
             && !session.usedByOtherThread);
-  }
-
-  private void closeInTransaction(TransactionLease owner) throws SQLException {
-    if (!isOpen()) {
-      return;
-    }
-    closed = true;
-    List<Resource> leftOpen =
-        isEmpty() && borrower == Thread.currentThread() ? List.of() : takeAll();
-    if (mayBeInUse(leftOpen)) {
-      owner.retire();
-    }
-    owner.forget(this);
-    try {
-      for (Resource resource : leftOpen) {
-        resource.release();
-      }
-    } catch (SQLException e) {
-      owner.retire();
-      owner.failed(e);
-    }
   }
 
   /**
@@ -207,6 +184,7 @@ public abstract class LeasedHandle extends ResourceOwner implements AutoCloseabl
   final Connection open() throws SQLException {
     requireOpen();
     session.note(Change.USED);
+    session.control.awaitEnd();
     return session.raw;
   }
 
@@ -234,9 +212,9 @@ public abstract class LeasedHandle extends ResourceOwner implements AutoCloseabl
     }
   }
 
-  /** Whether this is one of the handles of a JTA transaction. */
+  /** Whether the connection is a part of a JTA transaction. */
   final boolean isInJta() {
-    return guard instanceof TransactionLease.Guard;
+    return session.control.isInJta();
   }
 
   final boolean isOpen() {
@@ -255,21 +233,25 @@ public abstract class LeasedHandle extends ResourceOwner implements AutoCloseabl
             ? " by the pool, because a stack overflow or a lack of memory has interrupted the driver"
             : closed
                 ? ""
-                : isInJta()
-                    ? ": its transaction has ended or timed out, or the pool took it back"
-                    : " by the pool: it was aborted, reclaimed as abandoned, closed by an operator, or the pool has shut down";
+                : " by the pool: it was aborted, reclaimed as abandoned, closed by an operator, or the pool has shut down";
     return new SQLNonTransientConnectionException("The connection has been closed" + why, "08003");
   }
 
-  /** Is called before work that must belong to the right transaction. */
+  /** Is called before work that may begin a transaction. */
   final Connection working() throws SQLException {
-    requireOpen();
-    if (guard != null) {
-      guard.check();
-    }
+    return using(true);
+  }
 
+  /** Is called before a call that begins no transaction, and yet depends on the session's modes. */
+  final Connection preparing() throws SQLException {
+    return using(false);
+  }
+
+  private Connection using(boolean isWork) throws SQLException {
+    requireOpen();
     slot.touch();
     session.note(Change.USED);
+    session.beforeCall(isWork);
     return session.raw;
   }
 
@@ -316,11 +298,15 @@ public abstract class LeasedHandle extends ResourceOwner implements AutoCloseabl
 
   /** A call of the driver's that has a result. */
   interface Call<T> {
-    T call() throws SQLException;
+    @Nullable T call() throws SQLException;
   }
 
   /** Makes a call with the same care as the generated methods take. */
   final <T> T call(Call<T> call) throws SQLException {
+    return requireNonNull(callNullable(call));
+  }
+
+  final <T> @Nullable T callNullable(Call<T> call) throws SQLException {
     enter();
     try {
       requireOpen();
@@ -351,9 +337,7 @@ public abstract class LeasedHandle extends ResourceOwner implements AutoCloseabl
 
   final void requireOwnTransaction() throws SQLException {
     if (isInJta()) {
-      throw new SQLException(
-          "This connection is part of a JTA transaction, which only the transaction manager may commit or roll back",
-          "2D000");
+      throw Handles.notOwnTransaction();
     }
   }
 

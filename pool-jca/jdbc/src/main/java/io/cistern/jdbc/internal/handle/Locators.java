@@ -1,15 +1,19 @@
 package io.cistern.jdbc.internal.handle;
 
+import io.cistern.jdbc.internal.session.Change;
 import java.sql.Array;
 import java.sql.Blob;
 import java.sql.Clob;
+import java.sql.Ref;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.SQLXML;
+import java.sql.Struct;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Wraps the values that would lead to the raw connection: cursors always, and arrays and large
- * objects where they work through it. Elsewhere those stay the driver's, which callers cast.
+ * Wraps the values that would lead to the raw connection: cursors always, and large objects where
+ * they work through it. Elsewhere those stay the driver's, which callers cast, and so do arrays.
  */
 final class Locators {
   private Locators() {}
@@ -28,15 +32,29 @@ final class Locators {
     Object handle = value;
     if (value instanceof ResultSet rows) {
       handle = ResultSetHandle.ofConnection(connection, statement, rows);
-    } else if (connection.session.dialect.locatorsUseConnection()) {
-      if (value instanceof Array array) {
-        handle = ArrayHandle.of(connection, array);
-      } else if (value instanceof Blob blob) {
-        handle = new ForwardingBlobHandle(connection, blob);
-      } else if (value instanceof Clob clob) {
-        handle = new ForwardingClobHandle(connection, clob);
+    } else if (value instanceof Array array) {
+      if (!connection.session.commands.confine(array, rows -> resultOf(connection, rows))) {
+        connection.session.note(Change.LOCATOR);
+      }
+    } else if (value instanceof Blob
+        || value instanceof Clob
+        || value instanceof SQLXML
+        || value instanceof Ref
+        || value instanceof Struct) {
+      connection.session.note(Change.LOCATOR);
+      if (connection.session.dialect.locatorsUseConnection()) {
+        handle =
+            value instanceof Blob blob
+                ? new ForwardingBlobHandle(connection, blob)
+                : value instanceof Clob clob ? new ForwardingClobHandle(connection, clob) : value;
       }
     }
     return handle != value && expected.isInstance(handle) ? expected.cast(handle) : value;
+  }
+
+  private static ResultSet resultOf(ConnectionHandle connection, ResultSet raw)
+      throws SQLException {
+    connection.requireOpen();
+    return ResultSetHandle.ofConnection(connection, null, raw);
   }
 }

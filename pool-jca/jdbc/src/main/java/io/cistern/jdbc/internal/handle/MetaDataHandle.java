@@ -11,6 +11,10 @@ import org.jspecify.annotations.Nullable;
 @Forwarding
 public abstract class MetaDataHandle extends DependentHandle<DatabaseMetaData>
     implements DatabaseMetaData {
+  /** The methods whose answers do not depend on the session or on its transaction. */
+  public static final String CONSTANT =
+      "(supports|stores|nulls|getDriver|getDatabase|getJDBC).*|getURL|getIdentifierQuoteString";
+
   MetaDataHandle(ConnectionHandle connection, DatabaseMetaData raw) {
     super(connection, raw);
   }
@@ -39,9 +43,17 @@ public abstract class MetaDataHandle extends DependentHandle<DatabaseMetaData>
     return raw;
   }
 
+  /** These tell of the driver and the product, and no driver runs a query for them. */
+  @Forwarding.To(value = CONSTANT, enter = "enter")
+  final DatabaseMetaData describing() throws SQLException {
+    connection.open();
+    return raw;
+  }
+
   @Forwarding.To(enter = "enter")
   final DatabaseMetaData open() throws SQLException {
-    return checked();
+    connection.working();
+    return raw;
   }
 
   @Forwarding.Result

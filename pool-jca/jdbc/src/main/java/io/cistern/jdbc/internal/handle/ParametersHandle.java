@@ -14,6 +14,7 @@ public abstract class ParametersHandle extends DependentHandle<ParameterMetaData
 
   @Forwarding.To(enter = "enter")
   final ParameterMetaData open() throws SQLException {
-    return checked();
+    connection.open();
+    return raw;
   }
 }

@@ -13,16 +13,21 @@ import org.jspecify.annotations.Nullable;
  */
 @Forwarding
 public abstract class PreparedHandle extends StatementHandle implements PreparedStatement {
+  /** Whether it was prepared from its SQL alone, and so returns no generated keys. */
+  boolean isPlain;
+
   private final PreparedStatement prepared;
   private final StatementCache.@Nullable Entry cached;
 
   PreparedHandle(
       ConnectionHandle connection,
       PreparedStatement prepared,
+      String sql,
       int effects,
       StatementCache.@Nullable Entry cached) {
     super(connection, prepared);
     this.prepared = prepared;
+    this.sql = sql;
     this.effects = effects;
     this.cached = cached;
   }
@@ -42,16 +47,27 @@ public abstract class PreparedHandle extends StatementHandle implements Prepared
   @Forwarding.To(
       value = "execute|executeQuery|executeUpdate|executeLargeUpdate",
       enter = "enter",
+      exit = "exitRunning",
       after = "ran")
   final PreparedStatement runningPrepared() throws SQLException {
-    willRun(effects);
+    willRun(sql, effects);
     return prepared;
   }
 
   /** These ask the server. */
   @Forwarding.To(value = "getMetaData|getParameterMetaData|setN?[BC]lob", enter = "enter")
   final PreparedStatement describing() throws SQLException {
-    return openPrepared();
+    PreparedStatement statement = openPrepared();
+    connection.working();
+    return statement;
+  }
+
+  /** The value may be a large object, which the driver writes at once. */
+  @Forwarding.To("setObject")
+  final PreparedStatement binding() throws SQLException {
+    PreparedStatement statement = openPrepared();
+    connection.session.beforeCall(false);
+    return statement;
   }
 
   @Forwarding.To
@@ -65,7 +81,7 @@ public abstract class PreparedHandle extends StatementHandle implements Prepared
 
   @Forwarding.Result
   final @Nullable ResultSetMetaData wrap(@Nullable ResultSetMetaData columns) {
-    return columns == null ? null : new ForwardingColumnsHandle(connection, columns);
+    return columns == null ? null : ColumnsHandle.of(connection, columns);
   }
 
   @Forwarding.Result

@@ -9,4 +9,7 @@ public abstract class Resource implements OpenResource {
   @Nullable Resource previous;
   @Nullable Resource next;
   boolean listed;
+
+  /** Whether the application may still read a result of this. */
+  abstract boolean holdsResult();
 }

@@ -58,6 +58,20 @@ public abstract class ResourceOwner {
     return newest == null;
   }
 
+  /** Whether the application may still read a result of anything that is listed. */
+  final boolean holdsResults() {
+    lock();
+    try {
+      Resource resource = newest;
+      while (resource != null && !resource.holdsResult()) {
+        resource = resource.next;
+      }
+      return resource != null;
+    } finally {
+      unlock();
+    }
+  }
+
   /** Takes all that is open off the list. */
   final List<Resource> takeAll() {
     lock();

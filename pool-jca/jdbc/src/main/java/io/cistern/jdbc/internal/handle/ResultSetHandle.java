@@ -1,6 +1,7 @@
 package io.cistern.jdbc.internal.handle;
 
 import io.cistern.codegen.Forwarding;
+import java.lang.invoke.VarHandle;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
@@ -14,6 +15,9 @@ import org.jspecify.annotations.Nullable;
 public abstract class ResultSetHandle extends ValueSource implements ResultSet {
   private final @Nullable StatementHandle statement;
   private final ResultSet raw;
+
+  private @Nullable ResultSetMetaData columns;
+  private boolean closed;
 
   ResultSetHandle(ConnectionHandle connection, @Nullable StatementHandle statement, ResultSet raw) {
     super(connection);
@@ -42,6 +46,9 @@ public abstract class ResultSetHandle extends ValueSource implements ResultSet {
         connection.remove(this);
       }
       raw.close();
+      // A thread that sees the flag may take the connection, so the driver must be done by then.
+      VarHandle.releaseFence();
+      closed = true;
     } catch (SQLException e) {
       throw failed(e);
     } catch (VirtualMachineError e) {
@@ -72,7 +79,7 @@ public abstract class ResultSetHandle extends ValueSource implements ResultSet {
   @Override
   public final @Nullable Statement getStatement() throws SQLException {
     open();
-    return statement;
+    return statement != null && statement.owner != null ? statement.owner : statement;
   }
 
   @Override
@@ -91,17 +98,22 @@ public abstract class ResultSetHandle extends ValueSource implements ResultSet {
 
   @Override
   public final <T> T unwrap(Class<T> type) throws SQLException {
-    return connection.expose(this, open(), type);
+    connection.requireOpen();
+    return connection.expose(this, raw, type);
   }
 
   @Override
   public final boolean isWrapperFor(Class<?> type) throws SQLException {
-    return LeasedHandle.wraps(this, open(), type);
+    connection.requireOpen();
+    return LeasedHandle.wraps(this, raw, type);
   }
 
   @Forwarding.To(value = "insertRow|updateRow|deleteRow", enter = "enter")
   final ResultSet writing() throws SQLException {
     ResultSet rows = open();
+    if (statement != null && statement.owner != null) {
+      statement.owner.beforeRowChange();
+    }
     connection.beforeUnseenWrite();
     return rows;
   }
@@ -134,8 +146,17 @@ public abstract class ResultSetHandle extends ValueSource implements ResultSet {
   }
 
   @Forwarding.Result
-  final ResultSetMetaData wrap(ResultSetMetaData columns) {
-    return new ForwardingColumnsHandle(connection, columns);
+  final ResultSetMetaData wrap(ResultSetMetaData ofDriver) {
+    if (columns == null) {
+      columns = ColumnsHandle.of(connection, ofDriver);
+    }
+    return columns;
+  }
+
+  /** Metadata can be read after its result set has been closed. */
+  @Override
+  final boolean holdsResult() {
+    return !closed || columns != null;
   }
 
   @Forwarding.Failure

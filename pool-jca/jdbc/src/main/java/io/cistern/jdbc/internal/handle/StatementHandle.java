@@ -21,6 +21,12 @@ public abstract class StatementHandle extends ValueSource implements Statement {
   /** The handle of the result set that was handed out last. */
   @Nullable ResultSetHandle result;
 
+  /** The logical statement that the application holds in place of this one, if any. */
+  @Nullable StatementOwner owner;
+
+  /** Its prepared SQL, or the last text of its batch. */
+  @Nullable String sql;
+
   /** What its prepared SQL may do. */
   int effects;
 
@@ -126,14 +132,16 @@ public abstract class StatementHandle extends ValueSource implements Statement {
 
   @Override
   public final <T> T unwrap(Class<T> type) throws SQLException {
-    T unwrapped = connection.expose(this, open(), type);
+    connection.requireOpen();
+    T unwrapped = connection.expose(this, raw, type);
     spoiled |= unwrapped != this;
     return unwrapped;
   }
 
   @Override
   public final boolean isWrapperFor(Class<?> type) throws SQLException {
-    return LeasedHandle.wraps(this, open(), type);
+    connection.requireOpen();
+    return LeasedHandle.wraps(this, raw, type);
   }
 
   @Override
@@ -141,15 +149,15 @@ public abstract class StatementHandle extends ValueSource implements Statement {
     return isOpen() ? raw.toString() : "Closed Cistern statement";
   }
 
-  @Forwarding.To(value = "execute.*", enter = "enter", after = "ran")
+  @Forwarding.To(value = "execute.*", enter = "enter", exit = "exitRunning", after = "ran")
   final Statement running(String sql) throws SQLException {
-    willRun(connection.session.effectsOf(sql));
+    willRun(sql, connection.session.effectsOf(sql));
     return raw;
   }
 
-  @Forwarding.To(value = "execute.*", enter = "enter", after = "ran")
+  @Forwarding.To(value = "execute.*", enter = "enter", exit = "exitRunning", after = "ran")
   final Statement runningBatch() throws SQLException {
-    willRun(effects | batchEffects | Change.BATCH);
+    willRun(sql, effects | batchEffects | Change.BATCH);
     batchEffects = 0;
     return raw;
   }
@@ -157,6 +165,7 @@ public abstract class StatementHandle extends ValueSource implements Statement {
   @Forwarding.To("addBatch")
   final Statement batching(String sql) throws SQLException {
     Statement statement = open();
+    this.sql = sql;
     batchEffects = Effect.ofSequence(batchEffects, connection.session.effectsOf(sql));
     return statement;
   }
@@ -236,6 +245,21 @@ public abstract class StatementHandle extends ValueSource implements Statement {
     if (spoiled && raw.isClosed()) {
       close();
     }
+    if (owner != null) {
+      owner.resultClosed();
+    }
+  }
+
+  @Override
+  final boolean holdsResult() {
+    return result != null && result.holdsResult();
+  }
+
+  final void exitRunning() {
+    if (connection.isOpen()) {
+      connection.session.isRunning = false;
+    }
+    exit();
   }
 
   final ResultSet ran(ResultSet rows) throws SQLException {
@@ -290,7 +314,7 @@ public abstract class StatementHandle extends ValueSource implements Statement {
     }
   }
 
-  final void willRun(int sqlEffects) throws SQLException {
+  final void willRun(@Nullable String text, int sqlEffects) throws SQLException {
     if (closed) {
       requireOpen();
     }
@@ -300,5 +324,6 @@ public abstract class StatementHandle extends ValueSource implements Statement {
     if (connection.session.running != raw) {
       connection.session.running = raw;
     }
+    connection.session.startsToRun(text);
   }
 }

@@ -4,7 +4,9 @@ import io.cistern.codegen.Forwarding;
 import java.sql.Array;
 import java.sql.Blob;
 import java.sql.Clob;
+import java.sql.NClob;
 import java.sql.SQLException;
+import java.sql.SQLXML;
 import org.jspecify.annotations.Nullable;
 
 /** A statement or a result set, whose values may lead to the raw connection. */
@@ -42,17 +44,14 @@ public abstract class ValueSource extends Resource {
     return wrapValue(value, Clob.class);
   }
 
-  /**
-   * A driver binds an array of its own as it is, and any other by its text, which has no bounds.
-   */
-  @Forwarding.Argument
-  static @Nullable Array unwrapArray(@Nullable Array value) {
-    return value instanceof ArrayHandle handle ? handle.raw : value;
+  @Forwarding.Result
+  final @Nullable NClob wrap(@Nullable NClob value) throws SQLException {
+    return wrapValue(value, NClob.class);
   }
 
-  @Forwarding.Argument
-  static @Nullable Object unwrapValue(@Nullable Object value) {
-    return value instanceof ArrayHandle handle ? handle.raw : value;
+  @Forwarding.Result
+  final @Nullable SQLXML wrap(@Nullable SQLXML value) throws SQLException {
+    return wrapValue(value, SQLXML.class);
   }
 
   final void enter() throws SQLException {

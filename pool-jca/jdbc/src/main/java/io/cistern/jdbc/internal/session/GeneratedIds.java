@@ -28,6 +28,29 @@ final class GeneratedIds {
     /** Whether a statement has read an id together with the row counts or warnings before it. */
     private volatile boolean readsIdsWithDiagnostics;
 
+    private volatile boolean readsDiagnostics;
+
+    void note(int effects) {
+      if ((effects & Effect.READS_ID) != 0 && !readsIds) {
+        readsIds = true;
+      }
+      if ((effects & Effect.READS_SEQUENCE) != 0 && !readsSequences) {
+        readsSequences = true;
+      }
+    }
+
+    void noteDiagnostics() {
+      readsDiagnostics = true;
+    }
+
+    boolean readsGenerated() {
+      return readsIds || readsSequences;
+    }
+
+    boolean readsDiagnostics() {
+      return readsDiagnostics;
+    }
+
     /** Adds {@link Effect#MAY_READ_ID} to the effects of an insert that is new to the pool. */
     int withNovelty(ParsedSql sql, int effects) {
       if ((effects & Effect.GENERATES_ID) == 0 || readsIds || !insertShapes.add(sql.shape())) {
@@ -58,13 +81,8 @@ final class GeneratedIds {
    *
    * @param earlier the effects of the borrower's statements so far
    */
-  boolean clearBefore(int effects, int earlier) throws SQLException {
-    if ((effects & Effect.READS_ID) != 0 && !usage.readsIds) {
-      usage.readsIds = true;
-    }
-    if ((effects & Effect.READS_SEQUENCE) != 0 && !usage.readsSequences) {
-      usage.readsSequences = true;
-    }
+  boolean clearBefore(int effects, long earlier) throws SQLException {
+    usage.note(effects);
     if ((earlier & Effect.GENERATES_ID) != 0) {
       return true;
     }
@@ -91,8 +109,12 @@ final class GeneratedIds {
     return !hasOthersSequenceValues || (effects & Effect.READS_SEQUENCE) == 0;
   }
 
+  boolean hasOthersIds() {
+    return hasOthersIds;
+  }
+
   /** Notes what the lease that has just ended leaves to the next. */
-  void leaseEnded(int changes) {
+  void leaseEnded(long changes) {
     boolean generated = (changes & (Effect.GENERATES_ID | Change.EXPOSED)) != 0;
     hasOthersIds |= generated;
     hasOthersSequenceValues |= generated;

@@ -6,6 +6,7 @@ import java.util.concurrent.atomic.LongAdder;
 /** What only a JDBC pool counts. */
 public final class JdbcCounts implements ConnectorCounts {
   public final LongAdder sessionResets = new LongAdder();
+  public final LongAdder roundTripsSaved = new LongAdder();
   public final LongAdder statementCacheHits = new LongAdder();
   public final LongAdder statementCacheMisses = new LongAdder();
 
@@ -27,6 +28,7 @@ public final class JdbcCounts implements ConnectorCounts {
   @Override
   public void reset() {
     sessionResets.reset();
+    roundTripsSaved.reset();
     statementCacheHits.reset();
     statementCacheMisses.reset();
   }

@@ -4,6 +4,7 @@ import io.cistern.SettingsException;
 import io.cistern.internal.text.Texts;
 import io.cistern.jdbc.internal.config.SessionReset;
 import io.cistern.jdbc.internal.dialect.Dialect;
+import io.cistern.jdbc.internal.dialect.RoundTrips;
 import io.cistern.jdbc.internal.dialect.SessionCommands;
 import io.cistern.jdbc.internal.dialect.Sql;
 import io.cistern.jdbc.internal.driver.Physical;
@@ -13,8 +14,6 @@ import io.cistern.jdbc.internal.sql.SqlCache;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
-import java.util.HashSet;
-import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
@@ -31,24 +30,33 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Session {
   /** The changes after which a statement's text may not mean what it means in a new session. */
-  static final int CHANGES_MEANING = Effect.SESSION | Effect.LASTING | Change.EXPOSED;
+  static final long CHANGES_MEANING = Effect.SESSION | Effect.LASTING | Change.EXPOSED;
 
   /** A statement with one of these effects is not worth caching, or not safe to cache. */
-  private static final int NOT_CACHED =
+  private static final long NOT_CACHED =
       CHANGES_MEANING | Effect.SCHEMA | Effect.DEFINITION | Effect.TRANSACTION | Effect.END;
 
-  private static final int NAMESPACE = SessionProperty.CATALOG.bit | SessionProperty.SCHEMA.bit;
+  /** SQL with one of these effects may change what {@link SessionModes} knows. */
+  private static final int CHANGES_MODES =
+      Effect.SESSION
+          | Effect.LASTING
+          | Effect.ROUTINE_STATE
+          | Effect.TRANSACTION
+          | Effect.TRANSACTION_MODE
+          | Effect.END
+          | Effect.MAY_END
+          | Effect.UNKNOWN_CALL;
 
   public final Physical physical;
   public final Connection raw;
   public final Dialect dialect;
   public final SessionRules rules;
   public final TimeLimit timeLimit;
+  public final SessionModes modes;
+  public final TransactionControl control;
+  public final Continuity continuity = new Continuity(this);
   public final TransactionTracker transaction;
   public final @Nullable StatementCache cache;
-
-  /** The names of the array types that the driver has looked up. */
-  public final Set<String> arrayTypes = new HashSet<>();
 
   /**
    * Cancellations on their way. Some travel over another connection, and hit whatever runs then.
@@ -64,7 +72,11 @@ public final class Session {
   /** The statement that ran last, for {@link SessionAborter} to cancel. */
   public @Nullable Statement running;
 
-  final SessionCommands commands;
+  // The housekeeper reads these two without synchronization, for its reports.
+  public @Nullable String lastSql;
+  public boolean isRunning;
+
+  public final SessionCommands commands;
   final SessionDefaults defaults;
   final StoredCodeCache storedCode;
   final GeneratedIds generatedIds;
@@ -76,7 +88,10 @@ public final class Session {
   boolean marksRequests;
 
   /** The bits of {@link Effect} and {@link Change}. */
-  int changes;
+  long changes;
+
+  /** Whether the next work must first wait for a worker, send modes or begin a transaction. */
+  boolean needsSetUp;
 
   /** The bits of {@link SessionProperty}. */
   int changedProperties;
@@ -91,9 +106,8 @@ public final class Session {
 
   private boolean hasUnpublishedDefinition;
 
-  // The catalog and the schema that the borrower has set, which change what a statement means.
-  private @Nullable Object catalog;
-  private @Nullable Object schema;
+  /** Why a statement that may write is refused now, or null if it is not. */
+  private @Nullable SQLException writeRefusal;
 
   /** Sets a new connection up. */
   public Session(Physical physical, SessionRules rules) throws SQLException, NoSuchMethodException {
@@ -128,6 +142,11 @@ public final class Session {
     timeLimit.within(rules.timeLimitMillis(), this::requireWorkingValidationQuery);
     raw.setAutoCommit(defaults.autoCommit());
     raw.clearWarnings();
+    // Without resets, what SQL has done to the modes would outlast its borrower unseen.
+    RoundTrips costs = rules.reset == SessionReset.AUTO ? commands.roundTrips() : null;
+    modes = new SessionModes(this, raw, defaults, costs);
+    control = new TransactionControl(this);
+    needsSetUp = !defaults.autoCommit();
   }
 
   /** Otherwise each validation would fail, and the pool would replace connections without end. */
@@ -158,7 +177,7 @@ public final class Session {
     }
   }
 
-  public void note(int change) {
+  public void note(long change) {
     if ((changes & change) != change) {
       synchronized (this) {
         changes |= change;
@@ -171,21 +190,79 @@ public final class Session {
     changes |= Change.PROPERTY;
   }
 
-  /** Sets a property for a borrower. */
-  public void set(SessionProperty property, @Nullable Object value) throws SQLException {
-    if (!defaults.isOriginal(property, value)) {
-      noteProperty(property);
-    }
-    property.set(raw, value);
-    if (property == SessionProperty.CATALOG) {
-      catalog = value;
-    } else if (property == SessionProperty.SCHEMA) {
-      schema = value;
+  /**
+   * Is called before the driver's connection is used.
+   *
+   * @param isWork whether the call may begin a transaction
+   */
+  public void beforeCall(boolean isWork) throws SQLException {
+    if (needsSetUp) {
+      setUp(isWork);
     }
   }
 
-  public boolean isReadOnlyByDefault() {
-    return defaults.isReadOnly();
+  private void setUp(boolean isWork) throws SQLException {
+    isRunning = true;
+    try {
+      control.awaitEnd();
+      modes.send();
+      if (isWork) {
+        control.beginWork();
+        needsSetUp = false;
+      }
+    } finally {
+      isRunning = false;
+    }
+  }
+
+  /** Notes the statement that is being sent, for the housekeeper. */
+  @SuppressWarnings("ReferenceEquality") // Not storing the same text again saves the write barrier.
+  public void startsToRun(@Nullable String sql) {
+    if (lastSql != sql) {
+      lastSql = sql;
+    }
+    isRunning = true;
+  }
+
+  /** Makes a call that waits for the server, and lets the housekeeper see that. */
+  public void whileRunning(SqlAction call) throws SQLException {
+    isRunning = true;
+    try {
+      call.run();
+    } finally {
+      isRunning = false;
+    }
+  }
+
+  /** Has the statements that may write fail with the given error, or with none. */
+  public void refuseWrites(@Nullable SQLException refusal) {
+    if (refusal != null) {
+      note(Change.MODE);
+    }
+    writeRefusal = refusal;
+  }
+
+  /** Whether a call has failed in this lease. */
+  public boolean hasFailed() {
+    return (changes & Change.FAILED) != 0;
+  }
+
+  public boolean isAutoCommitByDefault() {
+    return defaults.autoCommit();
+  }
+
+  /** Whether the driver has given the connection up during this lease. */
+  public boolean hasDied() {
+    return (changes & (Change.FAILED | Change.EXPOSED)) != 0 && isClosed();
+  }
+
+  /** Notes the end of a transaction, which some drivers' large objects do not outlive. */
+  void locatorsEnded() {
+    if ((changes & Change.LOCATOR) != 0 && dialect.locatorsUseConnection()) {
+      synchronized (this) {
+        changes &= ~Change.LOCATOR;
+      }
+    }
   }
 
   /** Returns what a text may do, together with the stored code that it reaches. */
@@ -215,9 +292,17 @@ public final class Session {
   /** Is called before a statement is sent, with its effects. */
   public void beforeStatement(int effects) throws SQLException {
     if (((effects | changes) & ~Change.USED) != 0) {
+      if (writeRefusal != null && (effects & Effect.WRITE) != 0) {
+        throw writeRefusal;
+      }
+      continuity.beforeStatement(effects);
       transaction.examine();
       hideEarlierBorrowers(effects);
       note(effects);
+      if ((effects & CHANGES_MODES) != 0) {
+        modes.forget();
+      }
+      control.beforeStatement(effects);
       transaction.beforeStatement(effects);
     }
   }
@@ -236,7 +321,7 @@ public final class Session {
 
   /** Lets other borrowers know of this borrower's DDL, as soon as they may be able to see it. */
   public void publishDefinitions() throws SQLException {
-    if (hasUnpublishedDefinition && !commands.mayBeInTransaction()) {
+    if (hasUnpublishedDefinition && !control.isEnding() && !commands.mayBeInTransaction()) {
       hasUnpublishedDefinition = false;
       storedCode.noteDefinition();
     }
@@ -250,6 +335,7 @@ public final class Session {
         hideEarlierBorrowers(Effect.MAY_READ_ID);
       }
       transaction.exposed();
+      modes.forget();
       note(Change.EXPOSED);
     }
   }
@@ -266,6 +352,7 @@ public final class Session {
 
   /** A reset inside a lease is possible only while the borrower has nothing to lose. */
   private void resetForSequence() throws SQLException {
+    modes.forget();
     if ((changes & (Change.RAN | Change.PROPERTY | Change.EXPOSED)) != 0
         || !commands.canReset()
         || commands.mayBeInTransaction()) {
@@ -291,8 +378,7 @@ public final class Session {
         || (changedProperties & SessionProperty.HOLDABILITY.bit) != 0) {
       return null;
     }
-    boolean moved = (changedProperties & NAMESPACE) != 0;
-    return new StatementCache.Key(sql, variant, moved ? catalog : null, moved ? schema : null);
+    return new StatementCache.Key(sql, variant, modes.catalog(), modes.schema());
   }
 
   /** Whatever the error said, the driver may have given the connection up. */
@@ -305,11 +391,15 @@ public final class Session {
   }
 
   /** Forgets the borrower, whose changes have been undone. */
-  void leaseEnded() {
+  void leaseEnded() throws SQLException {
+    needsSetUp = modes.leaseEnded() || !defaults.autoCommit();
+    control.leaseEnded();
+    continuity.leaseEnded();
     changes = 0;
     changedProperties = 0;
-    catalog = null;
-    schema = null;
+    writeRefusal = null;
+    lastSql = null;
+    isRunning = false;
     hasUnpublishedDefinition = false;
     transaction.leaseEnded();
   }

@@ -21,7 +21,7 @@ import java.util.concurrent.TimeoutException;
  */
 public final class SessionCleaner {
   /** The changes that have to be undone by a call of the driver's. */
-  private static final int TO_UNDO =
+  static final long TO_UNDO =
       Session.CHANGES_MEANING
           | Effect.ROUTINE_STATE
           | Effect.TRANSACTION
@@ -48,7 +48,7 @@ public final class SessionCleaner {
    * closes the handle at the same time.
    */
   public static boolean giveBackIfClean(Session session, Slot<Session> slot, long lease) {
-    int changes = session.changes;
+    long changes = session.changes;
     if (session.usedByOtherThread
         || (changes != 0 && (changes != Change.USED || session.rules.cleansAfterAnyUse))) {
       return false;
@@ -91,6 +91,24 @@ public final class SessionCleaner {
     if (session.usedByOtherThread) {
       session.usedByOtherThread = false;
     }
+    try {
+      if (leftOpen.isEmpty()) {
+        session.control.rollBackIfPlain();
+      }
+    } catch (SQLException | RuntimeException e) {
+      slot.revoke(lease, CloseReason.UNCLEAN);
+      return;
+    }
+    if (session.control.isEnding()) {
+      session.control.afterEnd(() -> cleanAndRelease(slot, lease, leftOpen));
+    } else {
+      cleanAndRelease(slot, lease, leftOpen);
+    }
+  }
+
+  private static void cleanAndRelease(
+      Slot<Session> slot, long lease, List<? extends OpenResource> leftOpen) {
+    Session session = slot.connection();
     boolean clean = false;
     boolean checksStoredCode = (session.changes & Change.RAN) != 0 && session.storedCode.isDue();
     try {
@@ -133,7 +151,9 @@ public final class SessionCleaner {
         throw new SQLException("The session may hold state, and cannot be reset");
       }
       session.raw.setAutoCommit(true);
+      session.changedProperties |= session.modes.takeChanges();
       reset(session, Effect.SESSION);
+      session.changedProperties = 0;
       session.raw.setAutoCommit(session.defaults.autoCommit());
     }
     session.storedCodeVersion = version;
@@ -162,14 +182,15 @@ public final class SessionCleaner {
   }
 
   private void clean(List<? extends OpenResource> leftOpen) throws SQLException {
+    session.control.awaitEnd();
     session.running = null;
-    int changes = session.changes;
+    long changes = session.changes;
     session.generatedIds.leaseEnded(changes);
     boolean used = (changes & Change.USED) != 0;
     if ((changes & TO_UNDO) != 0
         || !leftOpen.isEmpty()
         || mayHoldUnseenState()
-        || (used && (rules.cleansAfterAnyUse || !session.defaults.isSettled()))) {
+        || (used && (rules.cleansAfterAnyUse || needsRollbackOrMode()))) {
       session.timeLimit.within(rules.timeLimitMillis(), () -> undo(leftOpen));
     }
     if (session.marksRequests) {
@@ -177,6 +198,12 @@ public final class SessionCleaner {
     }
     raw.clearWarnings();
     session.leaseEnded();
+  }
+
+  private boolean needsRollbackOrMode() throws SQLException {
+    return session.modes.defers()
+        ? !raw.getAutoCommit() && session.control.mayBeInTransaction()
+        : !session.defaults.isSettled();
   }
 
   private boolean mayHoldUnseenState() {
@@ -191,12 +218,12 @@ public final class SessionCleaner {
     for (OpenResource resource : leftOpen) {
       resource.release();
     }
-    int changes = session.changes;
+    long changes = session.changes;
     // Even a connection that is to be closed is rolled back now. The rollback comes first, since
     // leaving manual commit would commit.
     boolean manual = !raw.getAutoCommit();
     if (manual) {
-      raw.rollback();
+      session.control.rollBackLeftovers();
     } else if (mayBeInSqlTransaction()) {
       session.commands.rollBackSqlTransaction();
     }
@@ -218,6 +245,13 @@ public final class SessionCleaner {
     if (slot.isRetiring()) {
       return;
     }
+    if (session.modes.defers()
+        && !checksStoredCode
+        && stateToRemove() == 0
+        && session.changedProperties == 0) {
+      return; // The next borrower may want the same modes.
+    }
+    session.modes.forget();
     // In a transaction, the next borrower's rollback would undo what follows.
     if (manual && (checksStoredCode || stateToRemove() != 0 || session.changedProperties != 0)) {
       raw.setAutoCommit(true);
@@ -246,11 +280,11 @@ public final class SessionCleaner {
   }
 
   /** Returns the effects that call for a reset, or zero. */
-  private int stateToRemove() {
+  private long stateToRemove() {
     if (session.defaults.needsResetFor(session.changedProperties)) {
       return Effect.SESSION | (session.changes & Session.CHANGES_MEANING);
     }
-    int seen = session.changes & (Session.CHANGES_MEANING | Effect.ROUTINE_STATE);
+    long seen = session.changes & (Session.CHANGES_MEANING | Effect.ROUTINE_STATE);
     boolean unseen =
         session.storedCode.version() != session.storedCodeVersion
             || session.generatedIds.needsReset();
@@ -263,7 +297,7 @@ public final class SessionCleaner {
 
   private void removeState() throws SQLException {
     int version = session.storedCode.version();
-    int state = stateToRemove();
+    long state = stateToRemove();
     boolean keepsTimeout =
         !session.commands.canLiftTimeouts()
             && (session.changedProperties & SessionProperty.NETWORK_TIMEOUT.bit) != 0;
@@ -282,7 +316,7 @@ public final class SessionCleaner {
   /**
    * Has the database reset the session, which is in autocommit mode, and sets the session up again.
    */
-  private static void reset(Session session, int state) throws SQLException {
+  private static void reset(Session session, long state) throws SQLException {
     session.rules.counts.sessionResets.increment();
     int properties = session.changedProperties;
     if ((state & Change.EXPOSED) != 0) {
@@ -316,7 +350,7 @@ public final class SessionCleaner {
       session.timeLimit.within(
           rules.timeLimitMillis(),
           () -> {
-            if (!session.defaults.areInForce()) {
+            if (!session.modes.defers() && !session.defaults.areInForce()) {
               rules.requestsResetSessions = true;
               slot.retire(CloseReason.UNCLEAN);
             } else if (!session.defaults.autoCommit()) {

@@ -69,6 +69,15 @@ final class SessionDefaults {
         && value.equals(original.get(property));
   }
 
+  /** Whether the driver could read the property. */
+  boolean knows(SessionProperty property) {
+    return original.containsKey(property);
+  }
+
+  @Nullable Object valueOf(SessionProperty property) {
+    return original.get(property);
+  }
+
   boolean isReadOnly() {
     return Boolean.TRUE.equals(original.get(SessionProperty.READ_ONLY));
   }

@@ -47,12 +47,13 @@ public final class SessionFailures {
   }
 
   private static boolean askedForReadOnly(Session session) {
-    int mayHaveAsked =
+    long mayHaveAsked =
         Effect.TRANSACTION_MODE
             | Effect.TRANSACTION
             | Effect.ROUTINE_STATE
             | Session.CHANGES_MEANING;
     return session.defaults.isReadOnly()
+        || session.modes.isReadOnly()
         || (session.changedProperties & SessionProperty.READ_ONLY.bit) != 0
         || (session.changes & mayHaveAsked) != 0;
   }

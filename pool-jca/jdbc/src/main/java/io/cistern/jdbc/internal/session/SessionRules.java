@@ -2,6 +2,7 @@ package io.cistern.jdbc.internal.session;
 
 import io.cistern.internal.connect.Secrets;
 import io.cistern.internal.settings.PoolSettings;
+import io.cistern.internal.settings.WhenExhausted;
 import io.cistern.jdbc.internal.config.JdbcSettings;
 import io.cistern.jdbc.internal.config.SessionReset;
 import io.cistern.jdbc.internal.dialect.Dialect;
@@ -44,6 +45,12 @@ public final class SessionRules {
   /** Whether any connection has found its server writable at its login. */
   volatile boolean sawWritableServer;
 
+  /**
+   * Whether borrowers have been seen to want different modes. A late read costs only a round trip.
+   */
+  private boolean mixedModes;
+
+  private volatile boolean borrowersWait;
   private volatile int timeLimitMillis;
   private final Map<Dialect, InitSql> initSql = new ConcurrentHashMap<>();
   private final Map<Dialect, SqlCache> sqlCaches = new ConcurrentHashMap<>();
@@ -75,6 +82,26 @@ public final class SessionRules {
             ? live.validationQueryTimeout() * 1000L
             : live.connectTimeoutMillis();
     timeLimitMillis = (int) Math.min(limit, Integer.MAX_VALUE);
+    borrowersWait =
+        live.whenExhaustedAction() == WhenExhausted.BLOCK
+            && live.maxWaitMillis() != 0
+            && live.maxWaiters() < 0;
+  }
+
+  /**
+   * Whether a borrower would wait for a connection that a worker still uses, and not be refused.
+   */
+  boolean borrowersWait() {
+    return borrowersWait;
+  }
+
+  void noteMixedModes() {
+    mixedModes = true;
+  }
+
+  /** Whether it pays to look for an idle connection that already has a borrower's modes. */
+  public boolean hasMixedModes() {
+    return mixedModes;
   }
 
   /** How long the pool's own work on a connection may wait for the server. */

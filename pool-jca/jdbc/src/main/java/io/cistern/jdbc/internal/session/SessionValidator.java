@@ -17,17 +17,21 @@ public final class SessionValidator {
   private static void check(Session session) throws SQLException {
     Connection raw = session.raw;
     int limit = session.rules.timeLimitMillis();
+    String query = session.rules.settings.validationQuery();
+    if (query != null) {
+      session.modes.restoreNamespace();
+    }
     boolean ranSql = forgetOutdatedStatements(session);
     // The look at the stored code stands in for the ping, so it costs a quiet pool no round trip.
     boolean answered = session.storedCode.isDue();
     if (answered) {
+      session.modes.restoreNamespace();
       session.storedCode.check(raw, limit);
       if (!raw.getAutoCommit()) {
         raw.rollback();
       }
       ranSql = false;
     }
-    String query = session.rules.settings.validationQuery();
     if (query != null) {
       Sql.execute(raw, query);
     } else if (!answered && !raw.isValid(Math.max(1, limit / 1000))) {

@@ -213,45 +213,14 @@ public final class TransactionTracker {
     return committedEarly || mark != null;
   }
 
-  /** Commits, or rolls back and throws if the commit would store less than all. */
-  public void commit() throws SQLException {
-    if (raw.getAutoCommit()) {
-      raw.commit(); // The driver refuses that in its own words, or does nothing.
-      return;
-    }
-    prepareToCommit();
-    try {
-      raw.commit();
-    } finally {
-      ended();
-    }
+  /** Whether a failure's effect on the transaction has yet to be asked. */
+  boolean isUnexamined() {
+    return unexamined != null || mark != null;
   }
 
-  public void setAutoCommit(boolean autoCommit) throws SQLException {
-    if (!autoCommit || raw.getAutoCommit()) {
-      raw.setAutoCommit(autoCommit);
-      return;
-    }
-    // The caller may be a finally block, after which the connection must not stay in manual commit.
-    try {
-      prepareToCommit();
-      raw.setAutoCommit(true);
-    } catch (SQLException failure) {
-      alsoRun(
-          () -> {
-            rollback();
-            raw.setAutoCommit(true);
-          },
-          failure);
-      throw failure;
-    } finally {
-      ended();
-    }
-  }
-
-  public void rollback() throws SQLException {
-    raw.rollback();
-    ended();
+  /** Whether a rollback now would undo something that the application has written. */
+  public boolean mayHaveWritten() {
+    return wrote || exposed || lostTo != null;
   }
 
   public Savepoint noteSavepoint(Savepoint savepoint) {
@@ -333,14 +302,7 @@ public final class TransactionTracker {
     }
   }
 
-  private void prepareToCommit() throws SQLException {
-    refuseIfWorkIsLost();
-    if (isAborted()) {
-      rollback();
-    }
-  }
-
-  private void refuseIfWorkIsLost() throws SQLException {
+  void refuseIfWorkIsLost() throws SQLException {
     SQLException lost = lostWork();
     if (lost == null) {
       return;
@@ -354,7 +316,7 @@ public final class TransactionTracker {
     throw lost;
   }
 
-  private static void alsoRun(SqlAction step, SQLException reported) {
+  static void alsoRun(SqlAction step, SQLException reported) {
     try {
       step.run();
     } catch (SQLException e) {
@@ -362,7 +324,7 @@ public final class TransactionTracker {
     }
   }
 
-  private void ended() {
+  void ended() {
     wrote = false;
     sawFailure = false;
     unexamined = null;
@@ -376,11 +338,15 @@ public final class TransactionTracker {
     committedEarly = false;
   }
 
-  void leaseEnded() {
+  void leaveJta() {
     ended();
-    running = 0;
     inJta = false;
     needsMarks = false;
+  }
+
+  void leaseEnded() {
+    leaveJta();
+    running = 0;
     exposed = false;
     reportedLoss = null;
   }

@@ -74,8 +74,11 @@ public final class Effect {
   /** Rolls back to a savepoint. */
   public static final int ROLLBACK_TO_SAVEPOINT = 1 << 23;
 
-  /** The lowest bit that is not an effect. */
-  public static final int NEXT_BIT = 1 << 24;
+  /** Takes a lock that lasts until the end of the transaction, and that others may wait for. */
+  public static final int LOCKS = 1 << 24;
+
+  /** Counts rows for the next statement to read. */
+  public static final int COUNTS_ROWS = 1 << 25;
 
   /** What must be assumed of work whose SQL cannot be seen, apart from its session state. */
   public static final int UNSEEN_WORK =

@@ -161,6 +161,9 @@ abstract class SqlScanner {
       case VARIABLE -> assignsVariable() ? variableEffect() : 0;
       case ASSIGN ->
           previous == Token.VARIABLE || beforePrevious == Token.VARIABLE ? variableEffect() : 0;
+      case LOCK -> position == 0 && syntax.has(Rule.TRANSACTION_BLOCKS) ? Effect.LOCKS : 0;
+      case TRANSACTION_LOCK -> Effect.LOCKS;
+      case ROW_COUNTING -> Effect.COUNTS_ROWS;
       case NEXT_VALUE -> Effect.GENERATES_ID;
       case LAST_VALUE -> readsSequence();
       case VALUE ->

@@ -31,6 +31,7 @@ public final class StoredCode {
           | Effect.TRANSACTION
           | Effect.TRANSACTION_MODE
           | Effect.UNSEEN_WORK
+          | Effect.LOCKS
           | Effect.READS_ID
           | Effect.READS_SEQUENCE;
 

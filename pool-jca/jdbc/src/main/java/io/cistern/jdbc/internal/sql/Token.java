@@ -96,6 +96,10 @@ public enum Token {
   SEEDED_RANDOM,
   /** A function that takes a lock for the session. */
   LOCKING_CALL,
+  /** A function or a clause that takes a lock for the transaction, even for a read-only one. */
+  TRANSACTION_LOCK,
+  /** A word that has a query count rows for the next statement. */
+  ROW_COUNTING,
   /** A function or package whose call leaves other state that a reset removes. */
   STATEFUL_CALL,
   /** A function whose state outlasts a reset. */

@@ -1,4 +1,4 @@
-package io.cistern.jdbc.internal.handle;
+package io.cistern.jdbc.internal.logical;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -32,8 +32,9 @@ class TransactionLeaseTest {
     try (Connection outside = pool.borrow(JdbcKey.DEFAULT, null)) {
       outside.createStatement().execute("create table t (a int)");
       TransactionLease lease = pool.lease(JdbcKey.DEFAULT);
+      lease.join(mayEnlist -> {});
       lease.begin();
-      Connection inside = lease.newHandle(() -> {});
+      Connection inside = lease.requireHeld().handle;
       inside.createStatement().execute("insert into t values (1)");
       assertThatThrownBy(() -> inside.createStatement().execute("commit"))
           .hasMessageContaining("JTA transaction");

@@ -1,0 +1,67 @@
+package io.cistern.jdbc.internal.handle;
+
+import io.cistern.jdbc.internal.session.SqlAction;
+import java.sql.PreparedStatement;
+import java.sql.SQLClientInfoException;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.Map;
+
+/** What the layer above asks of handles. The methods are here so that no handle shows them. */
+public final class Handles {
+  private Handles() {}
+
+  public static boolean isOpen(ConnectionHandle connection) {
+    return connection.isOpen();
+  }
+
+  /** Throws the error that says why the handle is closed, if it is. */
+  public static void requireOpen(ConnectionHandle connection) throws SQLException {
+    connection.requireOpen();
+  }
+
+  public static boolean hasNothingOpen(ConnectionHandle connection) {
+    return connection.isEmpty();
+  }
+
+  /** Whether the application may still read a result that came from the handle. */
+  public static boolean holdsResults(ConnectionHandle connection) {
+    return connection.holdsResults();
+  }
+
+  public static boolean holdsResult(Statement statement) {
+    StatementHandle handle = (StatementHandle) statement;
+    return handle.isOpen() && handle.holdsResult();
+  }
+
+  /** Has a statement's result sets lead to its owner. */
+  public static void own(Statement statement, StatementOwner owner) {
+    ((StatementHandle) statement).owner = owner;
+  }
+
+  public static SQLException notOwnTransaction() {
+    return new SQLException(
+        "This connection is part of a JTA transaction, which only the transaction manager may commit or roll back",
+        "2D000");
+  }
+
+  /** Runs a step of {@code setClientInfo}, which may throw only its own kind of exception. */
+  public static void changeClientInfo(SqlAction step) throws SQLClientInfoException {
+    try {
+      step.run();
+    } catch (SQLException e) {
+      throw e instanceof SQLClientInfoException own
+          ? own
+          : new SQLClientInfoException(e.getMessage(), e.getSQLState(), Map.of(), e);
+    }
+  }
+
+  /** Whether a statement of an open connection was closed with its last result set. */
+  public static boolean hasClosedItself(Statement statement) {
+    return !((StatementHandle) statement).isOpen();
+  }
+
+  public static boolean mayReturnKeys(PreparedStatement statement) {
+    return !((PreparedHandle) statement).isPlain;
+  }
+}

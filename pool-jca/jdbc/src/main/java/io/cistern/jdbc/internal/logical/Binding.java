@@ -1,0 +1,136 @@
+package io.cistern.jdbc.internal.logical;
+
+import io.cistern.internal.engine.Slot;
+import io.cistern.jdbc.internal.handle.ConnectionHandle;
+import io.cistern.jdbc.internal.handle.Handles;
+import io.cistern.jdbc.internal.session.Session;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One lease of a physical connection, with the logical handles and the JTA transaction that use it.
+ *
+ * <ul>
+ *   <li>The lease ends when it has neither a handle nor a transaction, and then gets none again.
+ *   <li>The monitor guards that decision. It is never held during I/O, and no handle's lock is
+ *       taken under it.
+ *   <li>Several handles share a binding only in a transaction, or after one that has left them
+ *       results or session state.
+ * </ul>
+ */
+final class Binding {
+  final Slot<Session> slot;
+  final long lease;
+  final Session session;
+  final ConnectionHandle handle;
+  final LogicalPool pool;
+
+  /**
+   * The handle whose modes the session has been given. Only a handle that uses the session asks.
+   */
+  @Nullable BindingOwner configuredFor;
+
+  /** Whether a handle has made a statement or has done work here. */
+  boolean used;
+
+  /** Whether the connection was aborted to end a transaction, which need not close its handles. */
+  volatile boolean abortedWithTransaction;
+
+  /** When the transaction ended that had borrowed the connection, or zero. */
+  long outlivedAt;
+
+  /** The slot's count of uses at that time. */
+  int usesAtEnd;
+
+  /** The holder's count of calls at the {@link Multiplexer}'s last look. */
+  int seenCalls = -1;
+
+  // The list is replaced, never changed. These two fields change under the monitor.
+  private List<BindingOwner> holders = List.of();
+  private boolean inTransaction;
+
+  Binding(LogicalPool pool, Slot<Session> slot) throws SQLException {
+    this.pool = pool;
+    this.slot = slot;
+    lease = slot.lease();
+    handle = ConnectionHandle.of(slot, lease);
+    session = slot.connection();
+  }
+
+  /** Gives a new binding, which no other thread has seen, to its first handle. */
+  void giveTo(BindingOwner first) {
+    holders = List.of(first);
+    pool.opened(this);
+  }
+
+  boolean isOpen() {
+    return Handles.isOpen(handle);
+  }
+
+  /** A handle that belongs to the transaction, or has held this binding, reads the right value. */
+  boolean isInTransaction() {
+    return inTransaction;
+  }
+
+  synchronized List<BindingOwner> holders() {
+    return holders;
+  }
+
+  /** Adds a handle, unless the transaction has ended. */
+  synchronized boolean share(BindingOwner holder) {
+    if (inTransaction) {
+      holders =
+          holders.isEmpty()
+              ? List.of(holder)
+              : Stream.concat(holders.stream(), Stream.of(holder)).toList();
+    }
+    return inTransaction;
+  }
+
+  /** Takes a handle off, and ends the lease if that was its last user. */
+  void leave(BindingOwner holder) throws SQLException {
+    boolean last;
+    synchronized (this) {
+      holders =
+          holders.size() == 1 && holders.get(0) == holder
+              ? List.of()
+              : holders.stream().filter(other -> other != holder).toList();
+      last = holders.isEmpty() && !inTransaction;
+    }
+    if (last) {
+      close();
+    }
+  }
+
+  /** Whether the lease would end if this handle left. */
+  synchronized boolean isOnlyFor(HandleLock holder) {
+    return !inTransaction && holders.size() == 1 && holders.get(0) == holder;
+  }
+
+  /** Tells whether the binding was free for a transaction, and now belongs to the caller's. */
+  synchronized boolean enterTransaction() {
+    boolean free = !inTransaction;
+    inTransaction = true;
+    return free;
+  }
+
+  /** Ends the lease if no handle is left, and otherwise tells that it goes on. */
+  boolean leaveTransaction() throws SQLException {
+    boolean last;
+    synchronized (this) {
+      inTransaction = false;
+      last = holders.isEmpty();
+    }
+    if (last) {
+      close();
+    }
+    return !last;
+  }
+
+  void close() throws SQLException {
+    pool.closed(this);
+    handle.close();
+  }
+}
