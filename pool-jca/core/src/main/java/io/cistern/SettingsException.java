@@ -7,6 +7,8 @@ import org.jspecify.annotations.Nullable;
 public final class SettingsException extends IllegalArgumentException {
   private static final long serialVersionUID = 1L;
 
+  private final String poolName;
+
   /** Reports a problem with the settings of the named pool. */
   public SettingsException(String poolName, String problem) {
     this(poolName, problem, null);
@@ -15,5 +17,11 @@ public final class SettingsException extends IllegalArgumentException {
   /** Reports a problem with the settings of the named pool, and the failure that showed it. */
   public SettingsException(String poolName, String problem, @Nullable Throwable cause) {
     super(Texts.nameOf(poolName) + ": " + problem, cause);
+    this.poolName = poolName;
+  }
+
+  /** Returns the name of the pool whose settings cannot be used. */
+  public String poolName() {
+    return poolName;
   }
 }

@@ -5,8 +5,9 @@ import java.util.List;
 /**
  * What a whole pool and each of its keys have in common.
  *
- * <p>Thread-safe. Only {@code testConnection} waits for the network, and it reports a failure in
- * the text that it returns.
+ * <p>Thread-safe. {@code testConnection} waits for the network, and reports a failure in the text
+ * that it returns. Reading the health has the pool check its server for the next five minutes, and
+ * the first such read waits up to 3.5 seconds for the answer.
  */
 public interface CommonMXBean {
   @Description("Connections that are borrowed now")
@@ -55,9 +56,9 @@ public interface CommonMXBean {
   @Description("Lists each connection with its key, state, age and holder, longest held first")
   List<ConnectionInfo> listConnections();
 
-  @Description("Lists each connection, with what its holder's thread is doing now")
+  @Description("Lists each connection, with its holder's stack now and at the borrow")
   List<ConnectionInfo> listConnectionsWithStacks();
 
-  @Description("Borrows a connection, has the server answer on it and gives it back")
+  @Description("Has the server answer on an idle or a new connection, without borrowing")
   String testConnection();
 }

@@ -13,6 +13,13 @@ import java.util.List;
  * @param heldMillis how long it has been borrowed, to about a tenth of a second
  * @param transaction the JTA transaction that it belongs to
  * @param stack the holder's current stack, one frame to an element, if it was asked for
+ * @param lease which borrow of this connection it is in, counted from one; zero if it is not
+ *     borrowed
+ * @param activity RUNNING, RESTING or RESTING_IN_TRANSACTION, for a borrowed JDBC connection
+ * @param activityMillis how long it has been running its statement, or resting
+ * @param sql the statement that runs or ran last, with {@code ?} in place of each literal
+ * @param sessionId the number by which the database knows the connection
+ * @param borrowStack where it was borrowed, if stacks were asked for and {@code logAbandoned} is on
  */
 public record ConnectionInfo(
     long id,
@@ -22,5 +29,11 @@ public record ConnectionInfo(
     String holder,
     long heldMillis,
     String transaction,
-    List<String> stack)
+    List<String> stack,
+    long lease,
+    String activity,
+    long activityMillis,
+    String sql,
+    String sessionId,
+    List<String> borrowStack)
     implements Serializable {}

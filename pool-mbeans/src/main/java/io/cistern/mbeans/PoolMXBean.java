@@ -75,6 +75,9 @@ public interface PoolMXBean extends CommonMXBean {
   @Description("Lists the counts of each key")
   List<KeyStatus> listKeys();
 
+  @Description("Lists the statements that have held connections longest in all (JDBC)")
+  List<StatementInfo> listStatements();
+
   @Description("Lists every setting with its value, its meaning and whether it can change live")
   List<SettingInfo> listSettings();
 
@@ -87,8 +90,16 @@ public interface PoolMXBean extends CommonMXBean {
   @Description("Closes one key's idle connections now, and its borrowed ones when they come back")
   String clear(@Description("The key, as listKeys shows it") String key);
 
-  @Description("Closes one connection now. If it is borrowed, its holder's work fails")
+  @Description("Clears every key of one tenant: each of its users, or types of Redis connection")
+  String clearTenant(@Description("The tenant, as the application names it") String tenant);
+
+  @Description("Closes one connection now, whoever holds it by then. That holder's work fails")
   String closeConnection(@Description("The id, as listConnections shows it") long id);
+
+  @Description("Closes one connection now, unless it has changed hands since it was listed")
+  String closeConnection(
+      @Description("The id, as listConnections shows it") long id,
+      @Description("The lease, as listConnections shows it") long lease);
 
   @Description("Stops lending. Borrowers wait, for at most MaxWaitMillis, until resume")
   String suspend();
@@ -116,7 +127,7 @@ public interface PoolMXBean extends CommonMXBean {
   @Description("Switches to another primary, and moves to another place (JDBC)")
   long getSwitchCount();
 
-  @Description("The cap on connections over all keys")
+  @Description("The cap on connections over all keys; negative for no cap")
   int getMaxTotal();
 
   void setMaxTotal(int value);

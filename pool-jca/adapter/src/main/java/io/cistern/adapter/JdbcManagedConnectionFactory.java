@@ -40,6 +40,7 @@ public final class JdbcManagedConnectionFactory extends JdbcProperties
   private final transient PoolHost<HostedJdbcPool> host =
       new PoolHost<>(
           this,
+          "JDBC",
           JdbcPoolStarter.class,
           settings::readConfiguration,
           JdbcManagedConnectionFactory::hostOf);

@@ -36,6 +36,7 @@ public final class RedisManagedConnectionFactory extends RedisProperties
   private final transient PoolHost<HostedRedisPool> host =
       new PoolHost<>(
           this,
+          "Redis",
           RedisPoolStarter.class,
           settings::readConfiguration,
           RedisManagedConnectionFactory::hostOf);

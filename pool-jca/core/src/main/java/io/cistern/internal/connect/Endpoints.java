@@ -29,6 +29,8 @@ public final class Endpoints {
   private static final Pattern SAFE_IN_URL =
       Pattern.compile("(?!.*\\.\\.)[A-Za-z0-9_][A-Za-z0-9_.-]*");
 
+  private static final Pattern LOGIN_IN_URL = Pattern.compile("(?i)[?&;:]user(name)?=|[^:]@");
+
   private final PoolSettings settings;
   private final Secrets secrets;
   private final boolean needsKey;
@@ -134,6 +136,14 @@ public final class Endpoints {
   /** Whether the pool cannot connect without a tenant. */
   public boolean needsKey() {
     return needsKey;
+  }
+
+  /** Whether the settings name a login. If they do not, each caller may be meant to bring one. */
+  public boolean hasOwnLogin() {
+    return settings.username() != null
+        || settings.usernameFile() != null
+        || provider != null
+        || LOGIN_IN_URL.matcher(String.valueOf(settings.url())).find();
   }
 
   /**

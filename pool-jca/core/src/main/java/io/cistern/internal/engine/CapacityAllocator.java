@@ -166,13 +166,29 @@ final class CapacityAllocator<C> {
     }
     // The pinned key keeps trying, so that the end of an outage is seen even if nobody borrows.
     missing = Math.max(missing, Math.max(subPool.stillToOpenInitially, probe ? 1 : 0));
+    openInSparePlaces(
+        subPool, missing - subPool.promptOpens(now), queues.classOf(subPool, now).budget, now);
+  }
+
+  /** Starts an open for a {@link Probe} if there is a spare place, and tells whether it did. */
+  @GuardedBy(HELD)
+  boolean openForProbe(SubPool<?, C> subPool, boolean beyondBudget, long now) {
+    int before = subPool.pendingOpens();
+    if (!state.fastPathClosed) {
+      openInSparePlaces(subPool, 1, beyondBudget ? null : queues.classOf(subPool, now).budget, now);
+    }
+    return subPool.pendingOpens() > before;
+  }
+
+  @GuardedBy(HELD)
+  private void openInSparePlaces(
+      SubPool<?, C> subPool, int wanted, @Nullable ConnectBudget budget, long now) {
+    Limits limits = state.limits;
     int spare =
         Math.min(
             state.serverLimit.capFor(subPool, now) - state.total(),
             limits.maxTotalPerKey - subPool.size() - subPool.closing);
-    missing = Math.min(missing - subPool.promptOpens(now), spare);
-    ConnectBudget budget = queues.classOf(subPool, now).budget;
-    for (; missing > 0 && mayOpen(subPool, now); missing--) {
+    for (int missing = Math.min(wanted, spare); missing > 0 && mayOpen(subPool, now); missing--) {
       if (budget != null && !budget.allowsOpenInSparePlace(limits.maxTotal, now)) {
         return;
       }

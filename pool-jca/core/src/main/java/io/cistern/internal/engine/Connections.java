@@ -78,6 +78,17 @@ final class Connections<C> {
     }
   }
 
+  /**
+   * Closes a connection only if it is still in the lease that an operator saw, and tells whether it
+   * was. The leases of a connection count from one, and zero stands for not borrowed.
+   */
+  @GuardedBy(HELD)
+  boolean closeInLease(Slot<C> slot, long number, CloseReason reason) {
+    return number == 0
+        ? closeIfIdle(slot, reason) || abortIfValidating(slot, reason)
+        : revoke(slot, SlotWord.leaseWithNumber(number), reason);
+  }
+
   @GuardedBy(HELD)
   boolean abortIfValidating(Slot<C> slot, CloseReason reason) {
     if (!slot.move(SlotWord.VALIDATING, SlotWord.REMOVED, 0)) {
@@ -274,6 +285,7 @@ final class Connections<C> {
       slot.validatedAt = now;
       slot.aliveAt = now;
       slot.subPool.unanswered = false;
+      state.reachability.answered(slot.subPool, now);
       makeIdle(slot, SlotWord.VALIDATING);
     }
 

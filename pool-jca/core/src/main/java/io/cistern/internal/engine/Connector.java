@@ -1,6 +1,7 @@
 package io.cistern.internal.engine;
 
 import io.cistern.internal.settings.PoolSettings;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Opens, validates and closes one kind of connection. Those three methods run on workers, under no
@@ -31,9 +32,40 @@ public interface Connector<K, C> {
     return String.valueOf(key);
   }
 
+  /** Returns the tenant that a key belongs to, or null in a pool without tenants. */
+  default @Nullable String tenant(K key) {
+    return null;
+  }
+
   /** Whether a failed {@link #open} is the server's considered "no", such as a wrong password. */
   default boolean isRefusal(Throwable failure) {
     return false;
+  }
+
+  /** Whether a failed {@link #open} was of a key that does not exist, and reached no server. */
+  default boolean isUnknownKey(Throwable failure) {
+    return false;
+  }
+
+  /**
+   * Returns the key with which the pool can connect by its settings alone, or null if only
+   * borrowers know a key. The engine asks under its lock.
+   */
+  default @Nullable K ownKey() {
+    return null;
+  }
+
+  /**
+   * Tells what the borrower is doing, or returns null if this kind of connection cannot tell. The
+   * engine asks under its lock while the borrower works, so this method may only read fields.
+   */
+  default @Nullable Activity activity(C connection) {
+    return null;
+  }
+
+  /** Returns the text of an {@link Activity} in a form that shows none of its values. */
+  default String withoutLiterals(C connection, String sql) {
+    return "";
   }
 
   /** Whether a failed {@link #open} says that the server has no room for another connection. */

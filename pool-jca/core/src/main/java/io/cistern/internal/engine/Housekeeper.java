@@ -26,6 +26,7 @@ final class Housekeeper<K, C> {
   private final Evictor<C> evictor;
   private final CapacityAllocator<C> allocator;
   private final Dispatcher<C> dispatcher;
+  private final HealthCheck<K, C> healthCheck;
 
   private volatile long restsUntil;
 
@@ -42,7 +43,8 @@ final class Housekeeper<K, C> {
       Connections<C> connections,
       Evictor<C> evictor,
       CapacityAllocator<C> allocator,
-      Dispatcher<C> dispatcher) {
+      Dispatcher<C> dispatcher,
+      HealthCheck<K, C> healthCheck) {
     this.state = state;
     this.subPools = subPools;
     this.tasks = tasks;
@@ -50,6 +52,7 @@ final class Housekeeper<K, C> {
     this.evictor = evictor;
     this.allocator = allocator;
     this.dispatcher = dispatcher;
+    this.healthCheck = healthCheck;
     evictedAt = state.now();
     sweptKeysAt = evictedAt;
   }
@@ -95,7 +98,8 @@ final class Housekeeper<K, C> {
       sweptKeysAt = now;
       sweepKeys(limits, now);
     }
-    long rest = timeToRest(limits, now);
+    healthCheck.tick(now);
+    long rest = Math.min(timeToRest(limits, now), healthCheck.timeToRest(now));
     restsUntil = now + rest;
     state.atRest = rest > 0;
   }
@@ -214,6 +218,7 @@ final class Housekeeper<K, C> {
       }
       return;
     }
+    ActivitySampler.sample(slot, now);
     boolean reclaim = limits.reclaimAlways || (limits.reclaimForWaiters && state.waiters > 0);
     if (reclaim
         && now - slot.usedBefore >= limits.abandonedAfter

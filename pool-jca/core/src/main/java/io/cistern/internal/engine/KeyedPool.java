@@ -40,6 +40,7 @@ public final class KeyedPool<K, C> implements RunningPool {
   private final Repair<C> repair;
   private final Shutdown<C> shutdown;
   private final PoolView view;
+  private final Diagnostics<K, C> diagnostics;
 
   private KeyedPool(
       PoolSettings settings,
@@ -59,8 +60,11 @@ public final class KeyedPool<K, C> implements RunningPool {
     dispatcher = new Dispatcher<>(state, subPools, connections, waitQueues, rebalancer, allocator);
     blockingBorrow =
         new BlockingBorrow<>(state, subPools, connections, openQueues, waitQueues, dispatcher);
+    HealthCheck<K, C> healthCheck = new HealthCheck<>(state, subPools, connections, allocator);
+    diagnostics = new Diagnostics<>(state, healthCheck);
     housekeeper =
-        new Housekeeper<>(state, subPools, tasks, connections, evictor, allocator, dispatcher);
+        new Housekeeper<>(
+            state, subPools, tasks, connections, evictor, allocator, dispatcher, healthCheck);
     repair = new Repair<>(state, subPools, tasks, connections, openQueues, waitQueues);
     shutdown = new Shutdown<>(state, subPools, connections, waitQueues);
     view = new PoolView(state, subPools);
@@ -96,6 +100,10 @@ public final class KeyedPool<K, C> implements RunningPool {
 
   public PoolView view() {
     return view;
+  }
+
+  public Diagnostics<K, C> diagnostics() {
+    return diagnostics;
   }
 
   /** Has the listener told of each lease that begins from now on. */
@@ -223,7 +231,13 @@ public final class KeyedPool<K, C> implements RunningPool {
   /** Ends each key's pause between failed connects, because their cause has gone. */
   @SuppressWarnings("GuardedBy")
   public void retryNow() {
-    lock.run(() -> subPools.all().forEach(subPool -> suspectKey(subPool, true)));
+    lock.run(() -> subPools.all().forEach(this::retryKey));
+  }
+
+  /** Closes one connection only if it is still in that lease, and tells whether it was. */
+  @SuppressWarnings("GuardedBy")
+  public boolean closeConnection(long id, long lease) {
+    return lock.get(() -> closeByLease(id, lease));
   }
 
   /** Stops or resumes lending, and tells whether that changed anything. */
@@ -323,11 +337,14 @@ public final class KeyedPool<K, C> implements RunningPool {
   }
 
   @GuardedBy(HELD)
-  private void suspectKey(SubPool<?, C> subPool, boolean retryNow) {
+  private void retryKey(SubPool<?, C> subPool) {
+    subPool.backoff.cutShort(state.now());
+    suspectKey(subPool);
+  }
+
+  @GuardedBy(HELD)
+  private void suspectKey(SubPool<?, C> subPool) {
     subPool.markSuspect();
-    if (retryNow) {
-      subPool.backoff.cutShort(state.now());
-    }
     state.changed(subPool);
   }
 
@@ -337,6 +354,16 @@ public final class KeyedPool<K, C> implements RunningPool {
       if (slot.id == id) {
         connections.closeNow(slot, CloseReason.REVOKED);
         return true;
+      }
+    }
+    return false;
+  }
+
+  @GuardedBy(HELD)
+  private boolean closeByLease(long id, long lease) {
+    for (Slot<C> slot : state.slots) {
+      if (slot.id == id) {
+        return connections.closeInLease(slot, lease, CloseReason.REVOKED);
       }
     }
     return false;
@@ -410,8 +437,8 @@ public final class KeyedPool<K, C> implements RunningPool {
     }
 
     @Override
-    public void suspect(SubPool<?, C> subPool, boolean retryNow) {
-      lock.run(() -> suspectKey(subPool, retryNow));
+    public void suspect(SubPool<?, C> subPool) {
+      lock.run(() -> suspectKey(subPool));
     }
   }
 }

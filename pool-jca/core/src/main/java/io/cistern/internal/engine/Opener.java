@@ -82,6 +82,7 @@ final class Opener<K, C> {
     private @Nullable C connection;
     private @Nullable Throwable maskedFailure;
     private Backoff.Cause cause = Backoff.Cause.OTHER;
+    private volatile boolean unknownKey;
 
     OpenTask(
         SubPool<K, C> subPool,
@@ -112,6 +113,7 @@ final class Opener<K, C> {
         } else if (state.connector.isRefusal(failure)) {
           cause = Backoff.Cause.REFUSED;
         }
+        unknownKey = state.connector.isUnknownKey(failure);
         maskedFailure = state.connector.mask(failure);
         throw failure;
       } finally {
@@ -225,6 +227,7 @@ final class Opener<K, C> {
       subPool.backoff.succeeded();
       subPool.counters.created++;
       state.counters.created++;
+      state.reachability.answered(subPool, now);
       state.serverLimit.connected(subPool, roomMade, now);
       state.statistics.connects.record(now - startedAt, 1);
       subPool.add(slot);
@@ -246,9 +249,15 @@ final class Opener<K, C> {
       long now = state.now();
       boolean full = why == Backoff.Cause.SERVER_FULL;
       subPool.counters.failed(failure);
-      if (subPool.live || full) {
+      // Beside live keys, a key that has never connected says nothing about the pool.
+      boolean onlyEvidence = subPools.live().isEmpty() && !unknownKey;
+      if (subPool.live || full || onlyEvidence) {
         state.counters.failed(failure);
       }
+      if (onlyEvidence) {
+        state.reachability.newKeyFailed(subPool, why, now);
+      }
+      state.reachability.connectFailed(why, now);
       if (full) {
         state.serverLimit.refused(subPool, roomMade, now);
         // A key that only tests the limit now and then is not failing again and again.

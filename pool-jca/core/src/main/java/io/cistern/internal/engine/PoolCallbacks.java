@@ -24,6 +24,6 @@ interface PoolCallbacks<K, C> {
 
   int evict(SubPool<?, C> subPool);
 
-  /** Has each connection validated, and with {@code retryNow} also ends the key's backoff. */
-  void suspect(SubPool<?, C> subPool, boolean retryNow);
+  /** Has each connection validated before it is next lent. */
+  void suspect(SubPool<?, C> subPool);
 }

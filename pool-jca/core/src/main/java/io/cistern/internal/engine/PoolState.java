@@ -34,6 +34,7 @@ final class PoolState<K, C> {
   final Statistics statistics = new Statistics();
   final MetricsListeners metrics = new MetricsListeners();
   final ServerLimit serverLimit = new ServerLimit(this);
+  final Reachability reachability;
 
   // These fields are written under the lock, and read without it.
   volatile Limits limits;
@@ -108,6 +109,7 @@ final class PoolState<K, C> {
     name = settings.poolName();
     limits = new Limits(settings);
     ticker = runtime.ticker();
+    reachability = new Reachability(ticker.nanos());
     busyAt = ticker.nanos() - Limits.LONG_AGO;
   }
 

@@ -222,6 +222,10 @@ public final class PoolView {
     long heldMillis =
         SlotWord.isBorrowed(word) ? TimeUnit.NANOSECONDS.toMillis(now - slot.changedBefore) : 0;
     Slot.LeaseInfo info = slot.currentLeaseInfo();
+    Activity activity = ActivitySampler.look(slot, now);
+    Activity ofHolder = holder == null ? null : activity;
+    long activityMillis = TimeUnit.NANOSECONDS.toMillis(now - slot.activitySince);
+    Throwable borrowedAt = holder == null ? null : slot.borrowedAt;
     return () ->
         new ConnectionInfo(
             slot.id,
@@ -231,9 +235,21 @@ public final class PoolView {
             holder == null ? "" : Occupancy.nameOf(holder),
             heldMillis,
             info == null ? "" : Objects.toString(info.transaction(), ""),
-            holder != null && withStack
-                ? Arrays.stream(holder.getStackTrace()).map(PoolView::withoutModule).toList()
-                : List.of());
+            holder != null && withStack ? frames(holder.getStackTrace()) : List.of(),
+            SlotWord.leaseNumber(word),
+            ofHolder == null ? "" : ofHolder.stateName(),
+            ofHolder == null ? 0 : Math.min(activityMillis, heldMillis),
+            ofHolder == null ? "" : ActivitySampler.shownSql(slot, ofHolder),
+            activity == null ? "" : Objects.toString(activity.sessionId(), ""),
+            borrowedAt != null && withStack ? frames(borrowedAt.getStackTrace()) : List.of());
+  }
+
+  /** Leaves out the engine's frames at the top of a borrow's stack, which are always the same. */
+  private static List<String> frames(StackTraceElement[] stack) {
+    return Arrays.stream(stack)
+        .map(PoolView::withoutModule)
+        .dropWhile(frame -> frame.startsWith(PoolView.class.getPackageName()))
+        .toList();
   }
 
   /** A server puts its class loader's name before each frame, which hides the class in a list. */
@@ -248,13 +264,19 @@ public final class PoolView {
     boolean serverFull =
         state.serverStillFull && state.now() - state.serverFullAt < SERVER_FULL_DEGRADES_FOR;
     return health(
-        subPools.inOutage() > 0 || serverFull,
+        subPools.inOutage() > 0
+            || serverFull
+            || (subPools.live().isEmpty() && state.reachability.failingNewKey(state.now()) != null),
         state.slots.size() + (subPools.live().size() - subPools.inOutage()));
   }
 
+  @GuardedBy(HELD)
   private Health health(boolean failing, int whatStillWorks) {
     if (state.closed || state.suspended) {
       return state.closed ? Health.CLOSED : Health.SUSPENDED;
+    }
+    if (state.reachability.down) {
+      return Health.DOWN;
     }
     return !failing ? Health.UP : whatStillWorks > 0 ? Health.DEGRADED : Health.DOWN;
   }

@@ -104,6 +104,13 @@ public final class Slot<C> extends SlotWord {
   @GuardedBy(HELD)
   boolean reportedBroken;
 
+  /** When the borrower was first seen running its statement, or resting. */
+  @GuardedBy(HELD)
+  long activitySince;
+
+  @GuardedBy(HELD)
+  boolean wasRunning;
+
   Slot(SubPool<?, C> subPool, C connection, long id, long now, long flags) {
     this.subPool = subPool;
     this.connection = connection;
@@ -114,6 +121,7 @@ public final class Slot<C> extends SlotWord {
     changedBefore = now;
     lookedAt = now;
     validatedAt = now;
+    activitySince = now;
     word = flags;
   }
 

@@ -90,6 +90,15 @@ abstract class SlotWord extends SlotPadding {
     return state(word) == LENT || state(word) == RESETTING;
   }
 
+  /** The lease as operators see it: counted from one, and zero if the slot is not borrowed. */
+  static long leaseNumber(long word) {
+    return isBorrowed(word) ? word / GENERATION + 1 : 0;
+  }
+
+  static long leaseWithNumber(long number) {
+    return (number - 1) * GENERATION | LENT;
+  }
+
   /** Whether the word belongs to the lease, and is in the state. */
   static boolean matches(long word, long lease, int state) {
     return (word & ~FLAGS) == withState(lease, state);

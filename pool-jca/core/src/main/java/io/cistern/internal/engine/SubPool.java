@@ -126,6 +126,14 @@ public final class SubPool<K, C> extends NodeList.Node {
   @GuardedBy(HELD)
   long connectedAt;
 
+  /** How many connects and validations have succeeded. */
+  @GuardedBy(HELD)
+  long answers;
+
+  /** Whether a {@link Probe} added the key, and not a borrower. */
+  @GuardedBy(HELD)
+  boolean addedByProbe;
+
   SubPool(PoolState<K, C> state, K key, Backoff backoff, long now) {
     this.state = state;
     this.key = key;
@@ -139,6 +147,11 @@ public final class SubPool<K, C> extends NodeList.Node {
 
   public String label() {
     return label;
+  }
+
+  /** The tenant that the key belongs to, or null in a pool without tenants. */
+  public @Nullable String tenant() {
+    return state.connector.tenant(key);
   }
 
   /** Whether the key is pinned or has connected, and has neither retired nor been replaced. */
@@ -174,14 +187,7 @@ public final class SubPool<K, C> extends NodeList.Node {
 
   /** Has each connection validated before it is next lent. */
   public void suspect() {
-    state.callbacks.suspect(this, false);
-  }
-
-  /** Borrows, validates and returns a connection, all within one borrow's time. */
-  public void test() throws BorrowException {
-    state.callbacks.suspect(this, true);
-    Slot<C> slot = borrow();
-    slot.release(slot.lease());
+    state.callbacks.suspect(this);
   }
 
   /**

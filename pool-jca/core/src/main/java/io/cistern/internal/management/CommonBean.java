@@ -80,22 +80,26 @@ abstract class CommonBean implements CommonMXBean {
 
   @Override
   public String getHealth() {
+    pool.diagnostics().watch();
     return counts().health();
   }
 
   @Override
   public String getLastFailure() {
+    pool.diagnostics().watch();
     return counts().lastFailure();
   }
 
   @Override
   public String explain() {
+    pool.diagnostics().watch();
     return Explanation.of(
         Operations.subject(pool, scope),
         counts(),
         pool.view().serverLimit(),
         closedByReason(),
-        listConnections());
+        listConnections(),
+        scope == null ? pool.statistics().statements.longestFirst() : List.of());
   }
 
   @Override

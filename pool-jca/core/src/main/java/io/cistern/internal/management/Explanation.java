@@ -4,6 +4,7 @@ import io.cistern.internal.text.Texts;
 import io.cistern.mbeans.ConnectionInfo;
 import io.cistern.mbeans.Counts;
 import io.cistern.mbeans.PoolStatus;
+import io.cistern.mbeans.StatementInfo;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -16,6 +17,7 @@ import java.util.stream.Collectors;
 final class Explanation {
   private static final int MOST_HOLDERS = 10;
   private static final int MOST_KEYS = 5;
+  private static final int MOST_STATEMENTS = 5;
 
   private Explanation() {}
 
@@ -25,7 +27,8 @@ final class Explanation {
       Counts counts,
       OptionalInt serverLimit,
       String closedByReason,
-      List<ConnectionInfo> connections) {
+      List<ConnectionInfo> connections,
+      List<StatementInfo> statements) {
     List<String> lines = new ArrayList<>();
     lines.add(subject + " is " + counts.health() + (isFull(counts) ? " and full." : "."));
     lines.add(
@@ -64,15 +67,22 @@ final class Explanation {
       }
       lines.add("");
       lines.add("Held longest:");
-      held.stream().limit(MOST_HOLDERS).forEach(each -> lines.add(describe(each, manyKeys)));
+      held.stream()
+          .limit(MOST_HOLDERS)
+          .forEach(each -> lines.add(describe(each, manyKeys) + activity(each)));
     }
     if (held.size() > MOST_HOLDERS) {
       lines.add("  and " + (held.size() - MOST_HOLDERS) + " more; see listConnections");
     }
+    if (!statements.isEmpty()) {
+      lines.add("");
+      lines.add("Statements that have held connections longest in all:");
+      statements.stream().limit(MOST_STATEMENTS).map(Explanation::describe).forEach(lines::add);
+    }
     return String.join("\n", lines);
   }
 
-  static boolean isFull(Counts counts) {
+  private static boolean isFull(Counts counts) {
     return counts instanceof PoolStatus pool
         && pool.maxTotal() > 0
         && pool.numActive() >= pool.maxTotal();
@@ -92,11 +102,35 @@ final class Explanation {
   private static String describe(ConnectionInfo held, boolean withKey) {
     return String.format(
         Locale.ROOT,
-        "  %.1f s by thread %s (connection %d%s%s)",
+        "  %.1f s by thread %s (connection %d, lease %d%s%s%s)",
         held.heldMillis() / 1000.0,
         Texts.quote(held.holder()),
         held.id(),
+        held.lease(),
+        held.sessionId().isEmpty() ? "" : ", session " + held.sessionId(),
         withKey ? ", key " + Texts.quote(held.key()) : "",
         held.transaction().isEmpty() ? "" : ", in a transaction");
+  }
+
+  private static String describe(StatementInfo statement) {
+    return String.format(
+        Locale.ROOT,
+        "  %.1f s (%.1f s running): %s",
+        statement.heldMillis() / 1000.0,
+        statement.runningMillis() / 1000.0,
+        Texts.quote(statement.sql()));
+  }
+
+  private static String activity(ConnectionInfo held) {
+    if (held.sql().isEmpty()) {
+      return "";
+    }
+    return String.format(
+        Locale.ROOT,
+        "\n    %s for %.1f s%s %s",
+        held.activity().toLowerCase(Locale.ROOT).replace('_', ' '),
+        held.activityMillis() / 1000.0,
+        held.activity().equals("RUNNING") ? ":" : " after",
+        Texts.quote(held.sql()));
   }
 }

@@ -1,6 +1,6 @@
 package io.cistern.internal.management;
 
-import static io.cistern.internal.text.Log.LOG;
+import static io.cistern.internal.management.Operations.refusal;
 
 import io.cistern.SettingsException;
 import io.cistern.internal.engine.SubPool;
@@ -12,7 +12,7 @@ import io.cistern.mbeans.Percentiles;
 import io.cistern.mbeans.PoolMXBean;
 import io.cistern.mbeans.PoolStatus;
 import io.cistern.mbeans.SettingInfo;
-import java.lang.System.Logger.Level;
+import io.cistern.mbeans.StatementInfo;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -55,17 +55,18 @@ final class PoolBean extends CommonBean implements PoolMXBean {
 
   @Override
   public PoolStatus getStatus() {
+    pool.diagnostics().watch();
     return pool.view().status();
   }
 
   @Override
   public int getNumTotal() {
-    return getStatus().numTotal();
+    return pool.view().status().numTotal();
   }
 
   @Override
   public int getNumKeys() {
-    return getStatus().numKeys();
+    return pool.view().status().numKeys();
   }
 
   @Override
@@ -75,7 +76,7 @@ final class PoolBean extends CommonBean implements PoolMXBean {
 
   @Override
   public long getLeakCount() {
-    return getStatus().leakCount();
+    return pool.view().status().leakCount();
   }
 
   @Override
@@ -142,6 +143,11 @@ final class PoolBean extends CommonBean implements PoolMXBean {
   }
 
   @Override
+  public List<StatementInfo> listStatements() {
+    return pool.statistics().statements.longestFirst();
+  }
+
+  @Override
   public List<SettingInfo> listSettings() {
     Map<String, String> values = getSettings();
     return managed.configuration().definitions().stream()
@@ -166,11 +172,19 @@ final class PoolBean extends CommonBean implements PoolMXBean {
   }
 
   @Override
+  public String clearTenant(String tenant) {
+    String text = Objects.toString(tenant, "");
+    List<SubPool<?, ?>> keys =
+        pool.view().subPools().stream().filter(each -> text.equals(each.tenant())).toList();
+    if (keys.isEmpty()) {
+      throw refusal(Texts.nameOf(pool.name()) + " has no live tenant " + Texts.quote(text));
+    }
+    return Operations.clearTenant(pool, text, keys);
+  }
+
+  @Override
   public String testConnection() {
-    return pool.view()
-        .mainSubPool()
-        .map(subPool -> Operations.test(pool, subPool))
-        .orElseGet(() -> done("there is no live key to test"));
+    return Operations.test(pool, pool.view().mainSubPool().orElse(null));
   }
 
   @Override
@@ -181,9 +195,14 @@ final class PoolBean extends CommonBean implements PoolMXBean {
   @Override
   public String closeConnection(long id) {
     if (!pool.closeConnection(id)) {
-      throw refusal(Texts.nameOf(pool.name()) + " has no connection " + id);
+      throw Operations.noSuchConnection(pool, id);
     }
     return done("closed connection " + id);
+  }
+
+  @Override
+  public String closeConnection(long id, long lease) {
+    return Operations.close(pool, id, lease);
   }
 
   @Override
@@ -216,7 +235,8 @@ final class PoolBean extends CommonBean implements PoolMXBean {
     } catch (SettingsException e) {
       throw refusal(String.valueOf(e.getMessage()));
     }
-    return done(setting + " is now " + text);
+    boolean uncapped = setting.matches("(?i)maxTotal(PerKey)?") && text.startsWith("-");
+    return done(setting + " is now " + text + (uncapped ? ", which lifts the cap" : ""));
   }
 
   @Override
@@ -375,15 +395,6 @@ final class PoolBean extends CommonBean implements PoolMXBean {
       throw refusal(Texts.nameOf(pool.name()) + " has no live key " + Texts.quote(text));
     }
     return subPool;
-  }
-
-  /**
-   * The reason is logged too, because GlassFish's JMX connector hides an exception's message from
-   * jconsole.
-   */
-  private static IllegalArgumentException refusal(String reason) {
-    LOG.log(Level.INFO, () -> "Refused: " + reason);
-    return new IllegalArgumentException(reason);
   }
 
   private String done(String what) {

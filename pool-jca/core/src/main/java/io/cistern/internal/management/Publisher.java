@@ -13,7 +13,6 @@ import java.util.Map;
 import javax.management.InstanceAlreadyExistsException;
 import javax.management.InstanceNotFoundException;
 import javax.management.JMException;
-import javax.management.MBeanServer;
 import javax.management.ObjectName;
 import org.jspecify.annotations.Nullable;
 
@@ -22,7 +21,6 @@ import org.jspecify.annotations.Nullable;
  * removed only for the key that holds it, and nothing is registered after {@link #withdrawAll}.
  */
 final class Publisher {
-  private final MBeanServer server = ManagementFactory.getPlatformMBeanServer();
   private final String poolName;
   private final Notifier notifier = new Notifier();
   private final Map<String, SubPool<?, ?>> subPools = new HashMap<>();
@@ -41,7 +39,7 @@ final class Publisher {
       return;
     }
     Object bean = DescribedMBean.emitting(new PoolBean(published), PoolMXBean.class, notifier);
-    while (!register(bean, ObjectNames.pool(poolName, instance))) {
+    while (!registerPool(bean, ObjectNames.pool(poolName, instance))) {
       instance = instance + 1;
     }
     pool = published;
@@ -86,9 +84,14 @@ final class Publisher {
     return ObjectNames.subPool(poolName, instance, label);
   }
 
-  private boolean register(Object bean, ObjectName name) {
+  private static boolean registerPool(Object bean, ObjectName name) {
+    FailedPool.giveUp(name);
+    return register(bean, name);
+  }
+
+  static boolean register(Object bean, ObjectName name) {
     try {
-      server.registerMBean(bean, name);
+      ManagementFactory.getPlatformMBeanServer().registerMBean(bean, name);
       return true;
     } catch (InstanceAlreadyExistsException e) {
       return false;
@@ -97,9 +100,9 @@ final class Publisher {
     }
   }
 
-  private void unregister(ObjectName name) {
+  static void unregister(ObjectName name) {
     try {
-      server.unregisterMBean(name);
+      ManagementFactory.getPlatformMBeanServer().unregisterMBean(name);
     } catch (InstanceNotFoundException e) {
       LOG.log(Level.DEBUG, () -> name + " was already unregistered");
     } catch (JMException e) {

@@ -1,5 +1,7 @@
 package io.cistern.internal.stats;
 
+import java.util.Objects;
+import java.util.stream.Stream;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import org.jspecify.annotations.Nullable;
@@ -8,9 +10,16 @@ import org.jspecify.annotations.Nullable;
 public final class Counters {
   /** A failed connect. */
   public record Failure(Instant time, Throwable cause) {
+    /** A driver may say only that the attempt failed, so the root cause is named too. */
     @Override
     public String toString() {
-      return time + " " + cause;
+      Throwable root =
+          Stream.iterate(cause, Objects::nonNull, Throwable::getCause)
+              .limit(20)
+              .reduce(cause, (outer, inner) -> inner);
+      String reason = root.getMessage();
+      boolean told = reason == null || cause.toString().contains(reason);
+      return time + " " + cause + (told ? "" : " (" + root + ")");
     }
   }
 

@@ -11,6 +11,7 @@ public final class Statistics {
   public final Histogram waits = new Histogram();
   public final Histogram holds = new Histogram();
   public final Histogram connects = new Histogram();
+  public final StatementRanking statements = new StatementRanking();
   private final AtomicLongArray closes = new AtomicLongArray(CloseReason.values().length);
 
   @SuppressWarnings("EnumOrdinal") // Counting in an array allocates nothing under the pool's lock.
@@ -25,6 +26,7 @@ public final class Statistics {
 
   public void reset() {
     leaks.reset();
+    statements.reset();
     List.of(waits, holds, connects).forEach(Histogram::reset);
     for (int i = 0; i < closes.length(); i++) {
       closes.set(i, 0);

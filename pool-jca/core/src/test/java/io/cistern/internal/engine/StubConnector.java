@@ -2,6 +2,7 @@ package io.cistern.internal.engine;
 
 import java.io.IOException;
 import java.util.List;
+import java.util.NoSuchElementException;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -21,6 +22,7 @@ public final class StubConnector implements Connector<String, StubConnector.Stub
     public final AtomicInteger validations = new AtomicInteger();
     public volatile boolean dead;
     public volatile boolean aborted;
+    public volatile Activity activity;
 
     Stub(String key) {
       this.key = key;
@@ -31,6 +33,7 @@ public final class StubConnector implements Connector<String, StubConnector.Stub
   public final AtomicInteger attempts = new AtomicInteger();
   public final AtomicInteger open = new AtomicInteger();
   public final AtomicInteger mostOpen = new AtomicInteger();
+  public volatile String ownKey;
   public volatile Step<String> onOpen = key -> {};
   public volatile Step<Stub> onValidate = stub -> {};
   public volatile Step<Stub> onClose = stub -> {};
@@ -80,6 +83,31 @@ public final class StubConnector implements Connector<String, StubConnector.Stub
 
   @Override
   public boolean isRefusal(Throwable failure) {
-    return failure instanceof SecurityException;
+    return failure instanceof SecurityException || isUnknownKey(failure);
+  }
+
+  @Override
+  public boolean isUnknownKey(Throwable failure) {
+    return failure instanceof NoSuchElementException;
+  }
+
+  @Override
+  public String ownKey() {
+    return ownKey;
+  }
+
+  @Override
+  public String tenant(String key) {
+    return key.replaceFirst("/.*", "");
+  }
+
+  @Override
+  public Activity activity(Stub stub) {
+    return stub.activity;
+  }
+
+  @Override
+  public String withoutLiterals(Stub stub, String sql) {
+    return sql.replaceAll("\\d+", "?");
   }
 }

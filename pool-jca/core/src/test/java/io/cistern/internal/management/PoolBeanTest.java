@@ -138,7 +138,8 @@ class PoolBeanTest extends ManagedFixture {
             "Held longest:")
         .element(5)
         .asString()
-        .matches("  5\\.[01] s by thread \".+\" \\(connection " + oldest + ", key \"a\"\\)");
+        .matches(
+            "  5\\.[01] s by thread \".+\" \\(connection " + oldest + ", lease 1, key \"a\"\\)");
   }
 
   @Test

@@ -1,6 +1,7 @@
 package io.cistern.jdbc.internal;
 
 import io.cistern.internal.connect.Endpoints;
+import io.cistern.internal.connect.UnknownKeyException;
 import io.cistern.internal.engine.Connector;
 import io.cistern.internal.settings.PoolSettings;
 import io.cistern.jdbc.internal.config.JdbcKey;
@@ -13,6 +14,7 @@ import io.cistern.jdbc.internal.session.SessionRules;
 import io.cistern.jdbc.internal.session.SessionValidator;
 import java.sql.SQLException;
 import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
 
 /** Opens, validates and closes sessions for the engine. */
 final class JdbcConnector implements Connector<JdbcKey, Session> {
@@ -68,6 +70,21 @@ final class JdbcConnector implements Connector<JdbcKey, Session> {
   @Override
   public boolean isRefusal(Throwable failure) {
     return source.isRefusal(failure);
+  }
+
+  @Override
+  public boolean isUnknownKey(Throwable failure) {
+    return failure instanceof UnknownKeyException;
+  }
+
+  @Override
+  public @Nullable JdbcKey ownKey() {
+    return endpoints.needsKey() || !endpoints.hasOwnLogin() ? null : JdbcKey.DEFAULT;
+  }
+
+  @Override
+  public @Nullable String tenant(JdbcKey key) {
+    return key.tenant();
   }
 
   @Override

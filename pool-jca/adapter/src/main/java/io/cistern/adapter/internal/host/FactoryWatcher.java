@@ -105,7 +105,7 @@ final class FactoryWatcher {
       LOG.log(Level.DEBUG, "The server has not said whether it still serves a factory", e);
     }
     // The worker may be closing the pool already, and closePool then waits for the end.
-    if (removed || host.running() == null) {
+    if (removed || !host.isListed()) {
       host.closePool();
     }
   }
@@ -120,16 +120,16 @@ final class FactoryWatcher {
       allGone = Collections.disjoint(requireNonNull(pooledAtFirstDestroy), pooled);
     }
     HostedPool pool = host.running();
-    if (allGone && pool != null) {
+    if (allGone && host.isListed()) {
       if (!leaveConnectionWithServer()) {
         host.closePool();
-      } else if (flushing) {
+      } else if (flushing && pool != null) {
         pool.clear();
       }
     }
     boolean goneMeanwhile;
     synchronized (this) {
-      goneMeanwhile = host.running() != null && pooled.isEmpty();
+      goneMeanwhile = host.isListed() && pooled.isEmpty();
       pooledAtFirstDestroy = goneMeanwhile ? Set.of() : null;
     }
     if (goneMeanwhile) {
@@ -145,7 +145,7 @@ final class FactoryWatcher {
     synchronized (this) {
       server = manager;
     }
-    if (server == null || host.running() == null) {
+    if (server == null || !host.isListed()) {
       return false;
     }
     try {

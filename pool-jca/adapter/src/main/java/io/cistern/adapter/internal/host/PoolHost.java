@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import io.cistern.Credentials;
 import io.cistern.SettingsException;
 import io.cistern.adapter.internal.spi.ManagedConnectionOwner;
+import io.cistern.internal.management.FailedPool;
 import io.cistern.internal.settings.Configuration;
 import io.cistern.internal.settings.PoolSettings;
 import jakarta.resource.ResourceException;
@@ -14,6 +15,7 @@ import jakarta.resource.spi.ManagedConnection;
 import jakarta.resource.spi.ManagedConnectionFactory;
 import jakarta.resource.spi.ResourceAdapter;
 import java.lang.System.Logger.Level;
+import java.time.Duration;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -27,9 +29,12 @@ import org.jspecify.annotations.Nullable;
  * A use after the pool has closed starts a new pool, if the server still serves the factory.
  */
 public final class PoolHost<P extends HostedPool> implements ManagedConnectionOwner {
+  private static final Duration RETRY_PERIOD = Duration.ofSeconds(5);
+
   final ManagedConnectionFactory factory;
   final FactoryWatcher watcher = new FactoryWatcher(this);
 
+  private final FailedPool failedPool;
   private final Function<Services, P> starter;
   private final Function<ManagedConnectionFactory, @Nullable PoolHost<P>> hosts;
   private volatile @Nullable AdapterLifecycle lifecycle;
@@ -37,19 +42,27 @@ public final class PoolHost<P extends HostedPool> implements ManagedConnectionOw
   private @Nullable PoolRegistry registry;
   private volatile String lastLogged = "";
 
+  /** Whether the settings kept the pool from starting, so that {@code failedPool} is listed. */
+  private volatile boolean failed;
+
+  private boolean retryScheduled;
+
   /**
    * Starts nothing yet.
    *
+   * @param kind what the pool connects to, for operators: JDBC or Redis
    * @param settings reads the factory's settings, at each start of the pool
    * @param hosts finds the host of another factory of the same kind, and gives null for other kinds
    */
   public <S extends PoolSettings> PoolHost(
       ManagedConnectionFactory factory,
+      String kind,
       Class<? extends PoolStarter<S, P>> starterType,
       Supplier<Configuration<S>> settings,
       Function<ManagedConnectionFactory, @Nullable PoolHost<P>> hosts) {
     this.factory = factory;
     this.hosts = hosts;
+    failedPool = new FailedPool(kind);
     starter =
         services -> {
           Configuration<S> configuration = settings.get();
@@ -93,6 +106,11 @@ public final class PoolHost<P extends HostedPool> implements ManagedConnectionOw
     return running;
   }
 
+  /** Whether the pool has an MBean, because it runs or because its settings cannot be used. */
+  boolean isListed() {
+    return running != null || failed;
+  }
+
   @Nullable PoolHost<P> hostOf(ManagedConnectionFactory other) {
     return hosts.apply(other);
   }
@@ -124,20 +142,54 @@ public final class PoolHost<P extends HostedPool> implements ManagedConnectionOw
             "Cistern's resource adapter is not running. After a redeployment, look the pool up again");
       }
       registry = services.registry;
-      pool = starter.apply(services);
+      try {
+        pool = starter.apply(services);
+      } catch (SettingsException e) {
+        listAsFailed(services, e);
+        throw e;
+      }
       running = pool;
+      failed = false;
+      failedPool.withdraw();
       registry.add(this);
       watcher.poolStarted();
     }
     return pool;
   }
 
+  /** No borrower may come while the pool is listed as down, so a timer tries again too. */
+  private synchronized void listAsFailed(Services services, SettingsException error) {
+    failedPool.show(error);
+    if (!failed) {
+      failed = true;
+      services.registry.add(this);
+      watcher.poolStarted();
+    }
+    if (!retryScheduled) {
+      retryScheduled = true;
+      services.workers.later(RETRY_PERIOD, this::retry);
+    }
+  }
+
+  private void retry() {
+    synchronized (this) {
+      retryScheduled = false;
+    }
+    if (failed) {
+      startOrLog();
+    }
+  }
+
   synchronized void closePool() {
     P pool = running;
-    if (pool != null) {
+    if (isListed()) {
       running = null;
+      failed = false;
+      failedPool.withdraw();
       try {
-        pool.close();
+        if (pool != null) {
+          pool.close();
+        }
       } finally {
         requireNonNull(registry).remove(this);
         PassivationToken.forget(this);

@@ -25,6 +25,7 @@ public final class SqlLexer {
   private final Syntax syntax;
   private final int reading;
   private int at;
+  private int tokenStart;
   private int ambiguities;
   private boolean unterminated;
   private boolean inVersioned;
@@ -55,6 +56,15 @@ public final class SqlLexer {
   /** Whether the text ended inside a literal, which no server accepts. */
   boolean isUnterminated() {
     return unterminated;
+  }
+
+  /** Where the last token begins in the text, with any quotes. */
+  int start() {
+    return tokenStart;
+  }
+
+  int end() {
+    return at;
   }
 
   boolean isName() {
@@ -93,6 +103,7 @@ public final class SqlLexer {
       if (c <= ' ' || (c >= 0x80 && (Character.isSpaceChar(c) || c == '\uFEFF'))) {
         continue;
       }
+      tokenStart = at - 1;
       if (isLetter(c)) {
         return word();
       }

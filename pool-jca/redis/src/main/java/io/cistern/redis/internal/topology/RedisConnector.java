@@ -3,6 +3,7 @@ package io.cistern.redis.internal.topology;
 import io.cistern.internal.connect.UnknownKeyException;
 import io.cistern.internal.engine.Connector;
 import io.cistern.internal.settings.PoolSettings;
+import io.cistern.redis.internal.config.ConnectionType;
 import io.cistern.redis.internal.config.PoolContext;
 import io.cistern.redis.internal.config.RedisAddress;
 import io.cistern.redis.internal.config.SubPoolKey;
@@ -22,6 +23,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Opens, validates and closes Redis connections for the engine, and classifies their failures. */
 public final class RedisConnector implements Connector<SubPoolKey, PooledRedisConnection> {
@@ -103,6 +105,22 @@ public final class RedisConnector implements Connector<SubPoolKey, PooledRedisCo
                     || (cause == failure && cause instanceof IllegalArgumentException)
                     || (cause instanceof RedisCommandExecutionException
                         && REFUSAL.matcher(String.valueOf(cause.getMessage())).find()));
+  }
+
+  @Override
+  public boolean isUnknownKey(Throwable failure) {
+    return causes(failure).anyMatch(UnknownKeyException.class::isInstance);
+  }
+
+  /** The template's type of connection suits every kind of server. */
+  @Override
+  public @Nullable SubPoolKey ownKey() {
+    return context.endpoints().needsKey() ? null : new SubPoolKey(null, ConnectionType.SHARED);
+  }
+
+  @Override
+  public @Nullable String tenant(SubPoolKey key) {
+    return key.tenant();
   }
 
   @Override
