@@ -29,6 +29,7 @@
     <module>pool-jca/micrometer</module>
     <module>pool-jca/opentelemetry</module>
     <module>pool-jca/spring-boot-starter</module>
+    <module>pool-jca/health</module>
     <module>pool-ejb</module>
     <module>ear/console</module>
     <module>ear/admin</module>

@@ -93,6 +93,11 @@
       </dependency>
       <dependency>
         <groupId>io.cistern</groupId>
+        <artifactId>cistern-health</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.cistern</groupId>
         <artifactId>cistern-admin</artifactId>
         <version>${project.version}</version>
         <type>ear</type>

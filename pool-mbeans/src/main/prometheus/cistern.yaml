@@ -2,6 +2,7 @@
 #
 # JMX quotes a name only if it must, so each name is one of two groups: $1$2 is the pool's.
 # Each key adds seven series. To leave them out, remove the SubPool line below.
+# Further attributes are exported by the form of their names: XCount, NumX and XByReason.
 # Prometheus reserves the suffix _created, so CreatedCount is exported as "opened".
 includeObjectNames:
   - "io.cistern:type=Pool,*"
@@ -32,18 +33,31 @@ rules:
     type: COUNTER
     help: Connections opened.
     labels: {pool: $1$2, pool_instance: $3}
-  - pattern: '^io\.cistern<type=Pool, name=(?:"((?:[^"\\]|\\.)*)"|([^",]*))(?:, instance=(\d+))?><>(?:(session_reset|failed_after_commit)_count|(statement_cache_(?:hits|misses))):'
+  - pattern: '^io\.cistern<type=Pool, name=(?:"((?:[^"\\]|\\.)*)"|([^",]*))(?:, instance=(\d+))?><>(?:(?!(?:borrowed|created|destroyed|timeout|leak)_count)(\w+)_count|(statement_cache_(?:hits|misses))):'
     attrNameSnakeCase: true
     name: cistern_pool_$4$5_total
     type: COUNTER
     help: The pool's $4$5 count since its start or reset.
     labels: {pool: $1$2, pool_instance: $3}
-  - pattern: '^io\.cistern<type=Pool, name=(?:"((?:[^"\\]|\\.)*)"|([^",]*))(?:, instance=(\d+))?, key=(\w+)><>destroyed_by_reason:'
+  - pattern: '^io\.cistern<type=Pool, name=(?:"((?:[^"\\]|\\.)*)"|([^",]*))(?:, instance=(\d+))?, key=(\w+)><>(\w+)_by_reason:'
     attrNameSnakeCase: true
-    name: cistern_pool_destroyed_total
+    name: cistern_pool_$5_total
     type: COUNTER
-    help: Connections closed, by reason.
+    help: The pool's $5 count, by reason.
     labels: {pool: $1$2, pool_instance: $3, reason: $4}
+  - pattern: '^io\.cistern<type=Pool, name=(?:"((?:[^"\\]|\\.)*)"|([^",]*))(?:, instance=(\d+))?><>num_(?!(?:active|idle|waiters|keys|total):)(\w+):'
+    attrNameSnakeCase: true
+    name: cistern_pool_$4
+    type: GAUGE
+    help: The pool's $4 count.
+    labels: {pool: $1$2, pool_instance: $3}
+  - pattern: '^io\.cistern<type=Pool, name=(?:"((?:[^"\\]|\\.)*)"|([^",]*))(?:, instance=(\d+))?, key=([^>]+)><>host_roles: (\w+)'
+    attrNameSnakeCase: true
+    name: cistern_pool_host_role
+    type: GAUGE
+    help: 1 for the role that the host has.
+    labels: {pool: $1$2, pool_instance: $3, host: $4, role: $5}
+    value: 1
   - pattern: '^io\.cistern<type=Pool, name=(?:"((?:[^"\\]|\\.)*)"|([^",]*))(?:, instance=(\d+))?><Status>health: (\w+)'
     attrNameSnakeCase: true
     name: cistern_pool_health
