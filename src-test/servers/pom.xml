@@ -107,6 +107,12 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>io.cistern</groupId>
+      <artifactId>cistern-health</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.eclipse.parsson</groupId>
       <artifactId>parsson</artifactId>
       <version>1.1.9</version>
@@ -142,6 +148,18 @@
               <includeTypes>rar,war,ear</includeTypes>
               <stripVersion>true</stripVersion>
               <outputDirectory>${project.build.directory}/archives</outputDirectory>
+            </configuration>
+          </execution>
+          <execution>
+            <id>health</id>
+            <phase>pre-integration-test</phase>
+            <goals>
+              <goal>copy-dependencies</goal>
+            </goals>
+            <configuration>
+              <includeArtifactIds>cistern-health</includeArtifactIds>
+              <stripVersion>true</stripVersion>
+              <outputDirectory>${project.build.directory}/health</outputDirectory>
             </configuration>
           </execution>
           <execution>

@@ -24,7 +24,7 @@ function chart(container, lines) {
       cursor: { y: false, drag: { x: false }, sync: { key: "history" } },
       scales: {
         x: { range: (_, from, to) => [Math.min(from, to - LEAST_SPAN_SECONDS), to] },
-        y: { range: (_, least, most) => [0, Math.max(1, most) * 1.1] },
+        y: { range: (_, _least, most) => [0, Math.max(1, most) * 1.1] },
       },
       axes: [
         { ...AXIS, size: 26, space: 90, values: (_, ticks) => ticks.map(clock) },

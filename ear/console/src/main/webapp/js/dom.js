@@ -24,6 +24,29 @@ export function setText(node, text) {
 }
 
 /**
+ * Makes a change that may move or replace the focused button. The focus stays with the button,
+ * or passes to the button that took its place, or else to the fallback.
+ */
+export function keepingFocus(fallback, change) {
+  const restore = rememberFocus(fallback);
+  change();
+  restore();
+}
+
+function rememberFocus(fallback) {
+  const focused = document.activeElement;
+  const id = focused.closest("[id]")?.id;
+  const cell = focused.closest("td");
+  const buttons = () => [...((cell ?? byId(id))?.querySelectorAll("button") ?? [])];
+  const index = buttons().indexOf(focused);
+  return () => {
+    if (focused !== document.body && document.activeElement === document.body) {
+      [focused, buttons()[index], fallback].find((each) => each?.isConnected)?.focus({ preventScroll: true });
+    }
+  };
+}
+
+/**
  * Shows the dialog. With a `confirm` label, it resolves to the entered value, or "", if the
  * operator agrees. In every other case it resolves to null.
  */
@@ -31,6 +54,8 @@ export function ask({ title, text, detail, value, confirm }) {
   const dialog = byId("dialog");
   const input = byId("dialog-value");
   const cancel = byId("dialog-cancel");
+  // A refresh may replace the button that opened the dialog, and the browser then has none to focus.
+  const restoreFocus = rememberFocus(byId("pool-name"));
   byId("dialog-title").textContent = title;
   byId("dialog-text").textContent = text;
   Object.assign(byId("dialog-detail"), { textContent: detail ?? "", hidden: !detail });
@@ -42,7 +67,13 @@ export function ask({ title, text, detail, value, confirm }) {
   dialog.showModal();
   input.select();
   return new Promise((resolve) => {
-    dialog.onclose = () => resolve(dialog.returnValue === "confirmed" ? input.value : null);
+    dialog.onclose = () => {
+      if (dialog.contains(document.activeElement)) {
+        document.activeElement.blur();
+      }
+      restoreFocus();
+      resolve(dialog.returnValue === "confirmed" ? input.value : null);
+    };
   });
 }
 
@@ -51,5 +82,7 @@ export function tell(text, tone) {
   const outcome = byId("outcome");
   Object.assign(outcome, { className: tone, hidden: false });
   outcome.querySelector("p").textContent = text;
-  outcome.querySelector("button").onclick = () => (outcome.hidden = true);
+  outcome.querySelector("button").onclick = () => {
+    outcome.hidden = true;
+  };
 }

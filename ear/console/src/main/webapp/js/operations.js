@@ -2,12 +2,13 @@
 
 import { operate, read } from "./api.js";
 import { ask, button, tell } from "./dom.js";
-import { duration, keyName } from "./wording.js";
+import { cannotStart, describeActivity, duration, keyName, tenantOf, toneOfTest, wordsOf } from "./wording.js";
 
 async function run(operation, parameters) {
   try {
     tell("Working…", "quiet");
-    tell(await operate(operation, parameters), "busy");
+    const done = await operate(operation, parameters);
+    tell(done, operation === "testConnection" ? toneOfTest(done) : "busy");
   } catch (error) {
     tell(error.message, "bad");
   }
@@ -27,21 +28,21 @@ function confirmed(label, title, text, operation, parameters, confirm = label) {
   return button(label, onclick, "admin disturbs", text);
 }
 
+const CLEAR_EFFECT =
+  "Idle connections close now, and borrowed ones when they come back. Borrowers wait while new ones open.";
+
 function commonButtons(target, parameters) {
   return [
-    direct("Test", "Borrows a connection and has the server answer on it.", "testConnection", parameters),
+    direct("Test", "Has the server answer on an idle or a new connection.", "testConnection", parameters),
     direct("Evict", "Closes the connections that have been idle for too long.", "evict", parameters),
-    confirmed(
-      "Clear",
-      `Clear ${target}?`,
-      "Idle connections close now, and borrowed ones when they come back. Borrowers wait while new ones open.",
-      "clear",
-      parameters,
-    ),
+    confirmed("Clear", `Clear ${target}?`, CLEAR_EFFECT, "clear", parameters),
   ];
 }
 
-export function poolButtons({ id: pool, status }) {
+export function poolButtons({ id: pool, status }, further) {
+  if (cannotStart(status)) {
+    return [];
+  }
   return [
     ...commonButtons(`pool “${pool}”`, { pool }),
     status.health === "SUSPENDED"
@@ -60,37 +61,68 @@ export function poolButtons({ id: pool, status }) {
       "resetStatistics",
       { pool },
     ),
+    ...further.map(({ name, description }) =>
+      confirmed(wordsOf(name), `${wordsOf(name)}: pool “${pool}”?`, `${description}.`, "invoke", { pool, name }),
+    ),
   ];
 }
 
-export function keyButtons(pool, key) {
-  return commonButtons(`key “${keyName(key)}” of pool “${pool}”`, { pool, key });
+export function keyButtons({ pool, kind, key }) {
+  const buttons = commonButtons(`key “${keyName(key)}” of pool “${pool}”`, { pool, key });
+  const tenant = tenantOf(kind, key);
+  if (tenant !== null) {
+    const title = `Clear every type of connection of tenant “${tenant}” of pool “${pool}”?`;
+    buttons.push(confirmed("Clear tenant", title, CLEAR_EFFECT, "clearTenant", { pool, tenant }));
+  }
+  return buttons;
 }
 
-export function closeButton(pool, id) {
-  return confirmed(
-    "Close",
-    `Close connection ${id} of pool “${pool}”?`,
-    "If it is borrowed, its holder's work fails and whatever it has not committed is lost.",
-    "closeConnection",
-    { pool, id },
-    "Close connection",
-  );
+/**
+ * The button is for the lease that its row shows, and the pool refuses it for any other. `latest`
+ * gives the row's connection at the click, so that a busy row need not replace its button.
+ */
+export function closeButton(latest) {
+  const onclick = async () => {
+    const connection = latest();
+    const { pool, id, lease, holder, heldMillis } = connection;
+    const borrowed = holder
+      ? `Thread “${holder}” has held it for ${duration(heldMillis)}. ${describeActivity(connection)} If you close it, its holder's work fails and whatever it has not committed is lost.`
+      : "The pool holds it for many callers, and their calls under way fail.";
+    const answer = await ask({
+      title: `Close connection ${id} of pool “${pool}”?`,
+      text: `${lease === 0 ? "It is not borrowed." : borrowed} Nothing is closed if it changes hands meanwhile.`,
+      detail: connection.sql,
+      confirm: "Close connection",
+    });
+    if (answer !== null) {
+      await run("closeLease", { pool, id, lease });
+    }
+  };
+  return button("Close", onclick, "admin disturbs");
 }
 
-export function stackButton(pool, id) {
+function describeStacks({ stack, borrowStack }) {
+  const now = stack.length > 0 ? ["The thread is here now:", ...stack] : ["The thread has ended without closing it."];
+  const borrow =
+    borrowStack.length > 0
+      ? ["It was borrowed here:", ...borrowStack]
+      : ["Set logAbandoned=true to see where it was borrowed."];
+  return [...borrow, "", ...now].join("\n");
+}
+
+export function stackButton(latest) {
   return button("Stack", async () => {
+    const { pool, id, lease } = latest();
     try {
       const held = (await read("connections", { pool, stacks: true })).find((each) => each.id === id);
-      if (!held?.holder) {
-        tell(`Connection ${id} is no longer borrowed.`, "quiet");
+      if (held?.lease !== lease) {
+        tell(`The holder has returned connection ${id}.`, "quiet");
         return;
       }
-      const doing = held.stack.length > 0 ? "This is what it is doing now." : "The thread has ended without closing it.";
       await ask({
         title: `Thread “${held.holder}”`,
-        text: `It has held connection ${id} for ${duration(held.heldMillis)}. ${doing}`,
-        detail: held.stack.join("\n"),
+        text: `It has held connection ${id} for ${duration(held.heldMillis)}. ${describeActivity(held)}`,
+        detail: `${held.sql}\n\n${describeStacks(held)}`.trim(),
       });
     } catch (error) {
       tell(error.message, "bad");

@@ -1,4 +1,4 @@
-import { button, element, setText } from "./dom.js";
+import { button, byId, element, keepingFocus, setText } from "./dom.js";
 import { count } from "./wording.js";
 
 const PAGE_SIZE = 25;
@@ -41,7 +41,7 @@ export class Table {
 
   show(items) {
     this.#items = items;
-    this.#render();
+    keepingFocus(byId("pool-name"), () => this.#render());
   }
 
   reset() {
@@ -54,7 +54,9 @@ export class Table {
     const sortBy = () => {
       const first = column.className === "number" ? -1 : 1;
       this.#sort = { column, sign: this.#sort?.column === column ? -this.#sort.sign : first };
-      [...this.#head.children].forEach((other) => (other.ariaSort = null));
+      for (const other of this.#head.children) {
+        other.ariaSort = null;
+      }
       cell.ariaSort = this.#sort.sign > 0 ? "ascending" : "descending";
       this.#turnTo(0);
     };
@@ -79,7 +81,11 @@ export class Table {
       items = this.#pageOf(items);
     }
     const rows = new Map(items.map((item) => [id(item), this.#row(item)]));
-    this.#rows.forEach((row, key) => rows.has(key) || row.remove());
+    for (const [key, row] of this.#rows) {
+      if (!rows.has(key)) {
+        row.remove();
+      }
+    }
     [...rows.values()].forEach((row, index) => {
       if (this.#body.children[index] !== row) {
         this.#body.insertBefore(row, this.#body.children[index] ?? null);
@@ -104,7 +110,11 @@ export class Table {
 
   #row(item) {
     const { columns, id, isCurrent } = this.#options;
-    const newCell = ({ className = "" }) => element("td", { className });
+    const newCell = ({ className = "", title }) => {
+      const cell = element("td", { className });
+      cell.dataset.title = title; // On a phone each row is a card, whose cells name themselves.
+      return cell;
+    };
     const row = this.#rows.get(id(item)) ?? element("tr", {}, ...columns.map(newCell));
     row.ariaCurrent = isCurrent?.(item) ? "true" : null;
     columns.forEach((column, index) => {

@@ -3,7 +3,7 @@
 import { button, byId, element, pill } from "./dom.js";
 import { changeButton, closeButton, keyButtons, stackButton } from "./operations.js";
 import { Table } from "./table.js";
-import { CLOSE_REASONS, condition, connectionState, count, duration, keyName } from "./wording.js";
+import { activityOf, CLOSE_REASONS, condition, connectionState, count, duration, keyName, wordsOf } from "./wording.js";
 
 const text = (title, value, className) => ({ title, value, className });
 const number = (title, value, format = count) => ({
@@ -18,7 +18,7 @@ const state = (counts) => ({
   value: (item) => -condition(counts(item)).rank,
   show: (item) => pill(condition(counts(item))),
 });
-const buttons = (make) => ({ title: "", className: "number", show: (item) => element("span", {}, ...make(item)) });
+const buttons = (make) => ({ title: "", className: "buttons", show: (item) => element("span", {}, ...make(item)) });
 
 function gauge({ numActive, numIdle, maxTotal }) {
   const parts = [numActive, numIdle].map((share) => {
@@ -50,20 +50,46 @@ export function poolsTable(selectedId, select) {
   });
 }
 
+let shownConnections = new Map();
+
 const connections = new Table(byId("connections"), {
   id: (each) => each.id,
-  searched: (each) => `${each.key} ${each.holder} ${each.state} ${each.transaction}`,
-  hint: "Filter by key or thread",
+  searched: (each) => `${each.key} ${each.holder} ${each.state} ${each.transaction} ${each.sql} ${each.sessionId}`,
+  hint: "Filter by key, thread or SQL",
   empty: "No connection is open.",
   columns: [
     text("Id", (each) => each.id),
     text("Key", (each) => keyName(each.key)),
     { title: "State", value: (each) => each.state, show: (each) => pill(connectionState(each)) },
     text("Thread", (each) => each.holder),
-    number("Held for", (each) => each.heldMillis, (millis, each) => (each.holder ? duration(millis) : "")),
+    number(
+      "Held for",
+      (each) => each.heldMillis,
+      (millis, each) => (each.holder ? duration(millis) : ""),
+    ),
+    { title: "Doing", value: (each) => each.activity, show: (each) => (each.activity ? pill(activityOf(each)) : "") },
+    text("SQL", (each) => each.sql, "sql"),
+    text("Session", (each) => each.sessionId),
     number("Age", (each) => each.ageMillis, duration),
     text("Transaction", (each) => each.transaction),
-    buttons(({ pool, id, holder }) => [...(holder ? [stackButton(pool, id)] : []), closeButton(pool, id)]),
+    buttons(({ id, holder }) => {
+      const latest = () => shownConnections.get(id);
+      return [...(holder ? [stackButton(latest)] : []), closeButton(latest)];
+    }),
+  ],
+});
+
+const statements = new Table(byId("statements"), {
+  id: (each) => each.sql,
+  searched: (each) => each.sql,
+  hint: "Filter by SQL",
+  empty: "No statement has been sampled yet. The pool looks at each borrowed connection ten times a second.",
+  columns: [
+    text("SQL", (each) => each.sql, "sql"),
+    number("Held in all", (each) => each.heldMillis, duration),
+    number("Running", (each) => each.runningMillis, duration),
+    number("Resting in a transaction", (each) => each.restingInTransactionMillis, duration),
+    number("Longest run", (each) => each.longestRunMillis, duration),
   ],
 });
 
@@ -82,7 +108,7 @@ const keys = new Table(byId("keys"), {
     number("Borrows", (each) => each.borrowedCount),
     number("Timeouts", (each) => each.timeoutCount, alarming),
     text("Last failure", (each) => each.lastFailure),
-    buttons(({ pool, key }) => keyButtons(pool, key)),
+    buttons(keyButtons),
   ],
 });
 
@@ -146,16 +172,46 @@ function showStatistics(pool) {
   );
 }
 
+let furtherTables = new Map();
+
+/** Shows the tables that the server found in the pool's MBean, whatever they are. */
+function showFurther(details) {
+  if (details.map(({ title }) => title).join() !== [...furtherTables.keys()].join()) {
+    byId("details").replaceChildren();
+    furtherTables = new Map(details.map((detail) => [detail.title, furtherTable(detail)]));
+  }
+  for (const { title, rows } of details) {
+    furtherTables.get(title).show(rows.map((cells, index) => ({ cells, index })));
+  }
+}
+
+function furtherTable({ title, columns }) {
+  byId("details").append(element("h3", {}, title));
+  return new Table(byId("details"), {
+    id: (row) => row.index,
+    columns: columns.map((name, index) =>
+      text(wordsOf(name), (row) => row.cells[index], name === "Meaning" ? "prose" : ""),
+    ),
+  });
+}
+
 const troubleFirst = (a, b) =>
   condition(b).rank - condition(a).rank || b.numWaiters - a.numWaiters || b.numActive - a.numActive;
 
 const MOST_CHANGED = ["maxTotal", "maxTotalPerKey", "maxWaitMillis", "minIdle"];
 const prominence = (setting) => setting.live + MOST_CHANGED.includes(setting.name);
 
-/** Fills the tables of one pool. Keys and settings are there only while their tab is open. */
+/** Fills the tables of one pool. Some details are there only while their tab is open. */
 export function showDetails(pool, details) {
-  const ofPool = (items) => items.map((item) => ({ ...item, pool: pool.id }));
-  connections.show(ofPool(details.connections));
+  const ofPool = (items) => items.map((item) => ({ ...item, pool: pool.id, kind: pool.kind }));
+  shownConnections = new Map(ofPool(details.connections).map((each) => [each.id, each]));
+  connections.show([...shownConnections.values()]);
+  if (details.statements) {
+    statements.show(details.statements);
+  }
+  if (details.details) {
+    showFurther(details.details);
+  }
   showStatistics(pool);
   if (details.keys) {
     keys.show(ofPool(details.keys).sort(troubleFirst));
@@ -167,5 +223,8 @@ export function showDetails(pool, details) {
 
 /** Drops the rows of the last pool, whose buttons would still act on it. */
 export function clearDetails() {
-  [connections, keys, settings].forEach((table) => table.reset());
+  for (const table of [connections, statements, keys, settings]) {
+    table.reset();
+  }
+  showFurther([]);
 }

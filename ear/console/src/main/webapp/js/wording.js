@@ -24,6 +24,37 @@ export const keyName = (key) => (key === "" ? "(empty)" : key);
 
 const sentenceCase = (word) => word[0] + word.slice(1).toLowerCase();
 
+/** Turns a name such as resetStatistics into words. */
+export const wordsOf = (name) => sentenceCase(name[0].toUpperCase() + name.slice(1).replace(/[A-Z]/g, " $&"));
+
+/** The key of a Redis tenant is its name, a slash and a type of connection. */
+export const tenantOf = (kind, key) =>
+  kind === "Redis" && key.includes("/") ? key.slice(0, key.lastIndexOf("/")) : null;
+
+export const cannotStart = (status) => /^\S+ The pool cannot start\./.test(status.lastFailure);
+
+export function toneOfTest(outcome) {
+  if (/: the test succeeded in [\d.]+ ms$/.test(outcome)) {
+    return "good";
+  }
+  return /: not tested, because [\w ]+$/.test(outcome) ? "warn" : "bad";
+}
+
+const ACTIVITIES = {
+  RUNNING: { label: "Running", tone: "busy" },
+  RESTING: { label: "Resting", tone: "quiet" },
+  RESTING_IN_TRANSACTION: { label: "Resting in a transaction", tone: "warn" },
+};
+
+export function describeActivity({ activity, activityMillis }) {
+  return activity ? `It has been ${ACTIVITIES[activity].label.toLowerCase()} for ${duration(activityMillis)}.` : "";
+}
+
+export function activityOf({ activity, activityMillis }) {
+  const { label, tone } = ACTIVITIES[activity];
+  return { label: `${label}, ${duration(activityMillis)}`, tone };
+}
+
 export function connectionState({ state }) {
   return { label: sentenceCase(state), tone: state === "BORROWED" ? "busy" : "quiet" };
 }
@@ -44,6 +75,9 @@ export function condition(counts) {
 
 /** Says what is the matter with a pool, if anything, and who holds its connections. */
 export function verdict(status, connections) {
+  if (cannotStart(status)) {
+    return `${status.lastFailure} (It starts by itself once its settings are corrected.)`;
+  }
   const parts = [headline(status)];
   if (status.numWaiters > 0) {
     parts.push(`${some(status.numWaiters, "thread is", "threads are")} waiting.`);
@@ -56,6 +90,9 @@ export function verdict(status, connections) {
     }
     if (held[0].heldMillis >= 1000) {
       parts.push(`Thread “${held[0].holder}” has held one for ${duration(held[0].heldMillis)}.`);
+      if (held[0].sql) {
+        parts.push(`${held[0].activity === "RUNNING" ? "It is running" : "It last ran"}: ${held[0].sql.slice(0, 200)}`);
+      }
     }
   }
   if (status.health === "DOWN" || status.health === "DEGRADED") {
@@ -67,7 +104,7 @@ export function verdict(status, connections) {
 function headline(status) {
   switch (status.health) {
     case "DOWN":
-      return "No connection can be opened. The pool keeps trying.";
+      return "No connection can be had.";
     case "DEGRADED":
       return "Some connections cannot be opened.";
     case "SUSPENDED":
@@ -83,7 +120,9 @@ function headline(status) {
 
 function commonestKey(connections) {
   const shares = new Map();
-  connections.forEach(({ key }) => shares.set(key, (shares.get(key) ?? 0) + 1));
+  for (const { key } of connections) {
+    shares.set(key, (shares.get(key) ?? 0) + 1);
+  }
   return [...shares].reduce((most, next) => (next[1] > most[1] ? next : most));
 }
 

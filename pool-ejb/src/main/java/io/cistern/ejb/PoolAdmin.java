@@ -3,6 +3,7 @@ package io.cistern.ejb;
 import io.cistern.mbeans.ConnectionInfo;
 import io.cistern.mbeans.KeyStatus;
 import io.cistern.mbeans.SettingInfo;
+import io.cistern.mbeans.StatementInfo;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -39,17 +40,35 @@ public interface PoolAdmin {
   /** Lists the settings in force, with secrets masked. */
   List<SettingInfo> settings(String pool) throws PoolAdminException;
 
+  /** Lists the statements that have held the pool's connections longest in all. */
+  List<StatementInfo> statements(String pool) throws PoolAdminException;
+
+  /** Lists the figures of the pool's MBean that no other method here gives. */
+  List<Detail> details(String pool) throws PoolAdminException;
+
+  /** Lists the MBean's operations without arguments that have no method of their own here. */
+  List<OperationInfo> operations(String pool) throws PoolAdminException;
+
+  /** Runs one of the pool's {@link #operations}. */
+  String invoke(String pool, String name) throws PoolAdminException;
+
   /** Runs one eviction now, for one key or with null for all. */
   String evict(String pool, @Nullable String key) throws PoolAdminException;
 
   /** Closes idle connections now and borrowed ones on return, of one key or with null of all. */
   String clear(String pool, @Nullable String key) throws PoolAdminException;
 
+  /** Clears every key of one tenant. */
+  String clearTenant(String pool, String tenant) throws PoolAdminException;
+
   /** Has the server answer on a connection of the key, or with null of the pool's main key. */
   String testConnection(String pool, @Nullable String key) throws PoolAdminException;
 
   /** Closes one connection now. If it is borrowed, its holder's work fails. */
   String closeConnection(String pool, long id) throws PoolAdminException;
+
+  /** Closes one connection now, but only if it is still in its {@link ConnectionInfo#lease}. */
+  String closeLease(String pool, long id, long lease) throws PoolAdminException;
 
   /** Stops lending until {@link #resume}. */
   String suspend(String pool) throws PoolAdminException;

@@ -1,5 +1,7 @@
 package io.cistern.ejb.internal;
 
+import io.cistern.ejb.Detail;
+import io.cistern.ejb.OperationInfo;
 import io.cistern.ejb.PoolAdmin;
 import io.cistern.ejb.PoolAdminException;
 import io.cistern.ejb.PoolSummary;
@@ -9,6 +11,7 @@ import io.cistern.mbeans.ConnectionInfo;
 import io.cistern.mbeans.KeyStatus;
 import io.cistern.mbeans.PoolMXBean;
 import io.cistern.mbeans.SettingInfo;
+import io.cistern.mbeans.StatementInfo;
 import jakarta.annotation.Resource;
 import jakarta.annotation.security.DeclareRoles;
 import jakarta.annotation.security.RolesAllowed;
@@ -85,6 +88,29 @@ public class PoolAdminBean implements PoolAdmin {
   }
 
   @Override
+  @RolesAllowed({MONITOR, ADMIN})
+  public List<StatementInfo> statements(String pool) throws PoolAdminException {
+    return list(pool, PoolMXBean::listStatements);
+  }
+
+  @Override
+  @RolesAllowed({MONITOR, ADMIN})
+  public List<Detail> details(String pool) throws PoolAdminException {
+    return new PortableList<>(pools.callFurther(pool, FurtherMembers::details));
+  }
+
+  @Override
+  @RolesAllowed({MONITOR, ADMIN})
+  public List<OperationInfo> operations(String pool) throws PoolAdminException {
+    return new PortableList<>(pools.callFurther(pool, FurtherMembers::operations));
+  }
+
+  @Override
+  public String invoke(String pool, String name) throws PoolAdminException {
+    return logged(pools.callFurther(pool, members -> members.invoke(name)));
+  }
+
+  @Override
   public String evict(String pool, @Nullable String key) throws PoolAdminException {
     return operate(pool, bean -> key == null ? bean.evict() : bean.evict(key));
   }
@@ -95,6 +121,11 @@ public class PoolAdminBean implements PoolAdmin {
   }
 
   @Override
+  public String clearTenant(String pool, String tenant) throws PoolAdminException {
+    return operate(pool, bean -> bean.clearTenant(tenant));
+  }
+
+  @Override
   public String testConnection(String pool, @Nullable String key) throws PoolAdminException {
     return operate(pool, bean -> key == null ? bean.testConnection() : bean.testConnection(key));
   }
@@ -102,6 +133,11 @@ public class PoolAdminBean implements PoolAdmin {
   @Override
   public String closeConnection(String pool, long id) throws PoolAdminException {
     return operate(pool, bean -> bean.closeConnection(id));
+  }
+
+  @Override
+  public String closeLease(String pool, long id, long lease) throws PoolAdminException {
+    return operate(pool, bean -> bean.closeConnection(id, lease));
   }
 
   @Override
@@ -131,7 +167,10 @@ public class PoolAdminBean implements PoolAdmin {
 
   private String operate(String pool, Function<PoolMXBean, String> operation)
       throws PoolAdminException {
-    String done = pools.call(pool, operation);
+    return logged(pools.call(pool, operation));
+  }
+
+  private String logged(String done) {
     String user = context.getCallerPrincipal().getName();
     LOG.log(Level.INFO, () -> "By user " + user + ": " + done);
     return done;

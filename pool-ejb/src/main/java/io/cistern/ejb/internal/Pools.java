@@ -12,9 +12,11 @@ import java.util.TreeMap;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import javax.management.InstanceNotFoundException;
+import javax.management.JMException;
 import javax.management.JMX;
 import javax.management.MBeanServer;
 import javax.management.ObjectName;
+import javax.management.RuntimeMBeanException;
 
 /**
  * The pools in this JVM, by id. Each adapter has its own copy of the MBeans' classes, so only open
@@ -22,6 +24,10 @@ import javax.management.ObjectName;
  */
 final class Pools {
   private final MBeanServer server = ManagementFactory.getPlatformMBeanServer();
+
+  interface FurtherWork<T> {
+    T on(FurtherMembers members) throws JMException;
+  }
 
   /** Reads every pool, and leaves out any that stops meanwhile. */
   <T> Map<String, T> readAll(BiFunction<String, PoolMXBean, T> reader) {
@@ -38,10 +44,26 @@ final class Pools {
     try {
       return Optional.ofNullable(names().get(id))
           .flatMap(name -> whileRunning(name, work))
-          .orElseThrow(() -> new PoolAdminException("There is no pool with the id " + id));
+          .orElseThrow(() -> noSuchPool(id));
     } catch (IllegalArgumentException e) {
       throw new PoolAdminException(String.valueOf(e.getMessage()));
     }
+  }
+
+  <T> T callFurther(String id, FurtherWork<T> work) throws PoolAdminException {
+    ObjectName name = Optional.ofNullable(names().get(id)).orElseThrow(() -> noSuchPool(id));
+    try {
+      return work.on(new FurtherMembers(server, name));
+    } catch (InstanceNotFoundException e) {
+      throw noSuchPool(id);
+    } catch (JMException | RuntimeMBeanException | IllegalArgumentException e) {
+      Throwable reason = e.getCause() != null ? e.getCause() : e;
+      throw new PoolAdminException(String.valueOf(reason.getMessage()));
+    }
+  }
+
+  private static PoolAdminException noSuchPool(String id) {
+    return new PoolAdminException("There is no pool with the id " + id);
   }
 
   private <T> Optional<T> whileRunning(ObjectName name, Function<PoolMXBean, T> work) {

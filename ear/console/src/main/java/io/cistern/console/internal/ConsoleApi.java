@@ -65,6 +65,9 @@ public class ConsoleApi extends HttpServlet {
           admin.connections(
               required(request, "pool"), Boolean.parseBoolean(request.getParameter("stacks")));
       case "/settings" -> admin.settings(required(request, "pool"));
+      case "/statements" -> admin.statements(required(request, "pool"));
+      case "/details" -> admin.details(required(request, "pool"));
+      case "/operations" -> admin.operations(required(request, "pool"));
       default -> throw unknown(request);
     };
   }
@@ -76,7 +79,10 @@ public class ConsoleApi extends HttpServlet {
       case "/evict" -> admin.evict(pool, key);
       case "/clear" -> admin.clear(pool, key);
       case "/testConnection" -> admin.testConnection(pool, key);
-      case "/closeConnection" -> admin.closeConnection(pool, id(request));
+      case "/closeConnection" -> admin.closeConnection(pool, number(request, "id"));
+      case "/closeLease" -> admin.closeLease(pool, number(request, "id"), number(request, "lease"));
+      case "/clearTenant" -> admin.clearTenant(pool, required(request, "tenant"));
+      case "/invoke" -> admin.invoke(pool, required(request, "name"));
       case "/suspend" -> admin.suspend(pool);
       case "/resume" -> admin.resume(pool);
       case "/resetStatistics" -> admin.resetStatistics(pool);
@@ -113,11 +119,11 @@ public class ConsoleApi extends HttpServlet {
         "There is no " + request.getMethod() + " " + PATH + action(request));
   }
 
-  private static long id(HttpServletRequest request) throws PoolAdminException {
+  private static long number(HttpServletRequest request, String name) throws PoolAdminException {
     try {
-      return Long.parseLong(required(request, "id"));
+      return Long.parseLong(required(request, name));
     } catch (NumberFormatException e) {
-      throw new PoolAdminException("The parameter id must be a whole number");
+      throw new PoolAdminException("The parameter " + name + " must be a whole number");
     }
   }
 

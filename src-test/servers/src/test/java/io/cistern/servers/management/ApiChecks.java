@@ -81,7 +81,9 @@ abstract class ApiChecks {
     }
     assertRefused(admin.get(API + "suspend", "pool", POOL), 400, "no GET /api/suspend");
     assertThat(stage.status(POOL).getString("health")).isEqualTo("UP");
-    admin.with("Origin", stage.server.http("").toString()).operate("evict", "pool", POOL);
+    admin
+        .with("Origin", "http://" + ConsoleSetUp.address(PAGE).getAuthority())
+        .operate("evict", "pool", POOL);
   }
 
   @Test

@@ -1,6 +1,5 @@
 package io.cistern.servers.management;
 
-import io.cistern.servers.harness.AppServer;
 import io.cistern.test.Ports;
 import io.cistern.test.Programs;
 import java.io.File;
@@ -46,7 +45,7 @@ final class Browser implements AutoCloseable {
   }
 
   void open(String user) {
-    URI page = AppServer.current().http("/cistern-admin/");
+    URI page = ConsoleSetUp.address("/cistern-admin/");
     driver.get(
         "http://" + user + ":" + Users.PASSWORD + "@" + page.getAuthority() + page.getPath());
   }

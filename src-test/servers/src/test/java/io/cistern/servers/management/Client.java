@@ -3,11 +3,11 @@ package io.cistern.servers.management;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.cistern.servers.harness.AppServer;
 import jakarta.json.Json;
 import jakarta.json.JsonObject;
 import jakarta.json.JsonReader;
 import java.io.StringReader;
+import java.net.URI;
 import java.net.URLEncoder;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -16,6 +16,7 @@ import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -53,14 +54,26 @@ final class Client {
   }
 
   HttpResponse<String> get(String path, String... parameters) throws Exception {
-    return send(HttpRequest.newBuilder(AppServer.current().http(path + "?" + form(parameters))));
+    return send(HttpRequest.newBuilder(ConsoleSetUp.address(path + "?" + form(parameters))));
   }
 
   HttpResponse<String> post(String path, String... parameters) throws Exception {
-    return send(
-        HttpRequest.newBuilder(AppServer.current().http(path))
-            .header("Content-Type", "application/x-www-form-urlencoded")
-            .POST(HttpRequest.BodyPublishers.ofString(form(parameters))));
+    return send(posting(path, parameters));
+  }
+
+  /** Posts without this client's headers, and without a time limit. */
+  static CompletableFuture<HttpResponse<String>> postLater(String path, String... parameters) {
+    return HTTP.sendAsync(posting(path, parameters).build(), HttpResponse.BodyHandlers.ofString());
+  }
+
+  int statusOf(URI address) throws Exception {
+    return send(HttpRequest.newBuilder(address)).statusCode();
+  }
+
+  private static HttpRequest.Builder posting(String path, String... parameters) {
+    return HttpRequest.newBuilder(ConsoleSetUp.address(path))
+        .header("Content-Type", "application/x-www-form-urlencoded")
+        .POST(HttpRequest.BodyPublishers.ofString(form(parameters)));
   }
 
   /** Reads a list from the console's API. */

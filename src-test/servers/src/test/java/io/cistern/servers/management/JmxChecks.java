@@ -64,6 +64,8 @@ abstract class JmxChecks {
     assertThat(seen.get("Pool.listConnectionsWithStacks[]"))
         .contains("holder=forgetful", "holdUntilInterrupted");
     assertThat(seen.get("Pool.closeConnection[id]")).contains("closed connection");
+    assertThat(seen.get("Pool.closeConnection[id, lease]")).contains("has no connection");
+    assertThat(seen.get("Pool.clearTenant[tenant]")).contains("no live tenant");
     assertThat(seen.get("refused MaxTotal")).contains("maxTotal is 0");
     assertThat(seen).containsKey("refused Url");
     assertThat(Files.readString(output)).doesNotContain(stage.database.password());

@@ -51,6 +51,13 @@ class ManagementTest {
   }
 
   @Nested
+  class Incidents extends IncidentChecks {
+    Incidents() {
+      super(stage);
+    }
+  }
+
+  @Nested
   @EnabledIfSystemProperty(
       named = "server",
       matches = "wildfly",

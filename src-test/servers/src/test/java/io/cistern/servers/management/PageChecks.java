@@ -10,6 +10,8 @@ import com.sun.net.httpserver.HttpServer;
 import io.cistern.test.Ports;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -100,6 +102,9 @@ abstract class PageChecks {
     browser.type("#settings input", "cap on connections over all keys");
     changeFirstSetting("0");
     browser.awaitText("#outcome.bad", "maxTotal is 0");
+    changeFirstSetting("-1");
+    browser.awaitText("#outcome", "lifts the cap");
+    browser.awaitText("#settings", "-1");
     changeFirstSetting("7");
     browser.awaitText("#pools", "0 of 7");
     assertThat(stage.status(POOL).getInt("maxTotal")).isEqualTo(7);
@@ -148,21 +153,80 @@ abstract class PageChecks {
   }
 
   @Test
-  void aMonitorIsOfferedNoOperationAndAnOutsiderNoPage() {
-    try (Browser monitor = new Browser()) {
-      monitor.open(Users.MONITOR);
-      monitor.choosePool(POOL);
-      monitor.awaitText("#user", "watcher (read-only)");
-      assertThat(monitor.text("#operations")).isEmpty();
-      Object answer =
-          monitor.driver.executeScript(
-              "return import(location.origin + '/cistern-admin/js/api.js')"
-                  + ".then(api => api.operate('suspend', {pool: 'managed'})).catch(e => e.message)");
-      assertThat(answer).isEqualTo("This needs the role cistern-admin");
+  void aCloseThatIsConfirmedAfterItsHolderHasLeftIsRefused() throws Exception {
+    stage.configure("maxTotal", 1);
+    stage.hold("first-holder");
+    stage.awaitActive(POOL, 1);
+    browser.choosePool(POOL);
+    browser.awaitText("#connections", "first-holder");
+    browser.click("#connections", "Close");
+    browser.awaitText("#dialog", "Thread “first-holder” has held it");
+
+    stage.tell("release");
+    stage.awaitActive(POOL, 0);
+    stage.hold("next-holder");
+    stage.awaitActive(POOL, 1);
+    browser.click("#dialog", "Close connection");
+
+    browser.awaitText("#outcome.bad", "Thread \"next-holder\" holds it now");
+    assertThat(stage.status(POOL).getInt("numActive")).isEqualTo(1);
+  }
+
+  @Test
+  void aTestOfADatabaseThatIsAwayIsRedAndCountsNoTimeout() throws Exception {
+    long timeouts = stage.status(POOL).getInt("timeoutCount");
+    browser.choosePool(POOL);
+    stage.database.kill();
+    try {
+      browser.click("#operations", "Test");
+      browser.awaitText("#outcome.bad", "the test failed");
+      browser.awaitText("#verdict.bad", "No connection can be had");
+    } finally {
+      stage.database.restart();
     }
-    try (Browser outsider = new Browser()) {
-      outsider.open(Users.OUTSIDER);
-      assertThat(outsider.text("body")).contains("Forbidden");
+    browser.awaitText("#verdict.good", "idle");
+    assertThat(stage.status(POOL).getInt("timeoutCount")).isEqualTo(timeouts);
+  }
+
+  @Test
+  void aPoolThatCannotStartShowsItsErrorAndAMissingPoolNoOther() {
+    browser.choosePool(Stage.BROKEN);
+    browser.awaitText("#verdict.bad", "maxTotl");
+    assertThat(browser.text("#operations")).isEmpty();
+
+    browser.driver.executeScript("location.hash = 'pool=gone'");
+    browser.awaitText("#missing", "There is no pool “gone”");
+    assertThat(browser.text("#pool")).isEmpty();
+  }
+
+  @Test
+  void theFocusReturnsAfterADialogEvenIfItsButtonIsReplaced() {
+    browser.choosePool(POOL);
+    browser.click("#operations", "Suspend");
+    browser.click("#dialog", "Cancel");
+    browser.awaitText(":focus", "Suspend"::equals);
+    browser.click("#operations", "Suspend");
+    browser.click("#dialog", "Suspend");
+    browser.awaitText(":focus", "Resume"::equals);
+  }
+
+  @Test
+  void onAPhoneNoCountAndNoButtonIsOffTheScreen() throws Exception {
+    stage.hold("holder");
+    browser.driver.executeCdpCommand(
+        "Emulation.setDeviceMetricsOverride",
+        Map.of("width", 375, "height", 700, "deviceScaleFactor", 1, "mobile", true));
+    try {
+      browser.choosePool(POOL);
+      browser.awaitText("#connections", "holder");
+      Object beyond =
+          browser.driver.executeScript(
+              "return [...document.querySelectorAll('.scroller td, button')]"
+                  + ".filter(each => each.getBoundingClientRect().right > 375)"
+                  + ".map(each => each.textContent)");
+      assertThat(beyond).isEqualTo(List.of());
+    } finally {
+      browser.driver.executeCdpCommand("Emulation.clearDeviceMetricsOverride", Map.of());
     }
   }
 
@@ -174,7 +238,7 @@ abstract class PageChecks {
         <!DOCTYPE html>
         <form method="post" action="%s"><input name="pool" value="managed"><button>Send</button></form>
         """
-            .formatted(stage.server.http(Client.API + "suspend"))
+            .formatted(ConsoleSetUp.address(Client.API + "suspend"))
             .getBytes(UTF_8);
     HttpServer other =
         HttpServer.create(new InetSocketAddress(InetAddress.getAllByName(Ports.HOST)[0], 0), 0);

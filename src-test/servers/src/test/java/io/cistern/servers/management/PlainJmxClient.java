@@ -52,7 +52,19 @@ final class PlainJmxClient {
     ObjectName key = server.queryNames(keys, null).iterator().next();
     CompositeData held = ((CompositeData[]) server.invoke(pool, "listConnections", null, null))[0];
     Map<String, Object> arguments =
-        Map.of("key", held.get("key"), "id", held.get("id"), "name", "maxKeys", "value", "77");
+        Map.of(
+            "key",
+            held.get("key"),
+            "id",
+            held.get("id"),
+            "lease",
+            held.get("lease"),
+            "tenant",
+            "nobody",
+            "name",
+            "maxKeys",
+            "value",
+            "77");
     for (ObjectName bean : List.of(key, pool)) {
       useEverything(bean, arguments);
     }
@@ -76,13 +88,22 @@ final class PlainJmxClient {
     for (MBeanOperationInfo operation : operations) {
       List<MBeanParameterInfo> signature = List.of(operation.getSignature());
       List<String> names = signature.stream().map(MBeanParameterInfo::getName).toList();
-      print(
-          prefix + operation.getName() + names,
-          server.invoke(
-              bean,
-              operation.getName(),
-              names.stream().map(arguments::get).toArray(),
-              signature.stream().map(MBeanParameterInfo::getType).toArray(String[]::new)));
+      Object outcome;
+      try {
+        outcome =
+            server.invoke(
+                bean,
+                operation.getName(),
+                names.stream().map(arguments::get).toArray(),
+                signature.stream().map(MBeanParameterInfo::getType).toArray(String[]::new));
+      } catch (Exception e) {
+        // The connection is closed by then, and the pool has no tenants.
+        if (!names.contains("lease") && !names.contains("tenant")) {
+          throw e;
+        }
+        outcome = rootCause(e);
+      }
+      print(prefix + operation.getName() + names, outcome);
     }
   }
 
@@ -90,12 +111,12 @@ final class PlainJmxClient {
     try {
       server.setAttribute(bean, new Attribute(name, value));
     } catch (Exception e) {
-      Throwable reason = e;
-      while (reason.getCause() != null) {
-        reason = reason.getCause();
-      }
-      print("refused " + name, reason);
+      print("refused " + name, rootCause(e));
     }
+  }
+
+  private static Throwable rootCause(Throwable failure) {
+    return failure.getCause() == null ? failure : rootCause(failure.getCause());
   }
 
   private static void print(String what, Object value) {

@@ -8,6 +8,7 @@ import io.cistern.test.Ports;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
@@ -16,9 +17,12 @@ import java.util.stream.Collectors;
 import javax.management.ObjectName;
 import javax.management.remote.JMXConnector;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 abstract class PrometheusChecks {
-  private static final Path RULES = Path.of("../../pool-mbeans/src/main/prometheus/cistern.yaml");
+  static final Path FOLDER = Path.of("../../pool-mbeans/src/main/prometheus");
+
+  private static final Path RULES = FOLDER.resolve("cistern.yaml");
   private static final Path EXPORTER = Path.of("target/exporter/jmx_prometheus_javaagent.jar");
 
   private final Stage stage;
@@ -28,7 +32,7 @@ abstract class PrometheusChecks {
   }
 
   @Test
-  void theExporterPublishesEveryPoolAndKeyUnderItsOwnLabels() throws Exception {
+  void theExporterPublishesEveryPoolAndKeyUnderItsOwnLabels(@TempDir Path folder) throws Exception {
     stage.admin.operate("resetStatistics", "pool", Stage.POOL);
     stage.hold("holder");
     stage.awaitActive(Stage.POOL, 1);
@@ -50,14 +54,25 @@ abstract class PrometheusChecks {
             "cistern_pool_destroyed_total{pool=\"managed\",pool_instance=\"2\",reason=\"BROKEN\"} 0.0",
             "cistern_pool_health{pool=\"managed\",state=\"UP\"} 1.0",
             "cistern_pool_health{pool=\"managed\",pool_instance=\"2\",state=\"SUSPENDED\"} 1.0",
+            "cistern_pool_health{pool=\"broken\",state=\"DOWN\"} 1.0",
             "cistern_key_active{key=\"%s\",pool=\"%1$s\"} 1.0".formatted(oddLabel));
     for (String quantile : List.of("0.5", "0.9", "0.99", "0.999")) {
       assertThat(page)
           .contains("cistern_pool_wait_seconds{pool=\"managed\",quantile=\"" + quantile + "\"}");
     }
-    assertThat(namesIn(page, "(?m)^(cistern_\\w+)\\{"))
-        .isEqualTo(
-            namesIn(Files.readString(Path.of("../../docs/management.md")), "(cistern_\\w+)"));
+    Set<String> exported = namesIn(page, "(?m)^(cistern_\\w+)\\{");
+    Set<String> documented =
+        namesIn(Files.readString(Path.of("../../docs/management.md")), "(cistern_\\w+)");
+    documented.remove("cistern_pool_host_role"); // No pool here has several hosts.
+    assertThat(exported)
+        .isEqualTo(documented)
+        .containsAll(namesIn(Files.readString(Promtool.ALERTS), "(cistern_\\w+)"));
+
+    List<String> queries = new ArrayList<>(Promtool.dashboardQueries());
+    queries.add("ALERTS{alertname='CisternPoolDown', pool='broken', alertstate='firing'}");
+    queries.add("ALERTS{alertname='CisternPoolSuspended', pool_instance='2', alertstate='firing'}");
+    queries.add("absent(ALERTS{pool='managed', pool_instance=''})");
+    Promtool.requireResults(page, queries, folder);
   }
 
   private static Set<String> namesIn(String text, String pattern) {

@@ -28,7 +28,15 @@ abstract class RoleChecks {
   private static final List<String> METHODS =
       Arrays.stream(PoolAdmin.class.getMethods()).map(Method::getName).toList();
   private static final Set<String> READS =
-      Set.of("pools", "history", "keys", "connections", "settings");
+      Set.of(
+          "pools",
+          "history",
+          "keys",
+          "connections",
+          "settings",
+          "statements",
+          "details",
+          "operations");
 
   @ParameterizedTest
   @ValueSource(strings = {"local", "remote"})
@@ -40,9 +48,12 @@ abstract class RoleChecks {
     assertThat(outcomes.get("settings")).contains("SettingInfo[name=maxTotal, value=10");
     assertThat(outcomes.get("suspend")).contains("suspended; borrowers wait");
     assertThat(outcomes.get("closeConnection")).contains("PoolAdminException", "no connection -1");
+    assertThat(outcomes.get("closeLease")).contains("PoolAdminException", "no connection -1");
+    assertThat(outcomes.get("invoke")).contains("PoolAdminException", "no further operation");
+    assertThat(outcomes.get("clearTenant")).contains("tenant \"first\": clear closed");
     assertThat(outcomes.values())
         .filteredOn(outcome -> outcome.matches("[\\w.]+Exception.*"))
-        .hasSize(1);
+        .hasSize(3);
   }
 
   @ParameterizedTest

@@ -13,22 +13,28 @@ import io.cistern.servers.harness.Backends;
 import io.cistern.servers.management.app.Borrowers;
 import io.cistern.test.H2;
 import jakarta.json.JsonObject;
+import java.net.http.HttpResponse;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
 import javax.management.ObjectName;
 import org.awaitility.core.ConditionFactory;
 import org.jboss.shrinkwrap.api.ShrinkWrap;
 import org.jboss.shrinkwrap.api.asset.StringAsset;
 import org.jboss.shrinkwrap.api.spec.WebArchive;
 
-/** The admin EAR, three pools, and an application that borrows from them when it is told to. */
+/** The admin EAR, four pools, and an application that borrows from them when it is told to. */
 final class Stage implements AutoCloseable {
   static final Duration PATIENCE = Duration.ofSeconds(60);
 
   /** The adapter's pool, of two connections to {@link #database}. */
   static final String POOL = "managed";
+
+  /** The adapter's pool whose file has a misspelt setting. */
+  static final String BROKEN = "broken";
 
   /** The id of the application's own pool of the same name. */
   static final String TWIN = "managed,instance=2";
@@ -72,9 +78,11 @@ final class Stage implements AutoCloseable {
             database.password(),
             "maxTotal",
             "2"));
-    server.deploy(Archives.built("cistern-admin.ear"));
+    server.bindJdbc(BROKEN, Backends.h2(BROKEN, "maxTotl", "5"));
+    ConsoleSetUp.install(server);
     server.deploy(Archives.export(application()));
     assertThat(borrow()).isEmpty();
+    assertThat(tell("borrow", "pool", "jdbc/" + BROKEN)).contains("maxTotl");
     assertThat(tell("start", "pool", POOL) + tell("start", "pool", ODD)).isEmpty();
   }
 
@@ -82,7 +90,8 @@ final class Stage implements AutoCloseable {
   public void close() throws Exception {
     try (database) {
       server.undeploy(APPLICATION + ".war");
-      server.undeploy("cistern-admin.ear");
+      ConsoleSetUp.remove(server);
+      server.unbind(BROKEN);
       server.unbind(POOL);
     }
   }
@@ -106,6 +115,11 @@ final class Stage implements AutoCloseable {
   /** Borrows from {@link #POOL} and gives back. Returns the failure, or else nothing. */
   String borrow() throws Exception {
     return tell("borrow", "pool", "jdbc/" + POOL);
+  }
+
+  /** The same, on one of the server's HTTP threads, without waiting for the answer. */
+  CompletableFuture<HttpResponse<String>> borrowLater() {
+    return Client.postLater(path("/borrowers/borrow"), "pool", "jdbc/" + POOL);
   }
 
   /** Starts a thread that holds a connection of {@link #POOL}, or waits for one. */
@@ -161,8 +175,12 @@ final class Stage implements AutoCloseable {
     return status.getInt("numActive") + status.getInt("numWaiters");
   }
 
-  private static WebArchive application() {
-    return ShrinkWrap.create(WebArchive.class, APPLICATION + ".war")
+  private WebArchive application() {
+    WebArchive application = ShrinkWrap.create(WebArchive.class, APPLICATION + ".war");
+    if (server.name().equals("payara")) {
+      application.addAsLibrary(Path.of("target/health/cistern-health.jar").toFile());
+    }
+    return application
         .addPackage(Borrowers.class.getPackage())
         .setWebXML(new StringAsset(WEB_XML))
         .addAsLibraries(

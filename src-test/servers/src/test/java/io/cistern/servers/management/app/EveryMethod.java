@@ -13,7 +13,21 @@ public final class EveryMethod {
   /** Returns a line for each method: its name, "=", and its result or its exception. */
   public static String call(PoolAdmin admin, String pool) {
     Map<String, Object> arguments =
-        Map.of("pool", pool, "withStacks", true, "id", -1L, "name", "maxKeys", "value", "500");
+        Map.of(
+            "pool",
+            pool,
+            "withStacks",
+            true,
+            "id",
+            -1L,
+            "lease",
+            1L,
+            "tenant",
+            "first",
+            "name",
+            "maxKeys",
+            "value",
+            "500");
     StringBuilder lines = new StringBuilder();
     Method[] methods = PoolAdmin.class.getMethods();
     // Backwards, so that resume follows suspend, and testConnection comes before either.
