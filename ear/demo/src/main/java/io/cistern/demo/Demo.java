@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 /** Runs the guestbook on Cistern in embedded GlassFish, with some traffic, until Ctrl-C. */
 public final class Demo {
   static final String HOST = "127.0.0.1";
+  private static final int LAST_PORT = 65_535;
   private static final PrintStream OUT = System.out;
 
   private final Deque<AutoCloseable> started = new ConcurrentLinkedDeque<>();
@@ -35,20 +36,33 @@ public final class Demo {
     this.archives = archives;
   }
 
-  /** Takes the folder that holds the archives. */
+  /** Takes the folder that holds the archives, and optionally the guestbook's port. */
   public static void main(String[] arguments) throws Exception {
+    int port = arguments.length > 1 ? chosenPort(arguments[1]) : freePort(8080);
     Logger.getLogger("").getHandlers()[0].setFilter(Demo::isWorthShowing);
     // GlassFish prints debugging lines there.
     System.setOut(new PrintStream(OutputStream.nullOutputStream()));
     Demo demo = new Demo(Path.of(arguments[0]).toAbsolutePath());
     Runtime.getRuntime().addShutdownHook(new Thread(demo::stop));
     try {
-      demo.start();
+      demo.start(port);
     } catch (Exception e) {
       System.getLogger("demo").log(Level.ERROR, "The demo could not start", e);
       System.exit(1);
     }
     Thread.currentThread().join();
+  }
+
+  private static int chosenPort(String text) throws IOException {
+    int port = text.matches("\\d{1,5}") ? Integer.parseInt(text) : 0;
+    if (port < 1 || port > LAST_PORT) {
+      System.err.println("The port is a number from 1 to " + LAST_PORT + ", not " + text);
+      System.exit(2);
+    } else if (freePort(port) != port) {
+      System.err.println("Port " + port + " is in use or not allowed. Choose another.");
+      System.exit(2);
+    }
+    return port;
   }
 
   /** Embedded GlassFish warns of each part of a full server that it lacks. */
@@ -59,11 +73,10 @@ public final class Demo {
         : level >= Level.ERROR.getSeverity() && entry.getThrown() != null;
   }
 
-  private void start() throws Exception {
+  private void start(int port) throws Exception {
     OUT.println("Starting GlassFish...");
     started.push(this::deleteFolder);
     String redis = findRedis();
-    int port = freePort(8080);
     EmbeddedServer server = new EmbeddedServer(folder, port);
     started.push(server);
     byte[] random = new byte[12];
@@ -74,28 +87,52 @@ public final class Demo {
     server.bind(
         "jdbc/main",
         "javax.sql.DataSource",
-        Map.of("url", "jdbc:h2:mem:guestbook;DB_CLOSE_DELAY=-1;DB_CLOSE_ON_EXIT=FALSE"));
+        Map.of(
+            "url", "jdbc:h2:mem:guestbook;DB_CLOSE_DELAY=-1;DB_CLOSE_ON_EXIT=FALSE",
+            "logAbandoned", "true",
+            "leakThresholdMillis", "45000",
+            "removeAbandonedOnMaintenance", "true",
+            "removeAbandonedTimeout", "120",
+            "shutdownWaitMillis", "500"));
     if (redis != null) {
       server.bind(
           "redis/cache",
           "io.cistern.redis.RedisConnectionFactory",
-          Map.of("url", redis, "jta", "true"));
+          // A cache that is away must cost a request little time.
+          Map.of(
+              "url",
+              redis,
+              "jta",
+              "true",
+              "maxWaitMillis",
+              "1000",
+              "commandTimeoutMillis",
+              "1000"));
     }
-    server.deploy(archives.resolve("cistern-example.war"), "--contextroot=guestbook");
-    server.deploy(archives.resolve("cistern-admin.ear"));
+    server.deploy(
+        archives.resolve("cistern-example.war"),
+        "--contextroot=guestbook",
+        "--virtualservers=server");
 
-    String root = "http://" + HOST + ":" + port;
-    started.push(new Visitors(URI.create(root + "/guestbook/")));
+    // The console and the buttons must answer while all the guestbook's threads wait for the pool.
+    int consolePort = freePort(port < LAST_PORT ? port + 1 : 0);
+    server.addListener("console", consolePort);
+    server.deploy(archives.resolve("cistern-admin.ear"), "--virtualservers=console");
+    String guestbook = "http://" + HOST + ":" + port + "/guestbook/";
+    server.deploy(TroublePage.writeApplication(folder, guestbook), "--virtualservers=console");
+
+    started.push(new Visitors(URI.create(guestbook)));
     OUT.printf(
         """
 
-        Guestbook  %s/guestbook/
+        Start here %s/demo/  (buttons for a slow query, a leak and a burst)
         Console    %1$s/cistern-admin/  (user admin, password %s)
+        Guestbook  %s
         JMX        jconsole %d  (then MBeans > io.cistern)
 
         A few visitors keep the counts moving. Ctrl-C stops the demo.
         """,
-        root, password, ProcessHandle.current().pid());
+        "http://" + HOST + ":" + consolePort, password, guestbook, ProcessHandle.current().pid());
   }
 
   /**

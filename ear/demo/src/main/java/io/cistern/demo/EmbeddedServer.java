@@ -80,6 +80,21 @@ final class EmbeddedServer implements AutoCloseable {
     run("create-connector-resource", "--poolname=" + name, jndiName);
   }
 
+  /** Adds a listener with threads of its own, and a virtual server of that name behind it. */
+  void addListener(String name, int port) throws GlassFishException {
+    run("create-threadpool", "--minthreadpoolsize=2", "--maxthreadpoolsize=8", name);
+    run("create-virtual-server", "--hosts=localhost", name);
+    run("create-protocol", name);
+    run("create-http", "--default-virtual-server=" + name, name);
+    run(
+        "create-network-listener",
+        "--address=" + Demo.HOST,
+        "--listenerport=" + port,
+        "--protocol=" + name,
+        "--threadpool=" + name,
+        name);
+  }
+
   void addUser(String name, String password, String group) throws GlassFishException, IOException {
     Path file = Files.writeString(folder.resolve("password"), "AS_ADMIN_USERPASSWORD=" + password);
     run("create-file-user", "--passwordfile=" + file, "--groups=" + group, name);

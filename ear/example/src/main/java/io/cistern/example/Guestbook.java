@@ -26,7 +26,7 @@ public class Guestbook {
         () ->
             entities
                 .createQuery("select e from Entry e order by e.signed desc", Entry.class)
-                .setMaxResults(10)
+                .setMaxResults(30)
                 .getResultList()
                 .stream()
                 .map(Entry::message)

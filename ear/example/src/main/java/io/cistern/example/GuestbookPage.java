@@ -15,14 +15,16 @@ public class GuestbookPage extends HttpServlet {
       """
       <!doctype html>
       <html lang="en">
+      <meta name="viewport" content="width=device-width, initial-scale=1">
       <title>Guestbook</title>
-      <body style="font-family: sans-serif; max-width: 40em; margin: 3em auto">
+      <body style="font-family: sans-serif; max-width: 40em; margin: 3em auto; padding: 0 1em">
       <h1>Guestbook</h1>
       <form method="post">
         <label>Message <input name="message" maxlength="%d" required autofocus></label>
         <button>Sign</button>
       </form>
-      <p style="white-space: pre-line">%s</p>
+      <p role="alert">%s</p>
+      <p style="white-space: pre-wrap; overflow-wrap: anywhere">%s</p>
       """;
 
   @Inject
@@ -32,9 +34,7 @@ public class GuestbookPage extends HttpServlet {
   @Override
   protected void doGet(HttpServletRequest request, HttpServletResponse response)
       throws IOException {
-    String messages = guestbook.latest().replace("&", "&amp;").replace("<", "&lt;");
-    response.setContentType("text/html;charset=UTF-8");
-    response.getWriter().write(PAGE.formatted(Entry.LONGEST, messages));
+    show(response, "");
   }
 
   @Override
@@ -43,12 +43,17 @@ public class GuestbookPage extends HttpServlet {
     request.setCharacterEncoding("UTF-8");
     String message = request.getParameter("message");
     if (message == null || message.isBlank() || message.length() > Entry.LONGEST) {
-      response.sendError(
-          HttpServletResponse.SC_BAD_REQUEST,
-          "A message has 1 to " + Entry.LONGEST + " characters");
+      response.setStatus(HttpServletResponse.SC_BAD_REQUEST);
+      show(response, "Please write a message, of up to " + Entry.LONGEST + " characters.");
       return;
     }
-    guestbook.sign(message.replaceAll("\\s+", " "));
+    guestbook.sign(message.replaceAll("\\R", " "));
     response.sendRedirect(request.getContextPath() + "/");
+  }
+
+  private void show(HttpServletResponse response, String note) throws IOException {
+    String messages = guestbook.latest().replace("&", "&amp;").replace("<", "&lt;");
+    response.setContentType("text/html;charset=UTF-8");
+    response.getWriter().write(PAGE.formatted(Entry.LONGEST, note, messages));
   }
 }
