@@ -36,6 +36,7 @@ class ModulesTest {
       pool-jca/redis   ; core codegen
       pool-jca/adapter ; core jdbc redis codegen
       pool-jca/rar     ; adapter
+      pool-jca/health  ; none
       pool-ejb         ; mbeans
       ear/console      ; mbeans ejb
       ear/example      ; jdbc redis
@@ -68,9 +69,11 @@ class ModulesTest {
                          io.cistern.redis.. io.lettuce.. java.sql javax.. jakarta.. \
                          org.glassfish.hk2.. org.jvnet.hk2.. javassist..
       pool-jca/rar     ; io.cistern.internal.settings io.cistern.*.internal.config
+      pool-jca/health  ; javax.management.. jakarta.enterprise.. org.eclipse.microprofile.health
       pool-ejb         ; io.cistern.mbeans javax.management.. jakarta..
       ear/console      ; io.cistern.mbeans io.cistern.ejb jakarta..
-      ear/example      ; io.cistern io.cistern.jdbc io.cistern.redis java.sql javax.. jakarta..
+      ear/example      ; io.cistern io.cistern.jdbc io.cistern.redis io.lettuce.core \
+                         java.sql javax.. jakarta..
       """)
   void classesUseOnlyTheirModulesDependencies(String module, String allowed) {
     String folder = Product.classesOf(module).toUri().getPath();

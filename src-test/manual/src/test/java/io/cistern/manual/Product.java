@@ -16,6 +16,7 @@ final class Product {
           "pool-jca/redis",
           "pool-jca/adapter",
           "pool-jca/rar",
+          "pool-jca/health",
           "pool-ejb",
           "ear/console",
           "ear/example");
