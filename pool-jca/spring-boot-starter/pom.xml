@@ -41,6 +41,17 @@
         </exclusion>
       </exclusions>
     </dependency>
+    <dependency>
+      <groupId>io.cistern</groupId>
+      <artifactId>cistern-spring-data-redis</artifactId>
+      <version>${project.version}</version>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
 
     <!-- Each part of the starter applies only if the application has that part's libraries. -->
     <dependency>

@@ -26,6 +26,16 @@
       <scope>provided</scope>
     </dependency>
     <dependency>
+      <groupId>io.cistern</groupId>
+      <artifactId>cistern-micrometer</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-core</artifactId>
+      <version>1.18.0</version>
+    </dependency>
+    <dependency>
       <groupId>org.openjdk.jmh</groupId>
       <artifactId>jmh-core</artifactId>
       <version>1.37</version>

@@ -37,6 +37,9 @@ class ModulesTest {
       pool-jca/adapter ; core jdbc redis codegen
       pool-jca/rar     ; adapter
       pool-jca/health  ; none
+      pool-jca/micrometer          ; core
+      pool-jca/opentelemetry       ; core
+      pool-jca/spring-boot-starter ; jdbc redis spring-data-redis micrometer opentelemetry
       pool-ejb         ; mbeans
       ear/console      ; mbeans ejb
       ear/example      ; jdbc redis
@@ -70,6 +73,10 @@ class ModulesTest {
                          org.glassfish.hk2.. org.jvnet.hk2.. javassist..
       pool-jca/rar     ; io.cistern.internal.settings io.cistern.*.internal.config
       pool-jca/health  ; javax.management.. jakarta.enterprise.. org.eclipse.microprofile.health
+      pool-jca/micrometer          ; io.cistern io.cistern.mbeans io.micrometer..
+      pool-jca/opentelemetry       ; io.cistern io.cistern.mbeans io.opentelemetry.api..
+      pool-jca/spring-boot-starter ; io.cistern.. org.springframework.. io.lettuce.core.. \
+                                     io.micrometer.. io.opentelemetry.api java.sql javax.sql
       pool-ejb         ; io.cistern.mbeans javax.management.. jakarta..
       ear/console      ; io.cistern.mbeans io.cistern.ejb jakarta..
       ear/example      ; io.cistern io.cistern.jdbc io.cistern.redis io.lettuce.core \

@@ -99,7 +99,7 @@ class PackagesTest {
         .and()
         .haveNameNotMatching(
             ".*\\.(CisternDataSource|DataSourceSettings|CisternRedis|RedisProperties"
-                + "|CisternDataSourceFactory|CisternRedisFactory|SettingsException)(\\$.*)?")
+                + "|CisternDataSourceFactory|CisternRedisFactory|SettingsException|Cistern\\w+AutoConfiguration)(\\$.*)?")
         .should()
         .dependOnClassesThat()
         .resideInAPackage("io.cistern..internal..")

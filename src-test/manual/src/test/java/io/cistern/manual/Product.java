@@ -17,6 +17,9 @@ final class Product {
           "pool-jca/adapter",
           "pool-jca/rar",
           "pool-jca/health",
+          "pool-jca/micrometer",
+          "pool-jca/opentelemetry",
+          "pool-jca/spring-boot-starter",
           "pool-ejb",
           "ear/console",
           "ear/example");

@@ -6,6 +6,9 @@ import static io.cistern.shop.Servers.withStarter;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
 import com.jayway.jsonpath.JsonPath;
 import io.cistern.test.Ports;
 import java.io.IOException;
@@ -43,6 +46,7 @@ import org.springframework.test.context.DynamicPropertySource;
 @SpringBootTest(webEnvironment = SpringBootTest.WebEnvironment.RANDOM_PORT)
 @DirtiesContext
 @Tag("shop")
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class ShopTest {
   private static final Duration PATIENCE = Duration.ofSeconds(60);
 
@@ -61,7 +65,7 @@ class ShopTest {
       @Autowired DataSource dataSource, @Autowired RedisConnectionFactory factory) {
     assertThat(dataSource.getClass().getSimpleName())
         .isEqualTo(withStarter() ? "CisternDataSource" : "HikariDataSource");
-    assertThat(factory.getClass().getSimpleName()).isEqualTo("LettuceConnectionFactory");
+    assertThat(factory.getClass().getSimpleName()).isEqualTo(withStarter() ? "CisternRedisConnectionFactory" : "LettuceConnectionFactory");
   }
 
   @Test
@@ -72,7 +76,9 @@ class ShopTest {
     assertThat(REDIS.cli("client", "list")).contains("name=shop ");
   }
 
+  /** This test comes first, since another test's sale clears the cache in the background. */
   @Test
+  @Order(1)
   void theStockIsCachedUntilASale() throws Exception {
     visitor.post("/products/tea?stock=5");
     assertThat(visitor.get("/products/tea")).isEqualTo("5");
@@ -163,13 +169,18 @@ class ShopTest {
       assertThat(metric(pool + suffix + "?tag=pool:shop")).isNotNegative();
     }
     assertThat(metric(pool + ".max?tag=pool:shop")).isEqualTo(30);
+    if (withStarter()) {
+      assertThat(metric(pool + ".max?tag=pool:redis")).isEqualTo(-1);
+    }
     double borrows = metric(pool + ".acquire?tag=pool:shop");
     visitor.post("/products/fig?stock=1");
     assertThat(metric(pool + ".acquire?tag=pool:shop")).isEqualTo(borrows + 1);
     assertThat(metric(pool + ".usage?tag=pool:shop")).isPositive();
   }
 
+  /** This test comes last, since a pool may lend a connection that has only just died. */
   @Test
+  @Order(Integer.MAX_VALUE)
   void theShopOutlivesItsConnections() throws Exception {
     visitor.post("/products/rice?stock=4");
     POSTGRES.execute(

@@ -34,6 +34,12 @@ class ClassPathTest {
   }
 
   @Test
+  void redisNeedsNoLibraryOfJdbcOrOfMetrics() {
+    assertThat(run("(spring|boot|starter)-(jdbc|sql|orm)|h2-|postgresql|mariadb"))
+        .contains("CisternRedisConnectionFactory says 42");
+  }
+
+  @Test
   void anApplicationThatExcludesSpringBootsPoolsGetsNone() {
     assertThat(
             run(
