@@ -33,6 +33,13 @@ public interface PoolMXBean extends CommonMXBean {
   @Description("Connections that count against MaxTotal: idle, borrowed, opening or closing")
   int getNumTotal();
 
+  @Description("The connections that this member may have now under sharedMaxTotal; -1 without it")
+  int getShare();
+
+  @Description(
+      "The pools that share sharedMaxTotal; 0 without it, or while this one has not joined")
+  int getNumMembers();
+
   @Description("Keys that are live now")
   int getNumKeys();
 

@@ -52,6 +52,7 @@ public final class Main {
     named.put("ColdBurstLong", () -> scenarios.coldBurst(Duration.ofMillis(200)));
     named.put("Recovery", scenarios::recovery);
     named.put("Isolation", stress::isolation);
+    named.put("SharedCap", new SharedCapScenario(figures, rounds)::run);
     named.put("IdleKeys", scenarios::idleKeys);
     named.put("IdlePools", scenarios::idlePools);
     for (Map.Entry<String, Scenario> scenario : named.entrySet()) {

@@ -47,7 +47,8 @@ class PackagesTest {
       textBlock =
           """
       io.cistern.internal         ; management, jndi > engine, connect > runtime, settings, stats > text
-      io.cistern.jdbc.internal    ; . > logical > handle > failover > session > driver > config, dialect > sql
+      io.cistern.jdbc.internal    ; . > logical > handle > failover > session, budget \
+                                    > driver > config, dialect > sql
       io.cistern.redis.internal   ; . > template, logical > pubsub > multiplex > handle > topology \
                                     > connection > config > lettuce
       io.cistern.adapter.internal ; jdbc, redis > host > spi > tx > vendor

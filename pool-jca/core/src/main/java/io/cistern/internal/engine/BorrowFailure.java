@@ -31,7 +31,8 @@ record BorrowFailure(
       int keyWaiters,
       Counters.@Nullable Failure lastFailure,
       boolean serverFull,
-      boolean heldBack) {}
+      boolean heldBack,
+      String share) {}
 
   BorrowException toException(String poolName, long maxWait) {
     return new BorrowException(kind, message(poolName, maxWait), cause);
@@ -84,6 +85,9 @@ record BorrowFailure(
     }
     if (occupancy.active() > 0) {
       text.append(". Held by ").append(occupancy.describeHolders());
+    }
+    if (!counts.share().isEmpty()) {
+      text.append(". ").append(counts.share());
     }
     if (counts.serverFull()) {
       text.append(". The server has reached its own limit of connections");

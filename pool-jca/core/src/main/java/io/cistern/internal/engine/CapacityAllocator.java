@@ -186,7 +186,7 @@ final class CapacityAllocator<C> {
     Limits limits = state.limits;
     int spare =
         Math.min(
-            state.serverLimit.capFor(subPool, now) - state.total(),
+            Math.min(state.serverLimit.capFor(subPool, now), state.share.places()) - state.total(),
             limits.maxTotalPerKey - subPool.size() - subPool.closing);
     for (int missing = Math.min(wanted, spare); missing > 0 && mayOpen(subPool, now); missing--) {
       if (budget != null && !budget.allowsOpenInSparePlace(limits.maxTotal, now)) {

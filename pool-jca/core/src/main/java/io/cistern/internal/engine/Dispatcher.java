@@ -3,6 +3,7 @@ package io.cistern.internal.engine;
 import static io.cistern.internal.engine.PoolLock.HELD;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.cistern.internal.stats.CloseReason;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -126,12 +127,24 @@ final class Dispatcher<C> {
       borrowed += SlotWord.isBorrowed(slot.word()) && !slot.yields() ? 1 : 0;
     }
     return !state.suspended
-        && borrowed + state.waiters <= limits.maxTotal
+        && borrowed + state.waiters <= state.attainable()
         && (long) subPool.active() + subPool.waiters.size() <= limits.maxTotalPerKey;
   }
 
   @GuardedBy(HELD)
+  void closeIfOverShare(Slot<C> slot) {
+    if (state.isOverShare()) {
+      connections.closeIfIdle(slot, CloseReason.SURPLUS);
+    }
+  }
+
+  @GuardedBy(HELD)
   private void dispatch(SubPool<?, C> subPool, long now) {
+    if (state.isOverShare()) {
+      for (Slot<C> slot : subPool.slots) {
+        closeIfOverShare(slot);
+      }
+    }
     if (subPool.placeGranted) {
       allocator.useGrantedPlace(subPool, now);
     }
@@ -225,7 +238,15 @@ final class Dispatcher<C> {
 
   @GuardedBy(HELD)
   private void findRoom(long now) {
-    boolean halted = state.suspended || state.closed;
+    boolean halted = state.suspended || state.closed || state.isOverShare();
+    int places = state.share.places();
+    if (state.onShortage != null
+        && state.waiters > 0
+        && state.total() >= places
+        && places < state.attainable()) {
+      state.lock.afterUnlock(state.onShortage);
+      state.onShortage = null;
+    }
     boolean shortOfRoom = !halted && !allocator.openForWaiters(now);
     if (shortOfRoom && !state.fastPathClosed) {
       // Returns take the lock from now on. Look once more for those that came before they knew.

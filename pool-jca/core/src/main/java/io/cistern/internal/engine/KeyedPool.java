@@ -41,6 +41,7 @@ public final class KeyedPool<K, C> implements RunningPool {
   private final Shutdown<C> shutdown;
   private final PoolView view;
   private final Diagnostics<K, C> diagnostics;
+  private final ShareControl share;
 
   private KeyedPool(
       PoolSettings settings,
@@ -68,6 +69,7 @@ public final class KeyedPool<K, C> implements RunningPool {
     repair = new Repair<>(state, subPools, tasks, connections, openQueues, waitQueues);
     shutdown = new Shutdown<>(state, subPools, connections, waitQueues);
     view = new PoolView(state, subPools);
+    share = new SharedLimit<>(state, subPools, connections, dispatcher);
   }
 
   /** Starts a pool. The pool opens nothing until a key is pinned or borrowed from. */
@@ -96,6 +98,10 @@ public final class KeyedPool<K, C> implements RunningPool {
    */
   public Deadline borrowDeadline(long startNanos) {
     return Deadline.after(startNanos, state.limits.maxWait);
+  }
+
+  public ShareControl share() {
+    return share;
   }
 
   public PoolView view() {

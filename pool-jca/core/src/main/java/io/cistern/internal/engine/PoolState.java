@@ -11,6 +11,7 @@ import io.cistern.internal.stats.Counters;
 import io.cistern.internal.stats.Statistics;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What the parts of one pool share.
@@ -46,6 +47,13 @@ final class PoolState<K, C> {
 
   /** Whether nothing has changed since the housekeeper found that it had nothing to do. */
   volatile boolean atRest;
+
+  /** The pool's part of a cap that it has in common with other JVMs. */
+  volatile ShareControl.Share share = ShareControl.Share.UNLIMITED;
+
+  /** Asks for a larger share. It is null once it has run, until the demand is next read. */
+  @GuardedBy(HELD)
+  @Nullable Runnable onShortage;
 
   @GuardedBy(HELD)
   final NodeList<Slot<C>> slots = new NodeList<>();
@@ -125,7 +133,17 @@ final class PoolState<K, C> {
 
   @GuardedBy(HELD)
   boolean hasFreePlace() {
-    return total() < limits.maxTotal || limits.grows();
+    return (total() < limits.maxTotal || limits.grows()) && total() < share.places();
+  }
+
+  /** The most connections that the pool could come to have, by its own cap and its share. */
+  int attainable() {
+    return Math.min(limits.maxTotal, share.attainable());
+  }
+
+  @GuardedBy(HELD)
+  boolean isOverShare() {
+    return slots.size() > share.places();
   }
 
   @GuardedBy(HELD)

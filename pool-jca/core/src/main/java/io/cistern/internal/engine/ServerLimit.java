@@ -98,7 +98,7 @@ final class ServerLimit {
   /** The most places that the pool may have after an open of this key, by {@code maxTotal} too. */
   @GuardedBy(HELD)
   int capFor(SubPool<?, ?> subPool, long now) {
-    int maxTotal = state.limits.maxTotal;
+    int maxTotal = state.attainable();
     return isInForce(subPool, now) ? Math.min(places, maxTotal) : maxTotal;
   }
 

@@ -111,6 +111,7 @@ final class WaitQueues<C> {
         subPool.waiters.size() - refused,
         subPool.counters.lastFailure,
         subPool.backoff.cause() == Backoff.Cause.SERVER_FULL,
-        openQueues.isHeldBack(subPool));
+        openQueues.isHeldBack(subPool),
+        state.share.explanation());
   }
 }

@@ -65,6 +65,17 @@ final class PoolBean extends CommonBean implements PoolMXBean {
   }
 
   @Override
+  public int getShare() {
+    int places = pool.share().current().places();
+    return places == Integer.MAX_VALUE ? -1 : places;
+  }
+
+  @Override
+  public int getNumMembers() {
+    return pool.share().current().members();
+  }
+
+  @Override
   public int getNumKeys() {
     return pool.view().status().numKeys();
   }

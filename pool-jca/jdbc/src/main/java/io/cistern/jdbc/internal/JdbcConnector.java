@@ -4,9 +4,11 @@ import io.cistern.internal.connect.Endpoints;
 import io.cistern.internal.connect.UnknownKeyException;
 import io.cistern.internal.engine.Connector;
 import io.cistern.internal.settings.PoolSettings;
+import io.cistern.jdbc.internal.budget.SharedBudget;
 import io.cistern.jdbc.internal.config.JdbcKey;
 import io.cistern.jdbc.internal.config.JdbcSettings;
 import io.cistern.jdbc.internal.driver.ConnectionSource;
+import io.cistern.jdbc.internal.driver.Physical;
 import io.cistern.jdbc.internal.failover.Topology;
 import io.cistern.jdbc.internal.session.Session;
 import io.cistern.jdbc.internal.session.SessionAborter;
@@ -22,6 +24,7 @@ final class JdbcConnector implements Connector<JdbcKey, Session> {
   private final Endpoints endpoints;
   private final ConnectionSource source;
   private final Topology topology;
+  private final @Nullable SharedBudget budget;
   private final Runnable onPoolClosed;
 
   JdbcConnector(
@@ -29,6 +32,7 @@ final class JdbcConnector implements Connector<JdbcKey, Session> {
       Endpoints endpoints,
       ConnectionSource source,
       Topology topology,
+      @Nullable SharedBudget budget,
       Executor workers,
       Runnable onPoolClosed) {
     this.onPoolClosed = onPoolClosed;
@@ -36,11 +40,23 @@ final class JdbcConnector implements Connector<JdbcKey, Session> {
     this.endpoints = endpoints;
     this.source = source;
     this.topology = topology;
+    this.budget = budget;
   }
 
   @Override
   public Session open(JdbcKey key) throws Exception {
-    return topology.open(key, physical -> new Session(physical, rules));
+    if (budget == null) {
+      return topology.open(key, physical -> new Session(physical, rules));
+    }
+    Physical physical = budget.open(() -> topology.open(key));
+    try {
+      return new Session(physical, rules);
+    } catch (Throwable failure) {
+      try (physical) {
+        closing(physical);
+        throw failure;
+      }
+    }
   }
 
   @Override
@@ -50,11 +66,13 @@ final class JdbcConnector implements Connector<JdbcKey, Session> {
 
   @Override
   public void close(Session session) throws SQLException {
+    closing(session.physical);
     session.physical.close();
   }
 
   @Override
   public void abort(Session session) throws SQLException {
+    closing(session.physical);
     if (session.physical.origin().lostBecause() != null) {
       session.physical.cut(); // A request to cancel would wait for the lost server.
     } else {
@@ -62,8 +80,17 @@ final class JdbcConnector implements Connector<JdbcKey, Session> {
     }
   }
 
+  private void closing(Physical physical) {
+    if (budget != null) {
+      budget.closing(physical);
+    }
+  }
+
   @Override
   public void poolClosed() {
+    if (budget != null) {
+      budget.close();
+    }
     onPoolClosed.run();
   }
 

@@ -15,6 +15,7 @@ import io.cistern.internal.settings.PoolSettings;
 import io.cistern.internal.stats.CloseReason;
 import io.cistern.internal.stats.Health;
 import io.cistern.internal.text.Texts;
+import io.cistern.jdbc.internal.budget.SharedBudget;
 import io.cistern.jdbc.internal.config.JdbcKey;
 import io.cistern.jdbc.internal.config.JdbcSettings;
 import io.cistern.jdbc.internal.driver.ConnectionSource;
@@ -81,10 +82,13 @@ public final class JdbcPool implements AutoCloseable {
       throw e;
     }
     JdbcConnector connector;
+    SharedBudget budget;
     try {
       topology = new Topology(settings, endpoints, source, runtime);
+      budget = SharedBudget.of(settings, source.dialectOf(settings.url()));
       connector =
-          new JdbcConnector(settings, endpoints, source, topology, runtime::execute, this::closed);
+          new JdbcConnector(
+              settings, endpoints, source, topology, budget, runtime::execute, this::closed);
       managed =
           ManagedPool.start(
               "JDBC",
@@ -101,6 +105,10 @@ public final class JdbcPool implements AutoCloseable {
     topology.start(managed, new MoveTrial(connector.rules, this::knownKeys));
     multiplexing = settings.multiplexing();
     logical = new LogicalPool(multiplexing, key -> take(key, true), engine, runtime);
+    if (budget != null) {
+      topology.onSwitch(budget::followSwitch);
+      budget.start(engine, connector, () -> topology.open(JdbcKey.DEFAULT));
+    }
     spare = source.isXa() ? startSpare(runtime) : null;
     main = endpoints.needsKey() ? null : engine.pin(JdbcKey.DEFAULT);
   }
@@ -126,7 +134,7 @@ public final class JdbcPool implements AutoCloseable {
             Map.entry("connectTimeoutMillis", timeout));
     return KeyedPool.start(
         Configuration.read(PoolSettings.class, one).values(),
-        new JdbcConnector(settings, endpoints, source, topology, runtime::execute, () -> {}),
+        new JdbcConnector(settings, endpoints, source, topology, null, runtime::execute, () -> {}),
         new PoolListener() {},
         runtime);
   }

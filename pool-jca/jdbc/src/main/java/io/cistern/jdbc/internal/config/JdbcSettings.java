@@ -42,6 +42,9 @@ public interface JdbcSettings extends PoolSettings {
   /** What stands for an entry of {@code hosts} in {@code url}. */
   String HOST_PLACEHOLDER = "{host}";
 
+  /** The members of a shared cap publish their numbers in 16 bits. */
+  int LARGEST_SHARED_MAX_TOTAL = 65_535;
+
   @Override
   @Setting(fallback = "jdbc", doc = "The name in MBeans, logs and errors.")
   String poolName();
@@ -71,6 +74,12 @@ public interface JdbcSettings extends PoolSettings {
       doc =
           "A call that waits for its server ends when the server has answered no login for this long. Zero or negative for never.")
   long silentServerMillis();
+
+  @Setting(
+      min = 3,
+      doc =
+          "One cap on the sessions of every JVM that has this `poolName` on this database, on PostgreSQL, MariaDB and MySQL.")
+  @Nullable Integer sharedMaxTotal();
 
   @Setting(doc = "The driver's class, if it is not found from the URL.")
   @Nullable String driverClassName();
@@ -177,6 +186,13 @@ public interface JdbcSettings extends PoolSettings {
   default void check() {
     PoolSettings.super.check();
     HostList.check(this);
+    Integer shared = sharedMaxTotal();
+    if (shared != null && shared > LARGEST_SHARED_MAX_TOTAL) {
+      throw new IllegalArgumentException("sharedMaxTotal is at most " + LARGEST_SHARED_MAX_TOTAL);
+    } else if (shared != null && needsKey()) {
+      throw new IllegalArgumentException(
+          "sharedMaxTotal needs one database and login to keep the count in, so it cannot go with {key} or keyResolver");
+    }
     Set<String> both = new TreeSet<>(states(disconnectionSqlCodes()));
     both.retainAll(states(disconnectionIgnoreSqlCodes()));
     if (!both.isEmpty()) {

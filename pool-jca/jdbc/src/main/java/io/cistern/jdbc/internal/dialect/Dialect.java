@@ -85,6 +85,11 @@ public class Dialect {
     return null;
   }
 
+  /** Returns null if this database cannot keep the count of {@code sharedMaxTotal}. */
+  public MemberRegistry.@Nullable Factory memberRegistry() {
+    return null;
+  }
+
   /** Whether the driver's {@code beginRequest} and {@code endRequest} are to be called. */
   public boolean marksRequests() {
     return true;

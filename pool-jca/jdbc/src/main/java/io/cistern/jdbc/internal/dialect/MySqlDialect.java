@@ -104,6 +104,11 @@ final class MySqlDialect extends Dialect {
   }
 
   @Override
+  public MemberRegistry.Factory memberRegistry() {
+    return MySqlRegistry.FACTORY;
+  }
+
+  @Override
   public StoredCodeReader storedCodeReader() {
     return new MySqlCodeReader();
   }

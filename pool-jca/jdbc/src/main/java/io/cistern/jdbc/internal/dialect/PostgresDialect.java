@@ -85,6 +85,11 @@ final class PostgresDialect extends Dialect {
   }
 
   @Override
+  public MemberRegistry.Factory memberRegistry() {
+    return PostgresRegistry.FACTORY;
+  }
+
+  @Override
   public StoredCodeReader storedCodeReader() {
     return new PostgresCodeReader();
   }
