@@ -5,7 +5,22 @@ import java.util.UUID;
 import javax.transaction.xa.Xid;
 
 final class RandomXid implements Xid {
-  private final String id = UUID.randomUUID().toString();
+  private final String id;
+  private final byte branch;
+
+  RandomXid() {
+    this(UUID.randomUUID().toString(), 1);
+  }
+
+  private RandomXid(String id, int branch) {
+    this.id = id;
+    this.branch = (byte) branch;
+  }
+
+  /** The next branch of the same transaction. */
+  RandomXid sibling() {
+    return new RandomXid(id, branch + 1);
+  }
 
   @Override
   public int getFormatId() {
@@ -19,6 +34,6 @@ final class RandomXid implements Xid {
 
   @Override
   public byte[] getBranchQualifier() {
-    return new byte[] {1};
+    return new byte[] {branch};
   }
 }

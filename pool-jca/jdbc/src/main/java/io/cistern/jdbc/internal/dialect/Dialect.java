@@ -7,6 +7,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
+import javax.transaction.xa.XAResource;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -189,6 +190,11 @@ public class Dialect {
   /** Whether a read-only connection's branch votes read-only and yet stays prepared. */
   public boolean leavesReadOnlyBranchesPrepared() {
     return false;
+  }
+
+  /** Returns the resource through which the pool drives the driver's. */
+  public XAResource resourceOver(XAResource driver) {
+    return driver;
   }
 
   /** Whether recovery's commit or rollback failed only because the branch had written nothing. */

@@ -10,7 +10,10 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** An object of a driver's own type, which Cistern is not compiled against. */
@@ -18,6 +21,7 @@ final class DriverObject {
   private final Object target;
   private final Class<?> declaredType;
   private final Map<String, Method> getters = new ConcurrentHashMap<>();
+  private final Map<String, Optional<Method>> hiddenMethods = new ConcurrentHashMap<>();
 
   private DriverObject(Object target, Class<?> declaredType) {
     this.target = target;
@@ -105,10 +109,42 @@ final class DriverObject {
     return new DriverObject(part, requireNonNull(getters.get(getter)).getReturnType());
   }
 
-  void setProperty(String property, Object value) throws SQLException {
+  /** Whether {@link #callHidden} can call this method on this version of the driver. */
+  boolean hasHidden(String name) {
+    return hidden(name).isPresent();
+  }
+
+  /** Calls a method without arguments that is not public. */
+  @Nullable Object callHidden(String name) throws SQLException {
+    try {
+      return hidden(name).orElseThrow().invoke(target);
+    } catch (ReflectiveOperationException e) {
+      throw failure(name, e);
+    }
+  }
+
+  DriverObject hiddenPart(String getter) throws SQLException {
+    Object part = requireNonNull(callHidden(getter), getter);
+    return new DriverObject(part, part.getClass());
+  }
+
+  private Optional<Method> hidden(String name) {
+    return hiddenMethods.computeIfAbsent(
+        name,
+        unused ->
+            Stream.<Class<?>>iterate(target.getClass(), Objects::nonNull, Class::getSuperclass)
+                .flatMap(type -> Arrays.stream(type.getDeclaredMethods()))
+                .filter(method -> method.getName().equals(name) && method.getParameterCount() == 0)
+                .findFirst()
+                .filter(Method::trySetAccessible));
+  }
+
+  void setProperty(String property, @Nullable Object value) throws SQLException {
     try {
       Class<?> type = target.getClass().getMethod("get" + property).getReturnType();
-      target.getClass().getMethod("set" + property, type).invoke(target, value);
+      Method setter = target.getClass().getMethod("set" + property, type);
+      (setter.canAccess(target) ? setter : declaredType.getMethod("set" + property, type))
+          .invoke(target, value);
     } catch (ReflectiveOperationException e) {
       throw failure("set" + property, e);
     }

@@ -32,6 +32,15 @@ public class SessionCommands {
   }
 
   /**
+   * The same, for a database whose reset depends on what there is to remove.
+   *
+   * @param state the effects that call for the reset
+   */
+  public void reset(long state, StoredCode code) throws SQLException {
+    reset();
+  }
+
+  /**
    * Removes what stored code has left, and keeps the prepared statements. Returns false if that
    * takes a full {@link #reset}.
    *

@@ -57,6 +57,32 @@ public final class Sql {
     return pairs;
   }
 
+  /** The same, but empty if the server or the user's rights lack what the query asks for. */
+  static Map<String, String> pairsIfKnown(Connection connection, String query) throws SQLException {
+    try {
+      return pairs(connection, query);
+    } catch (SQLException e) {
+      return unlessLost(connection, e, Map.of());
+    }
+  }
+
+  /** Returns a query's first value, which is empty if the server does not answer such a query. */
+  static String valueIfKnown(Connection connection, String query) throws SQLException {
+    try {
+      return value(connection, query);
+    } catch (SQLException e) {
+      return unlessLost(connection, e, "");
+    }
+  }
+
+  private static <T> T unlessLost(Connection connection, SQLException failure, T unknown)
+      throws SQLException {
+    if (connection.isClosed()) {
+      throw failure;
+    }
+    return unknown;
+  }
+
   static List<String> column(Statement statement, String query) throws SQLException {
     List<String> values = new ArrayList<>();
     try (ResultSet rows = statement.executeQuery(query)) {

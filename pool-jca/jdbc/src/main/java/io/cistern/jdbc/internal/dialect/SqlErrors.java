@@ -3,6 +3,7 @@ package io.cistern.jdbc.internal.dialect;
 import java.sql.SQLException;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.StreamSupport;
 
 /** Tells a dead connection from a harmless error. */
 public final class SqlErrors {
@@ -45,6 +46,13 @@ public final class SqlErrors {
   /** Whether the failure has the SQL standard's class for a transaction that was rolled back. */
   public static boolean isRollback(SQLException failure) {
     return stateOf(failure).startsWith("40");
+  }
+
+  /** Whether the failure, or one that is chained to it, has one of the vendor's error codes. */
+  static boolean hasCode(SQLException failure, Set<Integer> codes) {
+    return StreamSupport.stream(failure.spliterator(), false)
+        .limit(MOST_EXAMINED)
+        .anyMatch(link -> link instanceof SQLException sql && codes.contains(sql.getErrorCode()));
   }
 
   static String stateOf(SQLException failure) {

@@ -4,6 +4,7 @@ import io.cistern.jdbc.internal.sql.StoredCode;
 import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a database's routines, triggers, views and policies from its catalog. */
@@ -13,6 +14,11 @@ public interface StoredCodeReader {
 
   /** Returns, in one cheap query, a text that changes whenever the stored code does. */
   String fingerprint(Statement statement) throws SQLException;
+
+  /** A change that is made outside the pool is noticed this long after it, at the latest. */
+  default Duration checkInterval() {
+    return Duration.ofSeconds(2);
+  }
 
   void read(Statement statement, StoredCode.Builder code) throws SQLException;
 

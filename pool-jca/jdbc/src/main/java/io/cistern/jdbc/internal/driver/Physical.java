@@ -66,7 +66,7 @@ public record Physical(
     return new Physical(
         connection,
         xa,
-        xa == null ? null : xa.getXAResource(),
+        xa == null ? null : dialect.resourceOver(xa.getXAResource()),
         dialect,
         options,
         origin,

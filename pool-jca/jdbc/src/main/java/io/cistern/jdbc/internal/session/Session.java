@@ -363,7 +363,7 @@ public final class Session {
     }
     boolean autoCommit = raw.getAutoCommit();
     raw.setAutoCommit(true);
-    commands.reset();
+    commands.reset(Effect.SESSION, storedCode.code());
     generatedIds.sessionWasReset();
     defaults.applyAfterReset(0);
     raw.setAutoCommit(autoCommit);

@@ -334,7 +334,7 @@ public final class SessionCleaner {
       if (session.cache != null) {
         session.cache.clear();
       }
-      session.commands.reset();
+      session.commands.reset(state, session.storedCode.code());
       session.generatedIds.sessionWasReset();
     }
     session.defaults.applyAfterReset(properties);

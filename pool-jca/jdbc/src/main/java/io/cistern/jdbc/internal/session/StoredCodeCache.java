@@ -35,9 +35,6 @@ import org.jspecify.annotations.Nullable;
  * </ul>
  */
 final class StoredCodeCache {
-  /** A change that is made outside the pool is noticed this long after it, at the latest. */
-  private static final long CHECK_INTERVAL = TimeUnit.SECONDS.toNanos(2);
-
   /** In a huge catalog the interval grows, so that checks take a small share of the time. */
   private static final int INTERVAL_IN_CHECKS = 20;
 
@@ -151,7 +148,8 @@ final class StoredCodeCache {
     long start = System.nanoTime();
     long number = events.incrementAndGet();
     List<Long> names = List.copyOf(uncheckedNames);
-    nextCheck.set(start + CHECK_INTERVAL);
+    long interval = catalog.checkInterval().toNanos();
+    nextCheck.set(start + interval);
     try (Statement statement = connection.createStatement()) {
       // The server gives a slow query up before the network timeout costs the connection.
       statement.setQueryTimeout(Math.max(1, timeLimitMillis / 2000));
@@ -170,8 +168,7 @@ final class StoredCodeCache {
       }
       assumeTheWorst(e, number);
     }
-    nextCheck.set(
-        start + Math.max(CHECK_INTERVAL, INTERVAL_IN_CHECKS * (System.nanoTime() - start)));
+    nextCheck.set(start + Math.max(interval, INTERVAL_IN_CHECKS * (System.nanoTime() - start)));
     if (builtInNames.size() > MOST_NAMES) {
       builtInNames.clear();
     }

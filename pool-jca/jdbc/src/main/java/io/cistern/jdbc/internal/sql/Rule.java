@@ -10,6 +10,12 @@ public enum Rule {
   ESCAPE_STRINGS,
   DOUBLE_QUOTED_STRINGS,
   BACKTICK_NAMES,
+  /** A name can stand in square brackets. */
+  BRACKET_NAMES,
+  /** A name can have a # in it. */
+  HASH_IN_NAMES,
+  /** A string can choose its own quotes, as in {@code q'[it's]'}. */
+  ALTERNATIVE_QUOTES,
   /** A string can stand between two {@code $$}. */
   DOLLAR_QUOTES,
   /** A string can stand between two {@code $tag$}. */
@@ -44,6 +50,14 @@ public enum Rule {
   ROUTINE_RESET_IS_WHOLE,
   /** EXECUTE runs a prepared statement. Without this rule it calls a procedure. */
   EXECUTES_PREPARED,
+  /** A text is a batch of Transact-SQL, whose statements need no semicolons. */
+  TRANSACT_SQL,
+  /** A text is one statement or one block, so BEGIN never opens a transaction. */
+  ONE_STATEMENT,
+  /** SET TRANSACTION and SET CONSTRAINTS last no longer than the transaction. */
+  TRANSACTION_SCOPED_SET,
+  /** The driver does not commit a query in autocommit mode, so FOR UPDATE keeps its locks. */
+  QUERIES_DO_NOT_COMMIT,
   /**
    * The grammar is not known. Comments may nest, a statement may follow another without a
    * semicolon, and a routine's body may lack a BEGIN.

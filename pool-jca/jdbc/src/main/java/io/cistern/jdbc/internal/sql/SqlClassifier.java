@@ -29,7 +29,7 @@ public final class SqlClassifier extends SqlScanner {
 
   /** Returns the bits of {@link Effect}, under every reading that a server could give the text. */
   public static int classify(String sql, Syntax syntax) {
-    return scan(reading -> new SqlClassifier(sql, syntax, reading), null);
+    return scan(reading -> scannerFor(sql, syntax, reading), null);
   }
 
   /** Also lists the names in the text, if asked to. */
@@ -38,7 +38,22 @@ public final class SqlClassifier extends SqlScanner {
       return ParsedSql.withoutNames(classify(sql, syntax));
     }
     ParsedSql.Builder names = new ParsedSql.Builder();
-    return names.build(scan(reading -> new SqlClassifier(sql, syntax, reading), names));
+    return names.build(scan(reading -> scannerFor(sql, syntax, reading), names));
+  }
+
+  private static SqlScanner scannerFor(String sql, Syntax syntax, int reading) {
+    if (syntax.has(Rule.TRANSACT_SQL)) {
+      return new TransactSqlClassifier(sql, syntax, reading);
+    } else if (syntax.has(Rule.ONE_STATEMENT)) {
+      SqlLexer start = new SqlLexer(sql, syntax, reading);
+      Token first = start.next();
+      if (first == Token.ALTER && start.next() == Token.SESSION) {
+        return new AlterSessionClassifier(sql, syntax, reading);
+      } else if (BlockClassifier.beginsBlock(first, start)) {
+        return BlockClassifier.ofBorrower(sql, syntax, reading);
+      }
+    }
+    return new SqlClassifier(sql, syntax, reading);
   }
 
   @Override
@@ -58,7 +73,9 @@ public final class SqlClassifier extends SqlScanner {
     statements++;
     if (head != Token.QUERY) {
       // In the grammars that are known, a body needs a BEGIN or is a literal.
-      defines |= head == Token.CREATE && syntax.has(Rule.UNKNOWN_GRAMMAR);
+      defines |=
+          head == Token.CREATE
+              && (syntax.has(Rule.UNKNOWN_GRAMMAR) || syntax.has(Rule.ONE_STATEMENT));
       inBlock |= head == Token.BEGIN && !syntax.has(Rule.TRANSACTION_BLOCKS);
       commitsImplicitly = headCommitsImplicitly();
       effects |= effectsOfHead();
@@ -84,7 +101,8 @@ public final class SqlClassifier extends SqlScanner {
       case CREATE, GRANT -> DEFINES;
       case ALTER -> DEFINES | Effect.SCHEMA;
       case BEGIN, START -> openedTransaction();
-      case CALL -> Effect.PROCEDURE;
+      // The packages that come with these databases write, and no catalog says which.
+      case CALL -> Effect.PROCEDURE | (syntax.has(Rule.ONE_STATEMENT) ? Effect.UNSEEN_WORK : 0);
       case EXECUTE ->
           Effect.UNSEEN_WORK
               | Effect.PROCEDURE
@@ -95,7 +113,11 @@ public final class SqlClassifier extends SqlScanner {
       // The driver keeps the notifications that it has already received.
       case LISTEN -> Effect.LASTING;
       // The words that follow decide.
-      case SET, DECLARE -> syntax.has(Rule.TRANSACTION_BLOCKS) ? 0 : Effect.SESSION;
+      case SET ->
+          syntax.has(Rule.TRANSACTION_BLOCKS) || syntax.has(Rule.TRANSACTION_SCOPED_SET)
+              ? 0
+              : Effect.SESSION;
+      case DECLARE -> syntax.has(Rule.TRANSACTION_BLOCKS) ? 0 : Effect.SESSION;
       case USE, RESET, PREPARE, ADMINISTER -> Effect.SESSION;
       default -> Effect.SESSION | Effect.DEFINITION | Effect.UNSEEN_WORK;
     };
@@ -191,6 +213,8 @@ public final class SqlClassifier extends SqlScanner {
                   || head == Token.COMMIT
               ? openedTransaction()
               : 0;
+      case UPDATE ->
+          previous == Token.FOR && syntax.has(Rule.QUERIES_DO_NOT_COMMIT) ? Effect.TRANSACTION : 0;
       case HOLD -> head == Token.DECLARE ? Effect.SESSION : 0;
       case INTO -> head == Token.QUERY && !syntax.has(Rule.USER_VARIABLES) ? WRITES_SOMETHING : 0;
       case LITERAL ->

@@ -92,6 +92,24 @@ public final class SqlLexer {
     return peek(0) == '.' && (before < 0 || sql.charAt(before) != '.');
   }
 
+  /** Whether the last token is a word that is written so, in any letter case. */
+  boolean isWord(String word) {
+    return isName
+        && at == textEnd
+        && textEnd - textStart == word.length()
+        && sql.regionMatches(true, textStart, word, 0, word.length());
+  }
+
+  /** The character of the last token, if that token is a symbol. */
+  char lastSymbol() {
+    return sql.charAt(at - 1);
+  }
+
+  /** Whether the last symbol is an equals sign, or begins an operator such as {@code +=}. */
+  boolean isAssignment() {
+    return lastSymbol() == '=' || peek(0) == '=';
+  }
+
   boolean isFollowedByLetter() {
     return isLetter(peek(0));
   }
@@ -127,6 +145,7 @@ public final class SqlLexer {
       case '\'' -> literal(c, syntax.has(Rule.BACKSLASH_ESCAPES));
       case '"' -> syntax.has(Rule.DOUBLE_QUOTED_STRINGS) ? stringOrName() : quotedName(c);
       case '`' -> syntax.has(Rule.BACKTICK_NAMES) ? quotedName(c) : Token.SYMBOL;
+      case '[' -> syntax.has(Rule.BRACKET_NAMES) ? bracketedName() : Token.SYMBOL;
       case '$' -> syntax.has(Rule.DOLLAR_QUOTES) ? dollarQuoted() : Token.SYMBOL;
       case '#' -> hash();
       case '-' ->
@@ -146,9 +165,13 @@ public final class SqlLexer {
     if (syntax.has(Rule.MYSQL_COMMENTS)) {
       return lineComment();
     }
-    return syntax.has(Rule.HASH_NAMES) && (isLetter(peek(0)) || peek(0) == '#')
-        ? Token.HASH_NAME
-        : Token.SYMBOL;
+    if (!syntax.has(Rule.HASH_NAMES)) {
+      return Token.SYMBOL;
+    } else if (syntax.has(Rule.HASH_IN_NAMES)) {
+      word(); // The rest of the name may be spelled like a keyword.
+      return Token.HASH_NAME;
+    }
+    return isLetter(peek(0)) || peek(0) == '#' ? Token.HASH_NAME : Token.SYMBOL;
   }
 
   private Token variable() {
@@ -166,10 +189,18 @@ public final class SqlLexer {
   private Token word() {
     int start = at - 1;
     int end = at;
-    while (end < sql.length() && isNamePart(sql.charAt(end))) {
+    while (end < sql.length()
+        && (isNamePart(sql.charAt(end))
+            || (sql.charAt(end) == '#' && syntax.has(Rule.HASH_IN_NAMES)))) {
       end++;
     }
     at = end;
+    if (at - start <= 2
+        && peek(0) == '\''
+        && syntax.has(Rule.ALTERNATIVE_QUOTES)
+        && sql.regionMatches(true, start, "nq", 2 - (at - start), at - start)) {
+      return alternativelyQuoted();
+    }
     if (at - start == 1 && !syntax.has(Rule.DOUBLE_QUOTED_STRINGS)) {
       char prefix = (char) (sql.charAt(start) | 0x20);
       if (prefix == 'e' && syntax.has(Rule.ESCAPE_STRINGS) && skip('\'')) {
@@ -223,9 +254,42 @@ public final class SqlLexer {
     if (end < 0) {
       return endsInside();
     }
+    return nameInQuotes(start, end);
+  }
+
+  /** Two closing brackets stand for one. */
+  private Token bracketedName() {
+    int end = sql.indexOf(']', at);
+    while (end >= 0 && sql.startsWith("]", end + 1)) {
+      end = sql.indexOf(']', end + 2);
+    }
+    return end < 0 ? endsInside() : nameInQuotes(at, end);
+  }
+
+  private Token nameInQuotes(int start, int end) {
     at = end + 1;
     Token token = lookUp(start, end);
+    if (sql.charAt(start) == '#' && syntax.has(Rule.HASH_NAMES)) {
+      return Token.HASH_NAME;
+    }
     return token.isNamedByDialect() ? token : Token.NAME;
+  }
+
+  /** The string ends with the character that follows its first quote, or with that one's twin. */
+  private Token alternativelyQuoted() {
+    if (at + 1 >= sql.length()) {
+      return endsInside();
+    }
+    int opening = sql.codePointAt(at + 1);
+    int bracket = "([{<".indexOf(opening);
+    String closing = Character.toString(bracket < 0 ? opening : ")]}>".charAt(bracket)) + "'";
+    textStart = at + closing.length();
+    textEnd = sql.indexOf(closing, textStart);
+    if (textEnd < 0) {
+      return endsInside();
+    }
+    at = textEnd + closing.length();
+    return Token.LITERAL;
   }
 
   private Token dollarQuoted() {

@@ -93,6 +93,11 @@ abstract class SqlScanner {
         advance(token);
       }
     } while (token != Token.END_OF_TEXT);
+    return effectsOfText();
+  }
+
+  /** Returns the sum, once the whole text has been read. */
+  int effectsOfText() {
     return effects;
   }
 
@@ -132,7 +137,7 @@ abstract class SqlScanner {
   }
 
   /** Whether the statement has named all the tables that it writes to. */
-  private boolean endsTargets(Token token) {
+  boolean endsTargets(Token token) {
     return switch (head) {
       case INSERT ->
           previous != Token.INSERT
@@ -155,8 +160,8 @@ abstract class SqlScanner {
           inModifiers || (selectsInto() && !syntax.has(Rule.USER_VARIABLES))
               ? Effect.SESSION | Effect.TEMPORARY
               : 0;
-      // A package's name and an EXEC have no bracket after the name.
-      case STATEFUL_CALL -> unknownGrammar ? Effect.SESSION : 0;
+      case STATEFUL_CALL -> unknownGrammar || callsNeedNoBrackets() ? Effect.SESSION : 0;
+      case LASTING_CALL -> callsNeedNoBrackets() ? Effect.LASTING : 0;
       case SETTINGS_VIEW -> updates ? Effect.SESSION : 0;
       case VARIABLE -> assignsVariable() ? variableEffect() : 0;
       case ASSIGN ->
@@ -179,6 +184,11 @@ abstract class SqlScanner {
               : 0;
       default -> 0;
     };
+  }
+
+  /** A package's name and an EXEC have no bracket after the name. */
+  private boolean callsNeedNoBrackets() {
+    return syntax.has(Rule.TRANSACT_SQL) || syntax.has(Rule.ONE_STATEMENT);
   }
 
   private int readsSequence() {
@@ -224,7 +234,7 @@ abstract class SqlScanner {
     }
   }
 
-  private void noteCall() {
+  final void noteCall() {
     long name = lexer.name();
     if (head == Token.CALL || !Names.isBuiltIn(name)) {
       effects |= Effect.UNKNOWN_CALL;
@@ -246,6 +256,7 @@ abstract class SqlScanner {
   private void advance(Token token) {
     inModifiers =
         token == Token.CREATE
+            || (token == Token.DECLARE && syntax.has(Rule.ONE_STATEMENT) && position == 0)
             || (inModifiers
                 && (token == Token.MODIFIER
                     || token == Token.INSERT

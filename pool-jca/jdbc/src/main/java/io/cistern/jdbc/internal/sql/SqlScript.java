@@ -85,6 +85,9 @@ public final class SqlScript {
 
   /** Returns the index of the semicolon that ends a statement, or the number of words. */
   private int endOfStatement(int first) {
+    if (text(first).equals("declare") && syntax.has(Rule.TRANSACT_SQL)) {
+      return words.size(); // A variable ends with its batch, so the rest stays together.
+    }
     open.clear();
     // Oracle's declarations stand before their block, and have semicolons of their own.
     boolean awaitsBlock = text(first).equals("declare") && !syntax.has(Rule.TRANSACTION_BLOCKS);

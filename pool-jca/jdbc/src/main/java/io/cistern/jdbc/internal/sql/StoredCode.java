@@ -43,6 +43,7 @@ public final class StoredCode {
 
   private final Set<Long> routines = new HashSet<>();
   private final Set<String> variables = new TreeSet<>();
+  private final Set<String> temporaryTables = new TreeSet<>();
 
   /** What a statement's call of a name that is not listed does. Zero if it can be no routine. */
   private final int unlistedCall;
@@ -54,6 +55,7 @@ public final class StoredCode {
     ofDefinition = builder.isOfCatalog ? builder.forCaller(Effect.SESSION) : 0;
     routines.addAll(builder.routines);
     variables.addAll(builder.variables);
+    temporaryTables.addAll(builder.temporaryTables);
     // Effects only grow, so this ends when each has reached all of its callers.
     boolean grew = true;
     while (grew) {
@@ -67,6 +69,11 @@ public final class StoredCode {
   /** The user variables that the bodies mention. */
   public Set<String> variables() {
     return variables;
+  }
+
+  /** The tables that hold each session's own rows, by their full and quoted names. */
+  public Set<String> temporaryTables() {
+    return temporaryTables;
   }
 
   /**
@@ -113,6 +120,7 @@ public final class StoredCode {
     return hasMore(onUse, older.onUse)
         || hasMore(onWrite, older.onWrite)
         || (unlistedCall & ~older.unlistedCall) != 0
+        || !older.temporaryTables.containsAll(temporaryTables)
         || !variables.equals(older.variables);
   }
 
@@ -176,6 +184,7 @@ public final class StoredCode {
     private final List<Body> bodies = new ArrayList<>();
     private final Set<Long> routines = new HashSet<>();
     private final Set<String> variables = new HashSet<>();
+    private final Set<String> temporaryTables = new HashSet<>();
     private final boolean isOfCatalog;
     private Predicate<String> isVisible = schema -> true;
     private boolean cannotListRoutines;
@@ -211,6 +220,12 @@ public final class StoredCode {
     /** Adds code that runs when a table is written to, as a trigger or a default does. */
     public void onWrite(String table, @Nullable String body) {
       add(table, true, body);
+    }
+
+    /** Adds a table that all sessions know, and in which each keeps its own rows over commits. */
+    public void temporaryTable(String name, String fullName) {
+      temporaryTables.add(fullName);
+      onWrite(name, null);
     }
 
     /** Notes that the server has routines, and no way to list them. */
@@ -250,7 +265,9 @@ public final class StoredCode {
       ParsedSql sql =
           body == null
               ? ParsedSql.EMPTY
-              : RoutineClassifier.parse(body, syntax, settings, mentions);
+              : syntax.has(Rule.ONE_STATEMENT)
+                  ? BlockClassifier.parseDefinition(body, syntax)
+                  : RoutineClassifier.parse(body, syntax, settings, mentions);
       boolean isKnown = body != null && mentions.schemas().allMatch(isVisible);
       int effects = forCaller(sql.effects | (isKnown ? 0 : RoutineClassifier.ANYTHING));
       if ((effects & Effect.ROUTINE_STATE) != 0) {

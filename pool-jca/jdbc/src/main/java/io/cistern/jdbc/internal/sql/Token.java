@@ -85,6 +85,16 @@ public enum Token {
   VALUE("value"),
   DIAGNOSTICS("diagnostics"),
 
+  // Only Transact-SQL has words for these.
+
+  /** The start of a statement that only steers a batch, or reports from it. */
+  FLOW,
+  CATCH,
+  /** A word that opens something for the session: a cursor or a key. */
+  SESSION_OBJECT,
+  /** A statement that changes the session's user. */
+  CHANGE_USER,
+
   // Each dialect names the words of those that follow. They keep their meaning in quotes.
 
   /** A function that changes a setting for the session, unless its last argument is true. */
