@@ -246,6 +246,16 @@ class AnyDatabaseTest extends VendorFixture {
     assertThatThrownBy(pool::getConnection).isInstanceOf(SQLNonTransientConnectionException.class);
   }
 
+  /** Db2's data source has no property for a URL. */
+  private String[] xaSettings() {
+    String parts = "serverName=$1;portNumber=$2;databaseName=$3;driverType=4";
+    String properties = target.url().replaceFirst("jdbc:db2://(.+):(\\d+)/(\\w+).*", parts);
+    String xaClass = "dataSourceClassName=" + target.xaClass();
+    return properties.equals(target.url())
+        ? new String[] {xaClass}
+        : new String[] {xaClass, "url=", "connectionProperties=" + properties};
+  }
+
   @Test
   void aJtaTransactionCommitsAndItsSiblingBranchesCanBeRecovered() throws Exception {
     if (target.xaClass().isEmpty()) {
@@ -257,7 +267,7 @@ class AnyDatabaseTest extends VendorFixture {
     List<Xid> branches = List.of(xid, xid.sibling());
     List<XAResource> resources = new ArrayList<>();
     for (Xid branch : branches) {
-      DataSource source = deploy("dataSourceClassName=" + target.xaClass(), "maxTotal=2");
+      DataSource source = deploy(xaSettings());
       server.begin(branch);
       try (Connection connection = source.getConnection()) {
         insert(connection, resources.size() + 1);

@@ -124,6 +124,33 @@ class OracleTest extends VendorFixture {
   }
 
   @Test
+  void explainNamesTheCallWhoseContextCostsEachConnection() throws Exception {
+    start();
+    for (int round = 0; round < 20; round++) {
+      borrow(
+          connection -> {
+            execute(connection, "BEGIN enter(42); END;");
+            state.put("CONTEXT TENANCY.ID", "42");
+          });
+    }
+    assertThat(mbean.explain()).contains("BEGIN enter(?); END;", "CONTEXT TENANCY.ID");
+  }
+
+  @Test
+  void aContextThatThePoolsOwnSqlSetsCostsNoConnection() throws Exception {
+    oracle.on(
+        "BEGIN enter(1)",
+        sql -> {
+          state.put("CONTEXT TENANCY.ID", "1");
+          return List.of();
+        });
+    start("connectionInitSqls=BEGIN enter(1); END;");
+    borrow(connection -> execute(connection, "set role all"));
+    query(pool, "select 1 from dual");
+    assertThat(oracle.logins).hasValue(1);
+  }
+
+  @Test
   void aServerThatHidesTheSessionsStateGetsTheFallback() throws Exception {
     oracle.fail("SELECT 'PARAMETER '", ora(942));
     start();

@@ -98,8 +98,14 @@ abstract class CommonBean implements CommonMXBean {
         counts(),
         pool.view().serverLimit(),
         closedByReason(),
+        advice(),
         listConnections(),
         scope == null ? pool.statistics().statements.longestFirst() : List.of());
+  }
+
+  /** Only a whole pool has advice from its kind of connection. */
+  String advice() {
+    return "";
   }
 
   @Override

@@ -5,6 +5,11 @@ public interface ConnectorCounts {
 
   void reset();
 
+  /** A line for {@code explain} about something that costs the pool dearly, or an empty text. */
+  default String advice() {
+    return "";
+  }
+
   default long sessionResets() {
     return 0;
   }

@@ -27,6 +27,7 @@ final class Explanation {
       Counts counts,
       OptionalInt serverLimit,
       String closedByReason,
+      String advice,
       List<ConnectionInfo> connections,
       List<StatementInfo> statements) {
     List<String> lines = new ArrayList<>();
@@ -54,6 +55,9 @@ final class Explanation {
     }
     if (!closedByReason.isEmpty()) {
       lines.add("Closed by reason: " + closedByReason);
+    }
+    if (!advice.isEmpty()) {
+      lines.add(advice);
     }
     if (!counts.lastFailure().isEmpty()) {
       lines.add("Last failure to connect: " + counts.lastFailure());

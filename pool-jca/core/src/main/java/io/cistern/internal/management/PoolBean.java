@@ -91,6 +91,11 @@ final class PoolBean extends CommonBean implements PoolMXBean {
   }
 
   @Override
+  String advice() {
+    return managed.connectorCounts().advice();
+  }
+
+  @Override
   public long getSessionResetCount() {
     return managed.connectorCounts().sessionResets();
   }

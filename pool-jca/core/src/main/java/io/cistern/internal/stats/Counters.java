@@ -1,9 +1,9 @@
 package io.cistern.internal.stats;
 
-import java.util.Objects;
-import java.util.stream.Stream;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The totals that a pool and each of its keys keep. The owner's lock guards them. */

@@ -102,6 +102,8 @@ public final class JdbcPool implements AutoCloseable {
       throw e;
     }
     engine = managed.engine();
+    connector.rules.counts.replacements.countBorrowsWith(
+        () -> managed.engine().view().status().borrowedCount());
     topology.start(managed, new MoveTrial(connector.rules, this::knownKeys));
     multiplexing = settings.multiplexing();
     logical = new LogicalPool(multiplexing, key -> take(key, true), engine, runtime);

@@ -4,6 +4,7 @@ import io.cistern.jdbc.internal.sql.StoredCode;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -13,7 +14,7 @@ import java.util.stream.Collectors;
 
 /**
  * Steers an Oracle session. No statement resets a whole session, so the reset starts its packages
- * anew, reads its other state, and sets back what differs from the login's. If something still
+ * anew, reads its other state, and sets back what differs from a new session's. If something still
  * differs after that, the reset fails and the connection is replaced.
  */
 final class OracleCommands extends SessionCommands {
@@ -56,8 +57,8 @@ UNION ALL SELECT 'CONTEXT ' || namespace || '.' || attribute, value FROM session
   private final DriverProperties driverOptions;
   private final String stateQuery;
 
-  /** Empty if the server does not show it. */
-  private final Map<String, String> atLogin;
+  /** The state that each borrower should find. Empty if the server does not show it. */
+  private final Map<String, String> whenNew = new HashMap<>();
 
   private final boolean readOnlyAtLogin;
 
@@ -70,15 +71,22 @@ UNION ALL SELECT 'CONTEXT ' || namespace || '.' || attribute, value FROM session
         fresh.getMetaData().getDatabaseMajorVersion() < FIRST_VERSION_WITH_PRIVATE_TABLES
             ? STATE
             : STATE + PRIVATE_TABLES;
-    atLogin = Sql.pairsIfKnown(fresh, stateQuery);
     readOnlyAtLogin =
         Sql.valueIfKnown(fresh, "SELECT SYS_CONTEXT('USERENV', 'DATABASE_ROLE') FROM dual")
             .endsWith("PHYSICAL STANDBY");
   }
 
+  /** An application context of the set-up has to count as new, since nothing could clear it. */
+  @Override
+  public void afterSetUp() throws SQLException {
+    whenNew.putAll(Sql.pairsIfKnown(connection, stateQuery));
+    // The set-up runs again after a reset, and creates its tables again.
+    whenNew.keySet().removeIf(name -> name.startsWith("PRIVATE "));
+  }
+
   @Override
   public boolean canReset() {
-    return !atLogin.isEmpty();
+    return !whenNew.isEmpty();
   }
 
   @Override
@@ -104,11 +112,11 @@ UNION ALL SELECT 'CONTEXT ' || namespace || '.' || attribute, value FROM session
     }
   }
 
-  /** Returns the names of the state that is not as it was at the login. */
+  /** Returns the names of the state that is not as it was in the new session. */
   private Set<String> changes(String query) throws SQLException {
     Map<String, String> now = Sql.pairs(connection, query);
     Set<String> names = new TreeSet<>(now.keySet());
-    names.addAll(atLogin.keySet());
+    names.addAll(whenNew.keySet());
     names.removeIf(name -> now.getOrDefault(name, "").equals(original(name)));
     return names;
   }
@@ -119,7 +127,7 @@ UNION ALL SELECT 'CONTEXT ' || namespace || '.' || attribute, value FROM session
       statements.addAll(restoringParameters());
     }
     if (changed.stream().anyMatch(name -> name.startsWith("ROLE "))) {
-      List<String> roles = namesAtLogin("ROLE ");
+      List<String> roles = namesWhenNew("ROLE ");
       statements.add("SET ROLE " + (roles.isEmpty() ? "NONE" : String.join(", ", roles)));
     }
     for (String name : changed) {
@@ -151,7 +159,7 @@ UNION ALL SELECT 'CONTEXT ' || namespace || '.' || attribute, value FROM session
   }
 
   private List<String> restoringParameters() {
-    List<String> others = new ArrayList<>(namesAtLogin("PARAMETER "));
+    List<String> others = new ArrayList<>(namesWhenNew("PARAMETER "));
     others.removeAll(LEADING_PARAMETERS);
     return List.of(alterSession(LEADING_PARAMETERS), alterSession(others));
   }
@@ -162,8 +170,8 @@ UNION ALL SELECT 'CONTEXT ' || namespace || '.' || attribute, value FROM session
         .collect(Collectors.joining(" ", "ALTER SESSION SET ", ""));
   }
 
-  private List<String> namesAtLogin(String kind) {
-    return atLogin.keySet().stream()
+  private List<String> namesWhenNew(String kind) {
+    return whenNew.keySet().stream()
         .filter(name -> name.startsWith(kind))
         .map(name -> name.substring(kind.length()))
         .sorted()
@@ -172,7 +180,7 @@ UNION ALL SELECT 'CONTEXT ' || namespace || '.' || attribute, value FROM session
 
   /** Oracle does not tell an empty text from none. */
   private String original(String name) {
-    return Objects.toString(atLogin.get(name), "");
+    return Objects.toString(whenNew.get(name), "");
   }
 
   private static String call(String procedure, String arguments) {

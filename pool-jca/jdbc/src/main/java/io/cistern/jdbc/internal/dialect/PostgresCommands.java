@@ -41,14 +41,8 @@ final class PostgresCommands extends SessionCommands {
           "standard_conforming_strings",
           "search_path");
 
-  private static final List<String> DRIVER_OPTIONS =
-      List.of(
-          "DefaultFetchSize",
-          "PrepareThreshold",
-          "Autosave",
-          "AdaptiveFetch",
-          "QueryTimeout",
-          "ForceBinary");
+  private static final String DRIVER_OPTIONS =
+      "DefaultFetchSize PrepareThreshold Autosave AdaptiveFetch QueryTimeout ForceBinary";
 
   private static final RoundTrips ROUND_TRIPS =
       new RoundTrips(EnumSet.of(Call.SET_ISOLATION, Call.GET_ISOLATION, Call.SET_SCHEMA), Set.of());
@@ -66,12 +60,13 @@ final class PostgresCommands extends SessionCommands {
   /** The statements that set again what a reset has been seen to lose. */
   private String restoreSettings;
 
-  private final Map<String, Object> driverOptions = new HashMap<>();
+  private final DriverProperties driverOptions;
   private @Nullable Map<Object, Object> dataTypes;
 
   PostgresCommands(Connection fresh) throws SQLException {
     super(fresh);
     driver = DriverObject.unwrap(fresh, "org.postgresql.core.BaseConnection");
+    driverOptions = new DriverProperties(driver, DRIVER_OPTIONS);
     arrays = driver == null ? null : new PostgresArrays(driver);
     version = fresh.getMetaData().getDatabaseMajorVersion();
     atLogin = reportedSettings();
@@ -172,12 +167,8 @@ final class PostgresCommands extends SessionCommands {
 
   @Override
   public void rememberDriverOptions() throws SQLException {
-    if (driver != null && driverOptions.isEmpty()) {
-      for (String option : DRIVER_OPTIONS) {
-        if (driver.has("get" + option)) {
-          driverOptions.put(option, driver.get("get" + option));
-        }
-      }
+    driverOptions.remember();
+    if (driver != null && dataTypes == null) {
       Map<Object, Object> registered = registeredDataTypes();
       dataTypes = registered == null ? null : new HashMap<>(registered);
     }
@@ -188,9 +179,7 @@ final class PostgresCommands extends SessionCommands {
     if (driver == null) {
       return;
     }
-    for (Map.Entry<String, Object> option : driverOptions.entrySet()) {
-      driver.setProperty(option.getKey(), option.getValue());
-    }
+    driverOptions.restore();
     Map<Object, Object> registered = registeredDataTypes();
     if (registered != null && dataTypes != null) {
       registered.clear();

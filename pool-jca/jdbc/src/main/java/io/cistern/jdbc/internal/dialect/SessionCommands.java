@@ -22,6 +22,9 @@ public class SessionCommands {
 
   // The reset, which runs in autocommit mode.
 
+  /** Is called once, when the pool's defaults and its own statements have set the session up. */
+  public void afterSetUp() throws SQLException {}
+
   public boolean canReset() {
     return false;
   }

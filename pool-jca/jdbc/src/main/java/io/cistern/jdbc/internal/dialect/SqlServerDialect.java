@@ -34,6 +34,7 @@ final class SqlServerDialect extends Dialect {
               entry(Token.CHANGE_USER, "setuser"),
               entry(Token.STATEFUL_CALL, "sp_getapplock"),
               entry(Token.LASTING_CALL, "sp_setapprole"),
+              entry(Token.LAST_STATEMENT, "rowcount rowcount_big error"),
               entry(Token.LAST_ID, "scope_identity"),
               entry(Token.LAST_ID_SETTING, "identity")),
           Rule.TRANSACT_SQL,

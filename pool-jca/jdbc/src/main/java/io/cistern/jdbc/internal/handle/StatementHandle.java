@@ -324,6 +324,6 @@ public abstract class StatementHandle extends ValueSource implements Statement {
     if (connection.session.running != raw) {
       connection.session.running = raw;
     }
-    connection.session.startsToRun(text);
+    connection.session.startsToRun(text, sqlEffects);
   }
 }

@@ -9,6 +9,16 @@ public final class JdbcCounts implements ConnectorCounts {
   public final LongAdder roundTripsSaved = new LongAdder();
   public final LongAdder statementCacheHits = new LongAdder();
   public final LongAdder statementCacheMisses = new LongAdder();
+  public final ReplacementLog replacements;
+
+  JdbcCounts(ReplacementLog replacements) {
+    this.replacements = replacements;
+  }
+
+  @Override
+  public String advice() {
+    return replacements.advice();
+  }
 
   @Override
   public long sessionResets() {

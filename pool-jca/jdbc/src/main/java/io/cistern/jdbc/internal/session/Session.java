@@ -96,6 +96,9 @@ public final class Session {
   /** The bits of {@link SessionProperty}. */
   int changedProperties;
 
+  /** The statement to blame if the session cannot be reset. */
+  @Nullable String stateLeavingSql;
+
   int schemaVersion;
 
   /** The version of the stored code by which the session is known to be clean. */
@@ -139,7 +142,12 @@ public final class Session {
     storedCodeVersion = storedCode.version();
     defaults = new SessionDefaults(physical, dialect, rules.settings, rules.initSqlFor(dialect));
     timeLimit = new TimeLimit(raw, commands.canLiftTimeouts() ? defaults.networkTimeout() : null);
-    timeLimit.within(rules.timeLimitMillis(), this::requireWorkingValidationQuery);
+    timeLimit.within(
+        rules.timeLimitMillis(),
+        () -> {
+          commands.afterSetUp();
+          requireWorkingValidationQuery();
+        });
     raw.setAutoCommit(defaults.autoCommit());
     raw.clearWarnings();
     // Without resets, what SQL has done to the modes would outlast its borrower unseen.
@@ -217,7 +225,11 @@ public final class Session {
 
   /** Notes the statement that is being sent, for the housekeeper. */
   @SuppressWarnings("ReferenceEquality") // Not storing the same text again saves the write barrier.
-  public void startsToRun(@Nullable String sql) {
+  public void startsToRun(@Nullable String sql, int effects) {
+    if ((effects & (Effect.SESSION | Effect.ROUTINE_STATE | Effect.LASTING)) != 0
+        && (changes & ~effects & Effect.LASTING) == 0) {
+      stateLeavingSql = sql;
+    }
     if (lastSql != sql) {
       lastSql = sql;
     }
@@ -399,6 +411,7 @@ public final class Session {
     changedProperties = 0;
     writeRefusal = null;
     lastSql = null;
+    stateLeavingSql = null;
     isRunning = false;
     hasUnpublishedDefinition = false;
     transaction.leaseEnded();

@@ -127,6 +127,8 @@ public final class SessionCleaner {
       if (e instanceof SQLException failure
           && session.rules.errors.isFatal(failure, session.dialect)) {
         slot.reportBroken();
+      } else {
+        session.rules.counts.replacements.replaced(session, e);
       }
     } finally {
       if (!clean) {
@@ -304,6 +306,7 @@ public final class SessionCleaner {
     if (keepsTimeout
         || (state != 0 && (!session.commands.canReset() || (state & Effect.LASTING) != 0))) {
       rules.counts.sessionResets.increment();
+      rules.counts.replacements.replaced(session, null);
       slot.retire(CloseReason.UNCLEAN);
     } else if (state != 0) {
       reset(session, state);

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 public final class SessionRules {
   private static final int LARGEST_CACHE = 1000;
 
-  public final JdbcCounts counts = new JdbcCounts();
+  public final JdbcCounts counts;
   public final SqlErrors errors;
   public final @Nullable Integer queryTimeout;
 
@@ -62,6 +62,7 @@ public final class SessionRules {
     this.workers = workers;
     this.settings = settings;
     this.secrets = secrets;
+    counts = new JdbcCounts(new ReplacementLog(settings.poolName(), secrets));
     errors =
         new SqlErrors(
             JdbcSettings.states(settings.disconnectionSqlCodes()),
