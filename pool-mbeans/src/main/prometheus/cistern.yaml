@@ -2,7 +2,7 @@
 #
 # JMX quotes a name only if it must, so each name is one of two groups: $1$2 is the pool's.
 # Each key adds seven series. To leave them out, remove the SubPool line below.
-# Further attributes are exported by the form of their names: XCount, NumX and XByReason.
+# Further attributes are exported by the form of their names: XCount, NumX, NumXByReason and XByReason.
 # Prometheus reserves the suffix _created, so CreatedCount is exported as "opened".
 includeObjectNames:
   - "io.cistern:type=Pool,*"
@@ -39,6 +39,12 @@ rules:
     type: COUNTER
     help: The pool's $4$5 count since its start or reset.
     labels: {pool: $1$2, pool_instance: $3}
+  - pattern: '^io\.cistern<type=Pool, name=(?:"((?:[^"\\]|\\.)*)"|([^",]*))(?:, instance=(\d+))?, key=(\w+)><>num_(\w+)_by_reason:'
+    attrNameSnakeCase: true
+    name: cistern_pool_$5
+    type: GAUGE
+    help: The pool's $5 count, by reason.
+    labels: {pool: $1$2, pool_instance: $3, reason: $4}
   - pattern: '^io\.cistern<type=Pool, name=(?:"((?:[^"\\]|\\.)*)"|([^",]*))(?:, instance=(\d+))?, key=(\w+)><>(\w+)_by_reason:'
     attrNameSnakeCase: true
     name: cistern_pool_$5_total

@@ -52,6 +52,15 @@ public interface PoolMXBean extends CommonMXBean {
   @Description("Returns after which the session had to be reset")
   long getSessionResetCount();
 
+  @Description("Round trips that the driver would have made a borrower wait for (JDBC)")
+  long getRoundTripsSavedCount();
+
+  @Description("Handles that borrowers hold. With multiplexing there can be more than connections")
+  int getNumOpenHandles();
+
+  @Description("With multiplexing, the connections that no waiter can have, by reason (JDBC)")
+  Map<String, Long> getNumPinnedByReason();
+
   @Description("Prepared statements taken from the cache (JDBC)")
   long getStatementCacheHits();
 

@@ -19,7 +19,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import javax.security.auth.Subject;
+import javax.sql.DataSource;
 import javax.transaction.xa.XAException;
 import javax.transaction.xa.XAResource;
 import javax.transaction.xa.Xid;
@@ -45,7 +47,7 @@ public final class FakeServer implements ConnectionManager {
   private transient Xid xid;
 
   /** Begins a transaction on this thread, which stays active whatever happens to its branches. */
-  void begin() {
+  public void begin() {
     begin(null);
   }
 
@@ -59,7 +61,7 @@ public final class FakeServer implements ConnectionManager {
   }
 
   /** Ends the transaction from any thread. Its own thread still takes it for active. */
-  void complete(int outcome) throws ResourceException {
+  public void complete(int outcome) throws ResourceException {
     for (ManagedConnection connection : enlisted) {
       if (outcome == Status.STATUS_COMMITTED) {
         connection.getLocalTransaction().commit();
@@ -69,6 +71,18 @@ public final class FakeServer implements ConnectionManager {
       connection.cleanup();
     }
     synchronizations.forEach(synchronization -> synchronization.afterCompletion(outcome));
+  }
+
+  /** Starts an adapter, and returns the data source of a factory with the given settings. */
+  public DataSource deploy(
+      CisternResourceAdapter adapter, Consumer<JdbcManagedConnectionFactory> settings)
+      throws ResourceException {
+    JdbcManagedConnectionFactory factory = new JdbcManagedConnectionFactory();
+    factory.setResourceAdapter(adapter);
+    factory.setShutdownWaitMillis("0");
+    settings.accept(factory);
+    adapter.start(context());
+    return (DataSource) factory.createConnectionFactory(this);
   }
 
   public void leave() {

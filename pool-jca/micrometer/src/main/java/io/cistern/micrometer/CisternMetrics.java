@@ -74,6 +74,19 @@ public final class CisternMetrics implements MeterBinder, AutoCloseable {
       gauge(".max", "The cap on connections; negative for none", PoolMXBean::getMaxTotal);
       gauge(".min", "Idle connections to keep ready", PoolMXBean::getMinIdle);
       gauge(".keys", "Live keys, such as tenants", PoolMXBean::getNumKeys);
+      gauge(".handles", "Handles that borrowers hold", PoolMXBean::getNumOpenHandles);
+      for (String reason : pool.mbean().getNumPinnedByReason().keySet()) {
+        all.add(
+            Gauge.builder(
+                    PREFIX + ".pinned",
+                    pool.mbean(),
+                    mbean -> mbean.getNumPinnedByReason().getOrDefault(reason, 0L))
+                .description("Connections that multiplexing cannot lend on")
+                .tags(tags)
+                .tag("reason", reason)
+                .strongReference(true)
+                .register(registry));
+      }
       acquire = timer(".acquire", "How long borrowers waited for a connection");
       usage = timer(".usage", "How long borrowers held a connection");
       creation = timer(".creation", "How long opening a connection took");

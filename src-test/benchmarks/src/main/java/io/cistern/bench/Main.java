@@ -37,6 +37,10 @@ public final class Main {
     Scenarios scenarios = new Scenarios(figures, rounds);
     StressScenarios stress = new StressScenarios(figures, rounds);
     Map<String, Scenario> named = new LinkedHashMap<>();
+    RequestScenarios requests = new RequestScenarios(figures, rounds);
+    named.put("RequestsDistant", () -> requests.oneThread(true));
+    named.put("RequestsLoopback", () -> requests.oneThread(false));
+    named.put("Multiplexing", requests::multiplexing);
     named.put("ExhaustedPlatform", () -> scenarios.exhausted(false));
     if (Timing.hasVirtualThreads()) {
       named.put("ExhaustedVirtual", () -> scenarios.exhausted(true));

@@ -83,12 +83,12 @@ final class Scenarios {
     return waits;
   }
 
-  private interface Step {
+  interface Step {
     void run() throws SQLException;
   }
 
   /** Has threads start together and repeat a step for a time. Returns when they started. */
-  private static long race(ExecutorService executor, int threads, Duration time, Step step)
+  static long race(ExecutorService executor, int threads, Duration time, Step step)
       throws Exception {
     AtomicLong start = new AtomicLong();
     Phaser gate =

@@ -31,7 +31,12 @@ class StressTest {
 
     String report = Jvm.run(Path.of(System.getProperty("java.home")), arguments);
 
-    for (Class<?> race : Races.class.getClasses()) {
+    List<Class<?>> races = new ArrayList<>(List.of(Races.class.getClasses()));
+    races.addAll(
+        List.of(
+            MultiplexingRaces.TakeAgainstStatement.class,
+            MultiplexingRaces.TakeAgainstClose.class));
+    for (Class<?> race : races) {
       assertThat(report).contains("[OK] " + race.getCanonicalName());
     }
   }

@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.cistern.adapter.CisternResourceAdapter;
 import io.cistern.adapter.FakeServer;
-import io.cistern.adapter.JdbcManagedConnectionFactory;
 import io.cistern.test.Database;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
@@ -50,15 +49,15 @@ class OnePhaseTest {
   }
 
   private void beginAt(String url, String driverClass) throws Exception {
-    JdbcManagedConnectionFactory factory = new JdbcManagedConnectionFactory();
-    factory.setResourceAdapter(adapter);
-    factory.setUrl(url);
-    factory.setDriverClassName(driverClass);
-    factory.setUsername(database.username());
-    factory.setPassword(database.password());
-    factory.setShutdownWaitMillis("0");
-    adapter.start(server.context());
-    DataSource source = (DataSource) factory.createConnectionFactory(server);
+    DataSource source =
+        server.deploy(
+            adapter,
+            factory -> {
+              factory.setUrl(url);
+              factory.setDriverClassName(driverClass);
+              factory.setUsername(database.username());
+              factory.setPassword(database.password());
+            });
     server.begin(xid);
     connection = source.getConnection();
   }

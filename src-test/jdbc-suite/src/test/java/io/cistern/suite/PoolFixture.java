@@ -177,6 +177,24 @@ abstract class PoolFixture {
     return name;
   }
 
+  interface Request {
+    void run() throws Exception;
+  }
+
+  /**
+   * The round trips of a request in a warm pool. The least of many leaves the pool's checks out.
+   */
+  final long roundTrips(Request request) throws Exception {
+    long least = Long.MAX_VALUE;
+    for (int round = 0; round < 12; round++) {
+      long before = relay.roundTrips();
+      request.run();
+      eventually(() -> assertThat(mbean.getNumActive()).isZero());
+      least = round < 6 ? least : Math.min(least, relay.roundTrips() - before);
+    }
+    return least;
+  }
+
   /** Waits until the idle connections have been idle for longer than the pool trusts them. */
   final void awaitSuspicion() {
     long since = System.nanoTime();

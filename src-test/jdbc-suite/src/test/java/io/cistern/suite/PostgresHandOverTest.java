@@ -304,4 +304,39 @@ class PostgresHandOverTest extends HandOverContract {
               .hasMessageContaining("nothing was stored");
         });
   }
+
+  @Test
+  void arraysAndMetadataCanBeCastToTheDriversTypesAtNoCost() throws Exception {
+    start("maxTotal=1");
+    borrow(
+        connection -> {
+          ResultSet rows =
+              connection
+                  .createStatement()
+                  .executeQuery("select array[1], relname as n from pg_class");
+          rows.next();
+          assertThat(((org.postgresql.jdbc.PgArray) rows.getArray(1)).getBaseTypeName())
+              .isEqualTo("int4");
+          assertThat(((org.postgresql.PGResultSetMetaData) rows.getMetaData()).getBaseColumnName(2))
+              .isEqualTo("relname");
+          PreparedStatement bind = connection.prepareStatement("select (?::uuid[])[1]");
+          bind.setArray(1, connection.createArrayOf("uuid", new String[] {"0".repeat(32)}));
+          assertThat(bind.executeQuery().next()).isTrue();
+          bind.close();
+          assertThat(bind.isWrapperFor(org.postgresql.PGStatement.class)).isTrue();
+          assertThatThrownBy(() -> connection.abort(null)).isInstanceOf(SQLException.class);
+          assertThat(connection.isClosed()).isFalse();
+        });
+    assertThat(List.of(mbean.getDestroyedCount(), mbean.getSessionResetCount())).containsOnly(0L);
+  }
+
+  @Test
+  void aHandleWhoseBackendHasGoneIsClosedAndItsPlaceIsFree() throws Exception {
+    start("maxTotal=1");
+    Connection connection = pool.getConnection();
+    assertThatThrownBy(() -> query(connection, "select pg_terminate_backend(pg_backend_pid())"))
+        .isInstanceOf(SQLException.class);
+    assertThat(connection.isClosed()).isTrue();
+    assertThat(query("select 1")).isEqualTo("1");
+  }
 }

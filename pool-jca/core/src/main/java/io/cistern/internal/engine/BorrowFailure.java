@@ -86,6 +86,9 @@ record BorrowFailure(
     if (occupancy.active() > 0) {
       text.append(". Held by ").append(occupancy.describeHolders());
     }
+    if (!occupancy.advice().isEmpty() && !counts.suspended() && occupancy.openingOrClosing == 0) {
+      text.append(". ").append(occupancy.advice());
+    }
     if (!counts.share().isEmpty()) {
       text.append(". ").append(counts.share());
     }

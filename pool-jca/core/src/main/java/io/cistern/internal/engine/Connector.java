@@ -63,6 +63,14 @@ public interface Connector<K, C> {
     return null;
   }
 
+  /**
+   * Whether the borrower is at rest, and multiplexing, which is off, could lend its connection on.
+   * Like {@link #activity}, this method may only read fields.
+   */
+  default boolean couldBeMultiplexed(C connection) {
+    return false;
+  }
+
   /** Returns the text of an {@link Activity} in a form that shows none of its values. */
   default String withoutLiterals(C connection, String sql) {
     return "";

@@ -34,9 +34,15 @@ final class Occupancy {
   final int idle;
   final int openingOrClosing;
   private final List<Holder> holders;
+
+  /** The holders whose connections multiplexing could lend on. */
+  private final int resting;
+
   private volatile @Nullable String holdersText;
 
-  private Occupancy(long readAt, int idle, int openingOrClosing, List<Holder> holders) {
+  private Occupancy(
+      long readAt, int idle, int openingOrClosing, List<Holder> holders, int resting) {
+    this.resting = resting;
     this.readAt = readAt;
     this.idle = idle;
     this.openingOrClosing = openingOrClosing;
@@ -44,15 +50,17 @@ final class Occupancy {
   }
 
   @GuardedBy(HELD)
-  static Occupancy of(PoolState<?, ?> state, long now) {
+  static <C> Occupancy of(PoolState<?, C> state, long now) {
     List<Holder> holders = new ArrayList<>();
-    for (Slot<?> slot : state.slots) {
+    int resting = 0;
+    for (Slot<C> slot : state.slots) {
       if (SlotWord.isBorrowed(slot.observe(now))) {
         holders.add(holderOf(slot, now));
+        resting += state.connector.couldBeMultiplexed(slot.connection()) ? 1 : 0;
       }
     }
     int idle = state.slots.size() - holders.size();
-    return new Occupancy(now, idle, state.placesHeldByTasks, holders);
+    return new Occupancy(now, idle, state.placesHeldByTasks, holders, resting);
   }
 
   @GuardedBy(HELD)
@@ -69,6 +77,16 @@ final class Occupancy {
 
   int active() {
     return holders.size();
+  }
+
+  /** Names the remedy for a pool that is full of resting holders, or returns an empty text. */
+  String advice() {
+    return idle > 0 || 2 * resting <= holders.size()
+        ? ""
+        : resting
+            + " of "
+            + holders.size()
+            + " holders are at rest, outside any transaction. With multiplexing=true, waiting borrowers would get their connections";
   }
 
   /** Names those who have held their connections longest. */

@@ -62,6 +62,13 @@ public final class PoolView {
     return state.lock.get(this::recentServerLimit);
   }
 
+  /** Names the remedy if the pool is full of resting holders, or returns an empty text. */
+  @SuppressWarnings("GuardedBy")
+  public String restingHoldersAdvice() {
+    return state.lock.get(
+        () -> state.hasFreePlace() ? "" : Occupancy.of(state, state.now()).advice());
+  }
+
   /** Returns the sub-pool of the pinned key, or else the live sub-pool that was used last. */
   @SuppressWarnings("GuardedBy")
   public Optional<SubPool<?, ?>> mainSubPool() {

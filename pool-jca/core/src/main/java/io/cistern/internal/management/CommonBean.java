@@ -97,6 +97,7 @@ abstract class CommonBean implements CommonMXBean {
         Operations.subject(pool, scope),
         counts(),
         pool.view().serverLimit(),
+        pool.view().restingHoldersAdvice(),
         closedByReason(),
         advice(),
         listConnections(),

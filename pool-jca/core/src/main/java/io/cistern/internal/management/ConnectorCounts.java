@@ -1,5 +1,8 @@
 package io.cistern.internal.management;
 
+import java.util.Map;
+import java.util.OptionalInt;
+
 /** The MBean attributes that a pool's kind of connection counts, and the engine does not. */
 public interface ConnectorCounts {
 
@@ -12,6 +15,19 @@ public interface ConnectorCounts {
 
   default long sessionResets() {
     return 0;
+  }
+
+  default long roundTripsSaved() {
+    return 0;
+  }
+
+  /** Is empty where each borrowed connection has one handle. */
+  default OptionalInt openHandles() {
+    return OptionalInt.empty();
+  }
+
+  default Map<String, Long> pins() {
+    return Map.of();
   }
 
   default long statementCacheHits() {

@@ -26,6 +26,7 @@ final class Explanation {
       String subject,
       Counts counts,
       OptionalInt serverLimit,
+      String restingHolders,
       String closedByReason,
       String advice,
       List<ConnectionInfo> connections,
@@ -50,6 +51,9 @@ final class Explanation {
                     + limit
                     + " connections. Keys that need room take it from idle connections."
                     + " Lower maxTotal, or raise the server's limit."));
+    if (!restingHolders.isEmpty()) {
+      lines.add(restingHolders + ".");
+    }
     if (counts.timeoutCount() > 0) {
       lines.add("Borrows that gave up: " + counts.timeoutCount());
     }

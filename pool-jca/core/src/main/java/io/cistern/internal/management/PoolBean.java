@@ -101,6 +101,21 @@ final class PoolBean extends CommonBean implements PoolMXBean {
   }
 
   @Override
+  public long getRoundTripsSavedCount() {
+    return managed.connectorCounts().roundTripsSaved();
+  }
+
+  @Override
+  public int getNumOpenHandles() {
+    return managed.connectorCounts().openHandles().orElseGet(this::getNumActive);
+  }
+
+  @Override
+  public Map<String, Long> getNumPinnedByReason() {
+    return managed.connectorCounts().pins();
+  }
+
+  @Override
   public long getStatementCacheHits() {
     return managed.connectorCounts().statementCacheHits();
   }

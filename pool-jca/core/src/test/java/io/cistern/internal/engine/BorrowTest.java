@@ -58,6 +58,27 @@ class BorrowTest extends EngineFixture {
     }
   }
 
+  @Test
+  void anOpenHandleGoesAheadOfNewBorrowersUntilTheyHaveWaitedTooLong() throws Exception {
+    startPinned("maxTotal=1", "maxWaiters=2");
+    Slot<Stub> slot = borrow("a");
+    Waiter<Stub> overdue = join("a");
+    pass(300);
+    Waiter<Stub> recent = join("a");
+    List<Waiter<Stub>> resuming =
+        List.of(
+            new Waiter<>(recent.since, recent.maxWait), new Waiter<>(recent.since, recent.maxWait));
+    for (Waiter<Stub> waiter : resuming) {
+      waiter.resumes = true;
+      pool.blockingBorrow.join("a", waiter);
+    }
+    for (Waiter<Stub> next : List.of(overdue, resuming.get(0), resuming.get(1), recent)) {
+      release(slot);
+      assertThat(next.slot).isNotNull();
+      slot = pool.blockingBorrow.leave(next);
+    }
+  }
+
   /** Brief leases and a long queue give newcomers the longest time that there is. */
   @Test
   void aThreadThatKeepsBorrowingOvertakesOnlyForAShortTime() throws Exception {

@@ -205,6 +205,8 @@ final class Simulation {
       hold(slot);
     } else {
       Waiter<Connection> waiter = new Waiter<>(server.now, maxWait);
+      // An open handle is not held to maxWaiters, which the simulation checks.
+      waiter.resumes = pool.state.limits.maxWaiters == Integer.MAX_VALUE && rarely();
       pool.blockingBorrow.join(key, waiter);
       waiting.add(waiter);
     }

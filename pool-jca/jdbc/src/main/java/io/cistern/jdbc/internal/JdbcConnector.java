@@ -87,6 +87,11 @@ final class JdbcConnector implements Connector<JdbcKey, Session> {
   }
 
   @Override
+  public boolean couldBeMultiplexed(Session session) {
+    return !rules.multiplexing && !session.isRunning && session.continuity.pin() == null;
+  }
+
+  @Override
   public void poolClosed() {
     if (budget != null) {
       budget.close();

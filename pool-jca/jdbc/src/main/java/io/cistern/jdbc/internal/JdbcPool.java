@@ -107,6 +107,7 @@ public final class JdbcPool implements AutoCloseable {
     topology.start(managed, new MoveTrial(connector.rules, this::knownKeys));
     multiplexing = settings.multiplexing();
     logical = new LogicalPool(multiplexing, key -> take(key, true), engine, runtime);
+    connector.rules.counts.handles = logical.openHandles();
     if (budget != null) {
       topology.onSwitch(budget::followSwitch);
       budget.start(engine, connector, () -> topology.open(JdbcKey.DEFAULT));

@@ -191,7 +191,7 @@ final class MySqlCommands extends SessionCommands {
   /** A table of an engine without transactions begins none, and yet keeps its metadata lock. */
   @Override
   public boolean skipsEnd() throws SQLException {
-    return knowsOfNoTransaction();
+    return !mySqlsDriver && knowsOfNoTransaction();
   }
 
   @Override

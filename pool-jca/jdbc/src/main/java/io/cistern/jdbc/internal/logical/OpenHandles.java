@@ -4,6 +4,7 @@ import io.cistern.internal.engine.KeyedPool;
 import io.cistern.internal.engine.Slot;
 import io.cistern.internal.runtime.PoolRuntime;
 import io.cistern.internal.runtime.RunningPool;
+import io.cistern.jdbc.internal.session.JdbcCounts;
 import io.cistern.jdbc.internal.session.Pin;
 import java.util.EnumMap;
 import java.util.Map;
@@ -15,7 +16,7 @@ import java.util.concurrent.TimeUnit;
  * The open handles of a pool that multiplexes. The engine sees only those that have a connection,
  * so this class counts them all, and reports a forgotten one that has none. Any thread may use it.
  */
-public final class OpenHandles implements RunningPool {
+public final class OpenHandles implements RunningPool, JdbcCounts.HandleCounts {
   private static final long CHECK_PERIOD = TimeUnit.SECONDS.toNanos(1);
 
   final Set<Binding> bindings = ConcurrentHashMap.newKeySet();
@@ -44,6 +45,7 @@ public final class OpenHandles implements RunningPool {
   }
 
   /** Leaves out the handles that have been reported as leaks. */
+  @Override
   public int count() {
     return unbound.size()
         + bindings.stream()
@@ -55,6 +57,7 @@ public final class OpenHandles implements RunningPool {
   /**
    * Counts the connections that no waiter can have, by reason. One that is in a call is left out.
    */
+  @Override
   public Map<Pin, Integer> pins() {
     Map<Pin, Integer> counts = new EnumMap<>(Pin.class);
     for (Binding binding : bindings) {

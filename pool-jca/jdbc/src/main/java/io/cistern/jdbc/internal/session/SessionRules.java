@@ -26,6 +26,7 @@ public final class SessionRules {
   public final JdbcCounts counts;
   public final SqlErrors errors;
   public final @Nullable Integer queryTimeout;
+  public final boolean multiplexing;
 
   final JdbcSettings settings;
   final Secrets secrets;
@@ -68,6 +69,7 @@ public final class SessionRules {
             JdbcSettings.states(settings.disconnectionSqlCodes()),
             JdbcSettings.states(settings.disconnectionIgnoreSqlCodes()));
     reset = settings.sessionReset();
+    multiplexing = settings.multiplexing();
     queryTimeout = settings.defaultQueryTimeout();
     int asked = settings.maxOpenPreparedStatements();
     cacheSize = !settings.poolPreparedStatements() ? 0 : asked > 0 ? asked : LARGEST_CACHE;

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * the session uses this class.
  */
 public final class TransactionControl {
-  /** All that the statements of a transaction may have done, if nothing is to depend on its end. */
+  /** The effects of a transaction that has run plain queries, and nothing else. */
   private static final int PLAIN = Change.RAN;
 
   private final Session session;
@@ -168,11 +168,10 @@ public final class TransactionControl {
         && modes.defers()
         && modes.isReadOnly()
         && !modes.isSerializable()
-        && (effects & ~PLAIN) == 0
+        && effects == PLAIN
         && (session.changes
                 & (SessionCleaner.TO_UNDO | Change.FAILED | Change.CANCELLED | Change.LOCATOR))
-            == 0
-        && !session.commands.knowsOfNoTransaction();
+            == 0;
   }
 
   /** Whether the transaction is read-only and has written nothing, so that it needs no prepare. */
@@ -183,8 +182,8 @@ public final class TransactionControl {
   /** Is called when a lease ends with nothing open. A worker may then roll its transaction back. */
   void rollBackIfPlain() throws SQLException {
     if (!inJta && nothingDependsOnEnd()) {
-      background.end(
-          () -> session.timeLimit.within(session.rules.timeLimitMillis(), session.raw::rollback));
+      SqlAction rollback = callToEnd(false);
+      background.end(() -> session.timeLimit.within(session.rules.timeLimitMillis(), rollback));
       ended();
     }
   }

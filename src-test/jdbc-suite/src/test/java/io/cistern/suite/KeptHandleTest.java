@@ -1,0 +1,217 @@
+package io.cistern.suite;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.cistern.adapter.CisternResourceAdapter;
+import io.cistern.adapter.FakeServer;
+import io.cistern.adapter.JdbcManagedConnectionFactory;
+import jakarta.transaction.Status;
+import java.io.ByteArrayInputStream;
+import java.sql.Blob;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.Savepoint;
+import java.sql.Statement;
+import java.util.function.Consumer;
+import javax.sql.DataSource;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+/** Handles and statements that the application keeps from one JTA transaction to the next. */
+class KeptHandleTest extends PoolFixture {
+  private final FakeServer server = new FakeServer();
+  private final CisternResourceAdapter adapter = new CisternResourceAdapter();
+  private final String table = newTable();
+  private DataSource source;
+
+  KeptHandleTest() {
+    super(postgres());
+  }
+
+  private void deploy(Consumer<JdbcManagedConnectionFactory> settings) throws Exception {
+    source =
+        server.deploy(
+            adapter,
+            factory -> {
+              factory.setPoolName("suite");
+              factory.setUrl(url());
+              factory.setUsername(database.username());
+              factory.setPassword(database.password());
+              settings.accept(factory);
+            });
+  }
+
+  @AfterEach
+  void stop() {
+    adapter.stop();
+  }
+
+  private void end(int outcome) throws Exception {
+    server.complete(outcome);
+    server.leave();
+  }
+
+  private String stored() {
+    return database.query("select string_agg(a::text, ' ' order by a) from " + table);
+  }
+
+  @Test
+  void aStatementWorksInEachTransactionAndInNoneAndHoldsNoConnectionBetween() throws Exception {
+    deploy(settings -> {});
+    try (Connection connection = source.getConnection();
+        PreparedStatement insert =
+            connection.prepareStatement("insert into " + table + " values (?)")) {
+      for (int value = 1; value <= 4; value++) {
+        insert.setInt(1, value);
+        server.begin();
+        assertThat(connection.getAutoCommit()).isFalse();
+        insert.executeUpdate();
+        end(value % 2 == 0 ? Status.STATUS_COMMITTED : Status.STATUS_ROLLEDBACK);
+        assertThat(insert.getUpdateCount()).isEqualTo(1);
+        assertThat(connection.getAutoCommit()).isTrue();
+        assertThat(mbean.getNumActive()).isZero();
+      }
+      insert.executeUpdate();
+      assertThat(stored()).isEqualTo("2 4 4");
+    }
+    assertThat(mbean.getNumActive()).isZero();
+  }
+
+  @Test
+  void aBatchMovesToTheTransactionsConnectionWithItsValuesAsTheyWereWhenSet() throws Exception {
+    deploy(settings -> {});
+    try (Connection kept = source.getConnection();
+        PreparedStatement insert =
+            kept.prepareStatement("insert into " + table + " values (get_byte(?, 0))")) {
+      byte[] buffer = {0};
+      for (buffer[0] = 1; buffer[0] <= 2; buffer[0]++) {
+        insert.setBytes(1, buffer);
+        insert.addBatch();
+      }
+      server.begin();
+      try (Connection other = source.getConnection()) {
+        insert.executeBatch();
+        assertThat(query(other, "select sum(a) from " + table)).isEqualTo("3");
+        assertThat(mbean.getNumActive()).isEqualTo(1);
+      }
+      end(Status.STATUS_ROLLEDBACK);
+    }
+    assertThat(stored()).isNull();
+  }
+
+  @Test
+  void aStreamThatCannotMoveFailsClearlyUntilItIsSetAgain() throws Exception {
+    deploy(settings -> {});
+    try (Connection kept = source.getConnection();
+        PreparedStatement insert =
+            kept.prepareStatement("insert into " + table + " values (length(?::bytea))")) {
+      insert.setBinaryStream(1, new ByteArrayInputStream(new byte[3]), 3);
+      server.begin();
+      source.getConnection().close();
+      assertThatThrownBy(insert::executeUpdate).hasMessageContaining("inside the transaction");
+      insert.setBinaryStream(1, new ByteArrayInputStream(new byte[5]), 5);
+      insert.executeUpdate();
+      end(Status.STATUS_COMMITTED);
+    }
+    assertThat(stored()).isEqualTo("5");
+  }
+
+  @Test
+  void uncommittedLocalWritesAreNeitherMergedIntoATransactionNorLost() throws Exception {
+    deploy(settings -> {});
+    try (Connection connection = source.getConnection()) {
+      connection.setAutoCommit(false);
+      execute(connection, "insert into " + table + " values (1)");
+      server.begin();
+      assertThatThrownBy(() -> execute(connection, "insert into " + table + " values (2)"))
+          .hasMessageContaining("uncommitted work");
+      end(Status.STATUS_ROLLEDBACK);
+      connection.commit();
+    }
+    assertThat(stored()).isEqualTo("1");
+  }
+
+  @Test
+  void aResultAndATemporaryTableOutliveTheirTransaction() throws Exception {
+    deploy(settings -> {});
+    server.begin();
+    try (Connection connection = source.getConnection();
+        Statement statement = connection.createStatement()) {
+      execute(connection, "create temporary table scratch as select 7 a");
+      ResultSet rows = statement.executeQuery("select generate_series(1, 2)");
+      end(Status.STATUS_COMMITTED);
+      assertThat(rows.next() && rows.next()).isTrue();
+      assertThat(rows.getStatement()).isSameAs(statement);
+      server.begin();
+      execute(connection, "insert into " + table + " select a from scratch");
+      end(Status.STATUS_COMMITTED);
+      assertThat(stored()).isEqualTo("7");
+    }
+    assertThat(query(source, "select to_regclass('scratch')")).isNull();
+  }
+
+  @Test
+  void aHandleThatWasForgottenInATransactionCostsAWaiterNoConnection() throws Exception {
+    deploy(settings -> settings.setMaxTotal("1"));
+    server.begin();
+    execute(source.getConnection(), "insert into " + table + " values (1)");
+    end(Status.STATUS_COMMITTED);
+    assertThat(mbean.getNumActive()).isZero();
+
+    server.begin();
+    source.getConnection().createStatement().executeQuery("select 1").next();
+    end(Status.STATUS_COMMITTED);
+    assertThat(query(source, "select 2")).isEqualTo("2");
+  }
+
+  @Test
+  void modesThatAreSetBeforeTheFirstStatementHoldAndDoNotReachTheNextTransaction()
+      throws Exception {
+    deploy(settings -> settings.setMaxTotal("1"));
+    server.begin();
+    try (Connection connection = source.getConnection()) {
+      connection.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
+      connection.setReadOnly(true);
+      assertThat(query(connection, "show transaction_isolation")).isEqualTo("repeatable read");
+      assertThatThrownBy(
+              () -> connection.setTransactionIsolation(Connection.TRANSACTION_SERIALIZABLE))
+          .hasMessageContaining("first statement");
+      connection.setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
+      assertThatThrownBy(() -> execute(connection, "insert into " + table + " values (1)"))
+          .hasMessageContaining("read-only");
+    }
+    end(Status.STATUS_ROLLEDBACK);
+
+    server.begin();
+    try (Connection connection = source.getConnection()) {
+      assertThat(query(connection, "show transaction_isolation")).isEqualTo("read committed");
+      execute(connection, "insert into " + table + " values (2)");
+      Savepoint savepoint = connection.setSavepoint();
+      execute(connection, "insert into " + table + " values (3)");
+      connection.rollback(savepoint);
+      connection.setReadOnly(true);
+      assertThatThrownBy(() -> execute(connection, "insert into " + table + " values (4)"))
+          .hasMessageContaining("read-only");
+    }
+    end(Status.STATUS_COMMITTED);
+    assertThat(stored()).isEqualTo("2");
+  }
+
+  @Test
+  void aLargeObjectLivesAsLongAsItsTransaction() throws Exception {
+    deploy(settings -> {});
+    server.begin();
+    Blob blob;
+    try (Connection connection = source.getConnection();
+        ResultSet rows =
+            connection.createStatement().executeQuery("select lo_from_bytea(0, 'abc')")) {
+      rows.next();
+      blob = rows.getBlob(1);
+    }
+    assertThat(blob.length()).isEqualTo(3);
+    end(Status.STATUS_COMMITTED);
+    assertThatThrownBy(blob::length).hasMessageContaining("closed");
+  }
+}
