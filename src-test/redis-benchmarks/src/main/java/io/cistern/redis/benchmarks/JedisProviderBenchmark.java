@@ -33,11 +33,6 @@ public class JedisProviderBenchmark extends Contender {
   }
 
   @Benchmark
-  public Object set() {
-    return jedis.set(KEY, VALUE);
-  }
-
-  @Benchmark
   public Object transaction() {
     try (AbstractTransaction transaction = jedis.multi()) {
       transaction.incr("counter");

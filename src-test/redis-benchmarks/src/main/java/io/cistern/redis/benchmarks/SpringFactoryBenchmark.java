@@ -4,9 +4,11 @@ import io.cistern.spring.redis.CisternRedisConnectionFactory;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Threads;
+import org.openjdk.jmh.annotations.Warmup;
 
 /** Spring's own template, on Cistern's connection factory and on Spring's. */
 @Threads(64)
+@Warmup(iterations = 3, time = 1)
 public class SpringFactoryBenchmark extends Contender {
   @Param({"cistern", "spring"})
   public String pool;
@@ -34,16 +36,5 @@ public class SpringFactoryBenchmark extends Contender {
   @Benchmark
   public Object transaction() {
     return client.transaction("counter");
-  }
-
-  @Benchmark
-  public Object pipelineOf10() {
-    return client.pipeline(KEY, 10);
-  }
-
-  @Benchmark
-  @Threads(1)
-  public Object getFromOneThread() {
-    return client.get(KEY);
   }
 }

@@ -11,6 +11,7 @@ import io.cistern.test.Ports;
 import io.lettuce.core.KillArgs;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeSet;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
 import java.util.function.Function;
@@ -67,6 +68,7 @@ class JedisTest extends OneServer {
                     "redis.setresp(3) return {true, {double=0.5}, {big_number='123456789012345678901'}}"),
             () -> jedis.evalsha("0".repeat(40)),
             () -> jedis.scan("0", new ScanParams().match("text").count(100)).getResult(),
+            () -> jedis.scanIteration(2, "*").collect(new TreeSet<>()),
             () -> jedis.info("server").substring(0, 8),
             () ->
                 transaction(

@@ -7,6 +7,7 @@ import io.lettuce.core.protocol.RedisCommand;
 import io.lettuce.core.resource.ClientResources;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 
@@ -23,6 +24,11 @@ public abstract class CommandRoute implements RedisChannelWriter {
 
   /** Sends a command without waiting. Whatever goes wrong later fails the command. */
   public abstract void send(RedisCommand<?, ?, ?> command);
+
+  /** Sends commands in their order, and with one write where it can. */
+  protected void sendAll(List<RedisCommand<?, ?, ?>> commands) {
+    commands.forEach(this::send);
+  }
 
   /** Whether a MULTI has been sent, and no EXEC or DISCARD after it. */
   public boolean isMulti() {
@@ -48,7 +54,7 @@ public abstract class CommandRoute implements RedisChannelWriter {
   @Override
   public final <K, V> Collection<RedisCommand<K, V, ?>> write(
       Collection<? extends RedisCommand<K, V, ?>> commands) {
-    commands.forEach(this::send);
+    sendAll(List.copyOf(commands));
     return Collections.unmodifiableCollection(commands);
   }
 

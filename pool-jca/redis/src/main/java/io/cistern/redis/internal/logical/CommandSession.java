@@ -18,6 +18,7 @@ import io.lettuce.core.codec.RedisCodec;
 import io.lettuce.core.protocol.CommandType;
 import io.lettuce.core.protocol.RedisCommand;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
@@ -83,7 +84,7 @@ final class CommandSession extends CommandRoute {
     try {
       if (mayShare && !blocks && !effect.changesState()) {
         services.sender().send(tenant, command, target);
-        lastShared = command instanceof CompletableFuture<?> reply ? reply : lastShared;
+        noteShared(command);
       } else {
         OwnConnection borrowed = own(blocks);
         note(effect);
@@ -93,6 +94,44 @@ final class CommandSession extends CommandRoute {
     } finally {
       services.context().resources().leaveThread();
     }
+  }
+
+  /** Only one server answers in order, so on a cluster every unanswered command counts. */
+  private void noteShared(RedisCommand<?, ?, ?> command) {
+    if (command instanceof CompletableFuture<?> reply) {
+      lastShared =
+          cluster && !lastShared.isDone() ? CompletableFuture.allOf(lastShared, reply) : reply;
+    }
+  }
+
+  @Override
+  protected synchronized void sendAll(List<RedisCommand<?, ?, ?>> commands) {
+    dropIfLost();
+    if (commands.size() < 2 || !suitsOneWrite(commands)) {
+      super.sendAll(commands);
+      return;
+    }
+    OwnConnection borrowed = own(false);
+    commands.forEach(command -> note(CommandEffect.of(command)));
+    borrowed.run(
+        handle -> dispatchAll(handle, commands),
+        failure -> commands.forEach(command -> command.completeExceptionally(failure)));
+  }
+
+  /**
+   * The multiplexed connection gathers commands by itself, and a blocking one has its own limit.
+   */
+  private boolean suitsOneWrite(List<RedisCommand<?, ?, ?>> commands) {
+    return !cluster
+        && (own != null || CommandEffect.of(commands.get(0)).changesState())
+        && commands.stream()
+            .noneMatch(command -> CommandEffect.of(command) == CommandEffect.BLOCKS);
+  }
+
+  @SuppressWarnings("unchecked") // Each command brings its own codec.
+  private static void dispatchAll(
+      ConnectionHandle<?> handle, List<RedisCommand<?, ?, ?>> commands) {
+    handle.dispatch((List<RedisCommand<Object, Object, ?>>) (List<?>) commands);
   }
 
   private void sendOn(
