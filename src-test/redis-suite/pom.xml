@@ -94,39 +94,54 @@
           </execution>
         </executions>
       </plugin>
-      <plugin>
-        <artifactId>maven-surefire-plugin</artifactId>
-        <executions>
-          <!-- Every kind of connection and of server again, on the oldest versions that are supported. -->
-          <execution>
-            <id>oldest-lettuce</id>
-            <goals>
-              <goal>test</goal>
-            </goals>
-            <configuration>
-              <reportNameSuffix>oldest-lettuce</reportNameSuffix>
-              <includes>
-                <include>LettuceVersionTest</include>
-                <include>LoginTest</include>
-                <include>TemplateTest</include>
-                <include>Spring*Test</include>
-                <include>JedisTest</include>
-              </includes>
-              <systemPropertyVariables>
-                <lettuce.expected>7.5.</lettuce.expected>
-              </systemPropertyVariables>
-              <classpathDependencyExcludes>
-                <exclude>io.lettuce:lettuce-core</exclude>
-                <exclude>org.springframework.data:spring-data-redis</exclude>
-              </classpathDependencyExcludes>
-              <additionalClasspathElements>
-                <element>${project.build.directory}/versions/oldest-lettuce.jar</element>
-                <element>${project.build.directory}/versions/oldest-spring-data-redis.jar</element>
-              </additionalClasspathElements>
-            </configuration>
-          </execution>
-        </executions>
-      </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- Part of the suite runs again on the oldest versions that are supported, unless -Dtest names the tests. -->
+    <profile>
+      <id>oldest-lettuce</id>
+      <activation>
+        <property>
+          <name>!test</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>oldest-lettuce</id>
+                <goals>
+                  <goal>test</goal>
+                </goals>
+                <configuration>
+                  <reportNameSuffix>oldest-lettuce</reportNameSuffix>
+                  <includes>
+                    <include>LettuceVersionTest</include>
+                    <include>LoginTest</include>
+                    <include>TemplateTest</include>
+                    <include>Spring*Test</include>
+                    <include>JedisTest</include>
+                  </includes>
+                  <systemPropertyVariables>
+                    <lettuce.expected>7.5.</lettuce.expected>
+                  </systemPropertyVariables>
+                  <classpathDependencyExcludes>
+                    <exclude>io.lettuce:lettuce-core</exclude>
+                    <exclude>org.springframework.data:spring-data-redis</exclude>
+                  </classpathDependencyExcludes>
+                  <additionalClasspathElements>
+                    <element>${project.build.directory}/versions/oldest-lettuce.jar</element>
+                    <element>${project.build.directory}/versions/oldest-spring-data-redis.jar</element>
+                  </additionalClasspathElements>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

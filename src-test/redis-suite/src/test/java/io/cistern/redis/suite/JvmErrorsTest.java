@@ -31,8 +31,11 @@ class JvmErrorsTest extends OneServer {
   private static final int CAP = 4;
 
   private static CisternRedis smallPool(String url) {
-    return new CisternRedis(
-        properties(url, "maxTotal=" + CAP, "maxWaitMillis=2000", "commandTimeoutMillis=1000"));
+    CisternRedis pool =
+        new CisternRedis(properties(url, "maxTotal=" + CAP, "commandTimeoutMillis=1000"));
+    pool.getConnection().close(); // A new JVM's first connect may take seconds on a busy machine.
+    pool.setMaxWaitMillis(2000L);
+    return pool;
   }
 
   private static void useEveryPlace(CisternRedis pool, int places) {

@@ -38,8 +38,8 @@ public final class LettuceOptions {
   public ClusterClientOptions unpooledCluster(Duration connectTimeout) {
     ClusterClientOptions.Builder options = ClusterClientOptions.builder();
     common(options, connectTimeout);
-    // Rejecting would also refuse the first command to each node that is not yet connected.
-    return options.disconnectedBehavior(DisconnectedBehavior.DEFAULT).build();
+    // Without reconnects Lettuce refuses the first command to each node that is not yet connected.
+    return options.autoReconnect(true).disconnectedBehavior(DisconnectedBehavior.DEFAULT).build();
   }
 
   private ClientOptions.Builder common(ClientOptions.Builder options, Duration connectTimeout) {

@@ -10,8 +10,11 @@ import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelOption;
+import io.netty.channel.ChannelOutboundHandlerAdapter;
 import io.netty.channel.ChannelPipeline;
+import io.netty.channel.ChannelPromise;
 import io.netty.channel.SimpleChannelInboundHandler;
+import io.netty.channel.socket.DuplexChannel;
 import io.netty.handler.flush.FlushConsolidationHandler;
 
 /** What Cistern adds to each of Lettuce's sockets. */
@@ -32,10 +35,25 @@ final class SocketSetup implements NettyCustomizer {
     ChannelPipeline pipeline = channel.pipeline();
     // Commands that arrive together leave in one system call.
     pipeline.addFirst(new FlushConsolidationHandler(256, true));
+    pipeline.addFirst(new PromptClose());
     pipeline.addBefore(
         pipeline.context(CommandHandler.class).name(), null, new DroppedBytesCheck());
     LongQueueShortcut.install(channel);
     FullServerCheck.install(channel, pipeline.context(CommandEncoder.class).name());
+  }
+
+  /**
+   * Tells Redis of a close before the close is reported as done. Java keeps a socket open until its
+   * selector's next turn, and meanwhile a blocking command could take an element that nobody gets.
+   */
+  private static final class PromptClose extends ChannelOutboundHandlerAdapter {
+    @Override
+    public void close(ChannelHandlerContext context, ChannelPromise promise) {
+      if (context.channel() instanceof DuplexChannel socket && socket.isActive()) {
+        Futures.forget(socket.shutdownOutput());
+      }
+      Futures.forget(context.close(promise));
+    }
   }
 
   /**
