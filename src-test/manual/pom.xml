@@ -68,6 +68,28 @@
       <version>1.68.0</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>io.cistern</groupId>
+      <artifactId>cistern-spring-data-redis</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.data</groupId>
+      <artifactId>spring-data-redis</artifactId>
+      <version>4.2.0</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.cistern</groupId>
+      <artifactId>cistern-jedis</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>redis.clients</groupId>
+      <artifactId>jedis</artifactId>
+      <version>8.0.2</version>
+      <scope>test</scope>
+    </dependency>
     <!-- These modules only have to be built first, since the rules read their target/classes. -->
     <dependency>
       <groupId>io.cistern</groupId>

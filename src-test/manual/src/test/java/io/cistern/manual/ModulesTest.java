@@ -37,6 +37,8 @@ class ModulesTest {
       pool-jca/adapter ; core jdbc redis codegen
       pool-jca/rar     ; adapter
       pool-jca/health  ; none
+      pool-jca/spring-data-redis   ; redis
+      pool-jca/jedis               ; redis
       pool-jca/micrometer          ; core
       pool-jca/opentelemetry       ; core
       pool-jca/spring-boot-starter ; jdbc redis spring-data-redis micrometer opentelemetry
@@ -73,6 +75,10 @@ class ModulesTest {
                          org.glassfish.hk2.. org.jvnet.hk2.. javassist..
       pool-jca/rar     ; io.cistern.internal.settings io.cistern.*.internal.config
       pool-jca/health  ; javax.management.. jakarta.enterprise.. org.eclipse.microprofile.health
+      pool-jca/spring-data-redis   ; io.cistern.redis io.cistern.redis.internal.logical \
+                                     io.lettuce.. org.springframework..
+      pool-jca/jedis               ; io.cistern.redis io.cistern.redis.internal.logical \
+                                     io.lettuce.. redis.clients.jedis..
       pool-jca/micrometer          ; io.cistern io.cistern.mbeans io.micrometer..
       pool-jca/opentelemetry       ; io.cistern io.cistern.mbeans io.opentelemetry.api..
       pool-jca/spring-boot-starter ; io.cistern.. org.springframework.. io.lettuce.core.. \

@@ -96,7 +96,12 @@ class PackagesTest {
   void onlyEntryPointsOfTheApiUseInternalPackages() {
     noClasses()
         .that()
-        .resideOutsideOfPackages("..internal..", "io.cistern.adapter", "io.cistern.rar")
+        .resideOutsideOfPackages(
+            "..internal..",
+            "io.cistern.adapter",
+            "io.cistern.rar",
+            "io.cistern.spring.redis",
+            "io.cistern.jedis")
         .and()
         .haveNameNotMatching(
             ".*\\.(CisternDataSource|DataSourceSettings|CisternRedis|RedisProperties"

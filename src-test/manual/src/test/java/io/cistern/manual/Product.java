@@ -17,6 +17,8 @@ final class Product {
           "pool-jca/adapter",
           "pool-jca/rar",
           "pool-jca/health",
+          "pool-jca/spring-data-redis",
+          "pool-jca/jedis",
           "pool-jca/micrometer",
           "pool-jca/opentelemetry",
           "pool-jca/spring-boot-starter",
