@@ -3,7 +3,7 @@ package io.cistern.mbeans;
 import java.io.Serializable;
 
 /**
- * One entry of a pool's {@code hosts} at one moment. Immutable.
+ * One of a pool's hosts at one moment. Immutable.
  *
  * @param host the host and its port, as the setting has them
  * @param role {@code WRITABLE}, {@code READ_ONLY} or {@code REPLICA} if the host answers, and

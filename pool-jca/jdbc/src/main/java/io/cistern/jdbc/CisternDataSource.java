@@ -111,6 +111,16 @@ public final class CisternDataSource extends DataSourceSettings
     return keyed.monitor();
   }
 
+  @Override
+  public String writePosition() throws SQLException {
+    return keyed.writePosition();
+  }
+
+  @Override
+  public void readAfter(String position) {
+    keyed.readAfter(position);
+  }
+
   /** Returns how many connections are borrowed. Before the start, none are. */
   public int getNumActive() {
     JdbcPool running = pool.ifStarted();

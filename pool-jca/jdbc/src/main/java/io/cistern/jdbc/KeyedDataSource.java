@@ -1,6 +1,7 @@
 package io.cistern.jdbc;
 
 import io.cistern.PoolMonitor;
+import java.sql.SQLException;
 import javax.sql.DataSource;
 
 /**
@@ -36,4 +37,24 @@ public interface KeyedDataSource extends DataSource {
    *     used
    */
   PoolMonitor monitor();
+
+  /**
+   * Returns a position that includes every write which this pool has committed, for {@link
+   * #readAfter} in another JVM. In a pool with tenants, it is that of the current {@link
+   * io.cistern.KeyScope}'s writes. The text needs no escaping in a URL, a header or a cookie.
+   *
+   * @throws SQLException if the pool does not have {@code readFromReplicas}, no tenant is chosen,
+   *     or the primary gives no position within {@code maxWaitMillis}
+   */
+  String writePosition() throws SQLException;
+
+  /**
+   * Keeps later reads from the replicas that have not reached a {@link #writePosition}. In a pool
+   * with tenants, that concerns the current {@link io.cistern.KeyScope}'s reads. The call does no
+   * I/O. An invented position costs no more than one write of this pool's own would.
+   *
+   * @throws IllegalArgumentException if the text is not a position
+   * @throws IllegalStateException if the pool has tenants and none is chosen
+   */
+  void readAfter(String position);
 }

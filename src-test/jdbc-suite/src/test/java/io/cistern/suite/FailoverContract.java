@@ -2,20 +2,22 @@ package io.cistern.suite;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
-import io.cistern.adapter.CisternResourceAdapter;
-import io.cistern.adapter.FakeServer;
-import io.cistern.adapter.JdbcManagedConnectionFactory;
 import io.cistern.mbeans.Notifications;
+import io.cistern.test.Relay;
 import io.cistern.test.ReplicatedPair;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLNonTransientConnectionException;
+import java.sql.SQLTransientConnectionException;
 import java.util.List;
 import java.util.concurrent.Future;
 import javax.sql.DataSource;
+import javax.transaction.xa.XAException;
 import javax.transaction.xa.XAResource;
 import javax.transaction.xa.Xid;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -28,11 +30,8 @@ abstract class FailoverContract extends HostsFixture {
     CUT_OFF
   }
 
-  private final String xaDataSourceClass;
-
-  FailoverContract(ReplicatedPair pair, String xaDataSourceClass) {
+  FailoverContract(ReplicatedPair pair) {
     super(pair);
-    this.xaDataSourceClass = xaDataSourceClass;
   }
 
   @ParameterizedTest
@@ -80,10 +79,60 @@ abstract class FailoverContract extends HostsFixture {
         .containsAll(writers.acknowledged.stream().filter(n -> n > lastBeforeSwitch).toList());
     assertThat(writers.failedBorrows).isEmpty();
     assertThat(writers.failed.keySet()).allMatch(number -> number <= lastBeforeSwitch);
+    writers.failed.forEach(
+        (number, failure) -> {
+          assertThat(failure.getSQLState()).as("%s", failure).isIn("08007", "08S02", "08003");
+          if (failure.getSQLState().equals("08S02")) {
+            assertThat(onFormer).doesNotContain(number);
+            assertThat(onNew).doesNotContain(number);
+          }
+        });
     assertThat(mbean.getSwitchCount()).isEqualTo(1);
     assertThat(status(secondHost).current()).isTrue();
     assertThat(status(secondHost).numIdle()).isEqualTo(mbean.getNumIdle()).isPositive();
     assertThat(status(firstHost).numIdle()).isZero();
+  }
+
+  @Test
+  void theErrorSaysWhatHasBecomeOfTheWork() throws Exception {
+    String insert = "insert into " + newReplicatedTable() + " values (1)";
+    startOnHosts();
+    try (Connection autocommitting = pool.getConnection();
+        Connection committing = pool.getConnection();
+        Connection inTransaction = pool.getConnection();
+        Connection resting = pool.getConnection()) {
+      for (Connection connection : List.of(committing, inTransaction, resting)) {
+        connection.setAutoCommit(false);
+        execute(connection, insert);
+      }
+      relay.existing(Relay.Fault.SWALLOW, Relay.Direction.TO_CLIENT);
+      Future<Throwable> write = failureOf(() -> execute(autocommitting, insert));
+      Future<Throwable> commit = failureOf(committing::commit);
+      Future<Throwable> statement = failureOf(() -> execute(inTransaction, insert));
+      String count = insert.replaceAll("insert into (\\w+).*", "select count(*) from $1");
+      eventually(() -> assertThat(database.query(count)).isEqualTo("2"));
+      silence(relay);
+      pair.promote();
+
+      for (Future<Throwable> unknown : List.of(write, commit)) {
+        assertThat(unknown.get())
+            .isInstanceOf(SQLNonTransientConnectionException.class)
+            .hasFieldOrPropertyWithValue("SQLState", "08007")
+            .hasMessageContaining("outcome is unknown");
+      }
+      for (Future<Throwable> undone : List.of(statement, failureOf(resting::commit))) {
+        assertThat(undone.get())
+            .isInstanceOf(SQLTransientConnectionException.class)
+            .hasFieldOrPropertyWithValue("SQLState", "08S02")
+            .hasMessageContainingAll("primary has changed", "rolled back");
+      }
+      assertThatThrownBy(committing::rollback).hasFieldOrPropertyWithValue("SQLState", "08003");
+      assertThat(database.query(count)).isEqualTo("2");
+    }
+  }
+
+  private Future<Throwable> failureOf(ThrowingCallable call) {
+    return threads.submit(() -> catchThrowable(call));
   }
 
   @Test
@@ -159,40 +208,24 @@ abstract class FailoverContract extends HostsFixture {
   @Test
   void recoveryCommitsAPreparedBranchOnTheNewPrimary() throws Exception {
     String table = newReplicatedTable();
-    FakeServer server = new FakeServer();
-    CisternResourceAdapter adapter = new CisternResourceAdapter();
-    adapter.start(server.context());
-    try {
-      JdbcManagedConnectionFactory factory = new JdbcManagedConnectionFactory();
-      factory.setResourceAdapter(adapter);
-      factory.setPoolName("suite");
-      factory.setUrl(url());
-      factory.setHosts(hosts());
-      factory.setUsername(ReplicatedPair.USER);
-      factory.setPassword(database.password());
-      factory.setDataSourceClassName(xaDataSourceClass);
-      factory.setShutdownWaitMillis("0");
-      DataSource source = (DataSource) factory.createConnectionFactory(server);
-      Xid xid = new RandomXid();
-      server.begin(xid);
-      try (Connection connection = source.getConnection()) {
-        execute(connection, "insert into " + table + " values (7)");
-      }
-      server.leave();
-      XAResource branch = server.enlisted.get(0).getXAResource();
-      assertThat(branch.prepare(xid)).isEqualTo(XAResource.XA_OK);
-      pair.awaitStandby();
-
-      silence(relay);
-      pair.promote();
-      assertThatThrownBy(() -> branch.commit(xid, false))
-          .hasFieldOrPropertyWithValue("errorCode", javax.transaction.xa.XAException.XAER_RMFAIL);
-      XAResource recovery = factory.createManagedConnection(null, null).getXAResource();
-      assertThat(recovery.recover(XAResource.TMSTARTRSCAN)).hasSize(1);
-      recovery.commit(xid, false);
-      assertThat(second.query("select sum(a) from " + table)).isEqualTo("7");
-    } finally {
-      adapter.stop();
+    DataSource source = deployOnHosts(false);
+    Xid xid = new RandomXid();
+    server.begin(xid);
+    try (Connection connection = source.getConnection()) {
+      execute(connection, "insert into " + table + " values (7)");
     }
+    server.leave();
+    XAResource branch = server.enlisted.get(0).getXAResource();
+    assertThat(branch.prepare(xid)).isEqualTo(XAResource.XA_OK);
+    pair.awaitStandby();
+
+    silence(relay);
+    pair.promote();
+    assertThatThrownBy(() -> branch.commit(xid, false))
+        .hasFieldOrPropertyWithValue("errorCode", XAException.XAER_RMFAIL);
+    XAResource recovery = factory.createManagedConnection(null, null).getXAResource();
+    assertThat(recovery.recover(XAResource.TMSTARTRSCAN)).hasSize(1);
+    recovery.commit(xid, false);
+    assertThat(second.query("select sum(a) from " + table)).isEqualTo("7");
   }
 }

@@ -2,14 +2,19 @@ package io.cistern.suite;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.cistern.adapter.CisternResourceAdapter;
+import io.cistern.adapter.FakeServer;
+import io.cistern.adapter.JdbcManagedConnectionFactory;
 import io.cistern.mbeans.HostStatus;
 import io.cistern.mbeans.ObjectNames;
 import io.cistern.test.Database;
 import io.cistern.test.Relay;
 import io.cistern.test.ReplicatedPair;
+import jakarta.resource.ResourceException;
 import java.lang.management.ManagementFactory;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -17,6 +22,7 @@ import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import javax.management.JMException;
 import javax.management.Notification;
+import javax.sql.DataSource;
 import org.junit.jupiter.api.AfterEach;
 
 /** A pool on a primary and its standby, each reached through a relay. */
@@ -32,6 +38,11 @@ abstract class HostsFixture extends PoolFixture {
   final String firstHost = "127.0.0.1:" + relay.port();
   final String secondHost;
   final List<Notification> notifications = new CopyOnWriteArrayList<>();
+  final FakeServer server = new FakeServer();
+  final JdbcManagedConnectionFactory factory = new JdbcManagedConnectionFactory();
+
+  private CisternResourceAdapter adapter;
+  private boolean isRebuilt;
 
   HostsFixture(ReplicatedPair pair) {
     super(pair.primary());
@@ -53,15 +64,16 @@ abstract class HostsFixture extends PoolFixture {
 
   @AfterEach
   final void restoreReplication() {
+    if (adapter != null) {
+      adapter.stop();
+    }
     secondRelay.close();
     pair.stream().heal();
-    pair.stream().delayAnswers(java.time.Duration.ZERO);
+    pair.stream().delayAnswers(Duration.ZERO);
     if (!pair.primary().equals(database) && !isRebuilt) {
       pair.rebuildStandby();
     }
   }
-
-  private boolean isRebuilt;
 
   final void bringFirstBackAsReplica() {
     pair.rebuildStandby();
@@ -84,6 +96,27 @@ abstract class HostsFixture extends PoolFixture {
     all.addAll(List.of(settings));
     start(all.toArray(String[]::new));
     listen();
+  }
+
+  /** Starts the pool in the resource adapter, with two-phase commit. */
+  final DataSource deployOnHosts(boolean readFromReplicas) throws ResourceException {
+    adapter = new CisternResourceAdapter();
+    adapter.start(server.context());
+    factory.setResourceAdapter(adapter);
+    factory.setPoolName("suite");
+    factory.setUrl(url());
+    factory.setHosts(hosts());
+    factory.setReadFromReplicas(Boolean.toString(readFromReplicas));
+    factory.setUsername(ReplicatedPair.USER);
+    factory.setPassword(database.password());
+    factory.setDataSourceClassName(
+        isPostgres() ? "org.postgresql.xa.PGXADataSource" : "org.mariadb.jdbc.MariaDbDataSource");
+    factory.setShutdownWaitMillis("0");
+    return (DataSource) factory.createConnectionFactory(server);
+  }
+
+  final boolean isPostgres() {
+    return url().startsWith("jdbc:postgresql:");
   }
 
   final void listen() throws JMException {
@@ -115,9 +148,8 @@ abstract class HostsFixture extends PoolFixture {
 
   /** Returns the port that the server behind a connection listens on. */
   final int portOf(Connection connection) throws SQLException {
-    boolean postgres = url().startsWith("jdbc:postgresql:");
     return Integer.parseInt(
-        query(connection, postgres ? "select inet_server_port()" : "select @@port"));
+        query(connection, isPostgres() ? "select current_setting('port')" : "select @@port"));
   }
 
   final int portOfNextConnection() throws SQLException {

@@ -2,6 +2,6 @@ package io.cistern.suite;
 
 class MariaDbFailoverTest extends FailoverContract {
   MariaDbFailoverTest() {
-    super(mariaDbPair(), "org.mariadb.jdbc.MariaDbDataSource");
+    super(mariaDbPair());
   }
 }

@@ -2,6 +2,6 @@ package io.cistern.suite;
 
 class PostgresFailoverTest extends FailoverContract {
   PostgresFailoverTest() {
-    super(postgresPair(), "org.postgresql.xa.PGXADataSource");
+    super(postgresPair());
   }
 }

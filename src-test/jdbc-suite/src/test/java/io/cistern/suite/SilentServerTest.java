@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.cistern.test.Database;
 import io.cistern.test.Relay;
 import java.sql.Connection;
-import java.sql.SQLException;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
@@ -41,7 +40,8 @@ class SilentServerTest {
       start(LIMIT, "url=" + url().replace(":" + relay.port(), ":" + both) + "?socketTimeout=600");
       try (Connection connection = pool.getConnection()) {
         HostsFixture.silence(relay);
-        assertThatThrownBy(() -> query(connection, "select 1")).isInstanceOf(SQLException.class);
+        assertThatThrownBy(() -> query(connection, "select 1"))
+            .hasMessageContaining("silent for 2000 ms");
       }
     }
   }
@@ -97,7 +97,8 @@ class SilentServerTest {
         relay.existing(Relay.Fault.STALL, Relay.Direction.BOTH);
         relay.next(Relay.ALL, Relay.Fault.STALL, Relay.Direction.BOTH);
         long start = System.nanoTime();
-        assertThatThrownBy(() -> query(connection, "select 1")).isInstanceOf(SQLException.class);
+        assertThatThrownBy(() -> query(connection, "select 1"))
+            .hasMessageContaining("silent for 2000 ms");
         assertThat(System.nanoTime() - start).isGreaterThan(2_000_000_000L);
       }
       assertThat(mbean.getDestroyedByReason()).containsEntry("SILENT", 1L);

@@ -4,10 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import io.cistern.PoolMonitor;
 import io.cistern.SettingsException;
+import io.cistern.internal.text.Texts;
 import io.cistern.jdbc.KeyedDataSource;
 import io.cistern.jdbc.internal.config.JdbcKey;
+import io.cistern.jdbc.internal.dialect.ReplicationPosition;
+import io.cistern.jdbc.internal.failover.ReplicaRouter;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.SQLFeatureNotSupportedException;
 import java.sql.SQLNonTransientConnectionException;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -52,6 +56,31 @@ public abstract class AbstractKeyedDataSource implements KeyedDataSource, PlainD
   @Override
   public final PoolMonitor monitor() {
     return pool().managed().monitor();
+  }
+
+  @Override
+  public final String writePosition() throws SQLException {
+    try {
+      JdbcPool pool = pool();
+      ReplicaRouter router = pool.router();
+      if (router == null) {
+        throw new SQLFeatureNotSupportedException(
+            Texts.nameOf(pool.name()) + " keeps no positions without readFromReplicas");
+      }
+      return router.writePosition(pool.currentKey());
+    } catch (IllegalArgumentException | IllegalStateException e) {
+      throw refusal(e);
+    }
+  }
+
+  @Override
+  public final void readAfter(String position) {
+    ReplicationPosition parsed = ReplicationPosition.parse(requireNonNull(position, "position"));
+    JdbcPool pool = pool();
+    ReplicaRouter router = pool.router();
+    if (router != null) {
+      router.readAfter(pool.currentKey(), parsed);
+    }
   }
 
   private Connection connectAs(

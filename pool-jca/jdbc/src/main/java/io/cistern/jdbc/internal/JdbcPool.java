@@ -15,11 +15,13 @@ import io.cistern.internal.settings.PoolSettings;
 import io.cistern.internal.stats.CloseReason;
 import io.cistern.internal.stats.Health;
 import io.cistern.internal.text.Texts;
+import io.cistern.jdbc.ReadOnlyScope;
 import io.cistern.jdbc.internal.budget.SharedBudget;
 import io.cistern.jdbc.internal.config.JdbcKey;
 import io.cistern.jdbc.internal.config.JdbcSettings;
 import io.cistern.jdbc.internal.driver.ConnectionSource;
 import io.cistern.jdbc.internal.failover.MoveTrial;
+import io.cistern.jdbc.internal.failover.ReplicaRouter;
 import io.cistern.jdbc.internal.failover.Topology;
 import io.cistern.jdbc.internal.handle.ConnectionHandle;
 import io.cistern.jdbc.internal.logical.JtaTransactions;
@@ -52,6 +54,9 @@ public final class JdbcPool implements AutoCloseable {
 
   private final LogicalPool logical;
   private final boolean multiplexing;
+
+  /** Null unless the pool reads from replicas. */
+  private final @Nullable ReplicaRouter router;
 
   /** A pool of one connection beyond the cap, for recovery. It is null without XA. */
   private final @Nullable KeyedPool<JdbcKey, Session> spare;
@@ -106,7 +111,11 @@ public final class JdbcPool implements AutoCloseable {
         () -> managed.engine().view().status().borrowedCount());
     topology.start(managed, new MoveTrial(connector.rules, this::knownKeys));
     multiplexing = settings.multiplexing();
-    logical = new LogicalPool(multiplexing, key -> take(key, true), engine, runtime);
+    router = topology.router();
+    if (router != null) {
+      connector.rules.setCommitListener(router::committed);
+    }
+    logical = new LogicalPool(multiplexing, router, key -> take(key, true), engine, runtime);
     connector.rules.counts.handles = logical.openHandles();
     if (budget != null) {
       topology.onSwitch(budget::followSwitch);
@@ -191,12 +200,41 @@ public final class JdbcPool implements AutoCloseable {
    * @param jta the transactions that the handle is to follow, if any
    */
   public Connection borrow(JdbcKey key, @Nullable JtaTransactions jta) throws SQLException {
+    if (router != null) {
+      return borrowRouted(key, jta);
+    }
     Slot<Session> slot = take(key, false);
     // A handle that can change its connection costs more, so only a pool that gains has such
     // handles.
     return jta != null || multiplexing || slot.connection().rules.hasMixedModes()
         ? logical.connect(key, slot, jta)
         : ConnectionHandle.of(slot, slot.lease());
+  }
+
+  private Connection borrowRouted(JdbcKey key, @Nullable JtaTransactions jta) throws SQLException {
+    boolean inScope = ReadOnlyScope.isOpen();
+    Connection connection =
+        logical.connect(key, inScope ? takeForRead(key) : take(key, false), jta);
+    try {
+      if (inScope) {
+        connection.setReadOnly(true);
+      }
+      return connection;
+    } catch (SQLException | RuntimeException e) {
+      try (connection) {
+        throw e;
+      }
+    }
+  }
+
+  private Slot<Session> takeForRead(JdbcKey key) throws SQLException {
+    Slot<Session> onReplica = router == null ? null : router.borrowAny(key);
+    return onReplica != null ? onReplica : take(key, false);
+  }
+
+  /** Returns null unless the pool reads from replicas. */
+  @Nullable ReplicaRouter router() {
+    return router;
   }
 
   public LogicalPool logical() {
@@ -210,7 +248,8 @@ public final class JdbcPool implements AutoCloseable {
 
   /** Borrows a connection for a whole transaction. */
   public TransactionLease lease(JdbcKey key) throws SQLException {
-    return logical.lease(take(key, false));
+    return logical.lease(
+        router != null && ReadOnlyScope.isOpen() ? takeForRead(key) : take(key, false));
   }
 
   /**
@@ -220,7 +259,7 @@ public final class JdbcPool implements AutoCloseable {
    */
   public TransactionLease leaseForRecovery(JdbcKey key) throws SQLException {
     try {
-      return lease(key);
+      return logical.lease(take(key, false));
     } catch (SQLTransientConnectionException none) {
       boolean cannotConnect = none.getCause() != null;
       if (spare == null || cannotConnect || engine.view().health() == Health.SUSPENDED) {

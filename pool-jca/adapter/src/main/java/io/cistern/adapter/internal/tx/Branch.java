@@ -143,8 +143,7 @@ final class Branch {
       return XAResource.XA_RDONLY;
     }
     try {
-      xa.end(xid, XAResource.TMSUCCESS);
-      int vote = xa.prepare(xid);
+      int vote = active.lease().prepare(xa, requireNonNull(xid));
       vote = active.lease().leavesReadOnlyBranchesPrepared() ? XAResource.XA_OK : vote;
       if (vote == XAResource.XA_RDONLY) {
         release(active);

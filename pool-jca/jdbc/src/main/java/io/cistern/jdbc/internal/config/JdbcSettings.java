@@ -70,6 +70,12 @@ public interface JdbcSettings extends PoolSettings {
   boolean readFromReplicas();
 
   @Setting(
+      fallback = "2000",
+      min = 0,
+      doc = "A replica that is further behind the primary than this gets no new reads.")
+  long maxReplicaLagMillis();
+
+  @Setting(
       fallback = "20000",
       doc =
           "A call that waits for its server ends when the server has answered no login for this long. Zero or negative for never.")

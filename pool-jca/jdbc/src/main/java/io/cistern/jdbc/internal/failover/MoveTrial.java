@@ -80,20 +80,16 @@ public final class MoveTrial {
   }
 
   private boolean test(Location next, JdbcKey key) throws Exception {
-    next.open(
-            key,
-            physical -> test(physical, Boolean.TRUE.equals(next.logins.settings.defaultReadOnly())))
-        .close();
+    next.open(key, this::test).close();
     return true;
   }
 
-  private Physical test(Physical physical, boolean readsOnly) throws Exception {
+  private Physical test(Physical physical) throws Exception {
     Replication replication = physical.dialect().newReplication();
     if (replication != null
-        && !readsOnly
+        && rules.hasSeenWritableServer()
         && replication.role(physical.connection()) == ServerRole.REPLICA) {
-      throw new SQLException(
-          "it is a replica, and takes no writes. Only a pool with defaultReadOnly may move there");
+      throw new SQLException("it is a replica, and takes no writes");
     }
     SessionValidator.validate(new Session(physical, rules));
     return physical;

@@ -12,6 +12,7 @@ import io.cistern.jdbc.internal.driver.Physical;
 import io.cistern.jdbc.internal.failover.HostWatcher.View;
 import java.sql.SQLException;
 import java.sql.SQLTransientConnectionException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -118,13 +119,14 @@ final class PrimaryOpener {
             .toList();
     Exception refusal = null;
     Deadline limit = deadline;
-    for (List<CompletableFuture<Boolean>> left = trials; !left.isEmpty(); ) {
-      if (!await(CompletableFuture.anyOf(left.toArray(CompletableFuture<?>[]::new)), limit)) {
-        break;
+    List<CompletableFuture<Boolean>> left = new ArrayList<>(trials);
+    while (!left.isEmpty()
+        && await(CompletableFuture.anyOf(left.toArray(CompletableFuture<?>[]::new)), limit)) {
+      int first = 0;
+      while (!left.get(first).isDone()) {
+        first++;
       }
-      CompletableFuture<Boolean> done =
-          left.stream().filter(CompletableFuture::isDone).findFirst().orElseThrow();
-      left = left.stream().filter(trial -> !trial.equals(done)).toList();
+      CompletableFuture<Boolean> done = left.remove(first);
       try {
         resultOf(done);
         watcher.useLogin(key);

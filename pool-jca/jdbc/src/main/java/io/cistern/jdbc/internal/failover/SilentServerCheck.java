@@ -97,7 +97,9 @@ final class SilentServerCheck {
     for (Slot<Session> slot : slots) {
       Call last = calls.get(slot);
       long lease = slot.lease();
-      boolean isRunning = slot.isHeld(lease) && slot.connection().running != null;
+      Session session = slot.connection();
+      // The pool does not see the calls that fetch further rows of an open statement.
+      boolean isRunning = slot.isHeld(lease) && (session.isRunning || session.running != null);
       boolean same =
           isRunning && last != null && last.lease() == lease && last.uses() == slot.uses();
       long looks = same && last != null ? last.looks() + 1 : 0;

@@ -58,6 +58,7 @@ public final class Topology implements PoolTopology, RunningPool {
   private volatile Location location;
   private volatile @Nullable ManagedPool<JdbcKey, Session> pool;
   private volatile @Nullable MoveTrial trial;
+  private volatile @Nullable ReplicaRouter router;
 
   /** The watcher of the place that a move is testing, which needs ticks too. */
   private volatile @Nullable HostWatcher onTrial;
@@ -90,6 +91,10 @@ public final class Topology implements PoolTopology, RunningPool {
   public void start(ManagedPool<JdbcKey, Session> started, MoveTrial moveTrial) {
     pool = started;
     trial = moveTrial;
+    JdbcSettings settings = location.logins.settings;
+    if (settings.readFromReplicas()) {
+      router = new ReplicaRouter(started, () -> location.watcher, settings.maxReplicaLagMillis());
+    }
     started.setTopology(this);
     runtime.add(this);
     HostWatcher watcher = location.watcher;
@@ -122,8 +127,9 @@ public final class Topology implements PoolTopology, RunningPool {
         && !origin.host.equals(watcher.view().primary());
   }
 
-  @Nullable HostWatcher watcher() {
-    return location.watcher;
+  /** Returns null unless the pool has started and reads from replicas. */
+  public @Nullable ReplicaRouter router() {
+    return router;
   }
 
   static <T> T setUp(Physical physical, SetUp<T> setUp) throws Exception {
@@ -157,6 +163,10 @@ public final class Topology implements PoolTopology, RunningPool {
       if (ticks % TICKS_BETWEEN_ALARMS == 0 && !watcher.view().disputed().isEmpty()) {
         runtime.execute(() -> alarm(watcher, watcher.view()));
       }
+    }
+    ReplicaRouter reads = router;
+    if (reads != null) {
+      reads.tick();
     }
     if (silentServers != null && ticks % SilentServerCheck.TICKS_PER_LOOK == 0) {
       silentServers.look(pool().engine().slots());

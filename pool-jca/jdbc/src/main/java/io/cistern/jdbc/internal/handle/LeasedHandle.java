@@ -6,6 +6,7 @@ import io.cistern.codegen.Forwarding;
 import io.cistern.internal.engine.Slot;
 import io.cistern.internal.stats.CloseReason;
 import io.cistern.jdbc.internal.session.Change;
+import io.cistern.jdbc.internal.session.LostConnection;
 import io.cistern.jdbc.internal.session.Session;
 import io.cistern.jdbc.internal.session.SessionCleaner;
 import io.cistern.jdbc.internal.session.SessionFailures;
@@ -197,7 +198,7 @@ public abstract class LeasedHandle extends ResourceOwner implements AutoCloseabl
     } else if (isOpen()) {
       SessionFailures.report(slot, failure);
     }
-    return failure;
+    return LostConnection.ofFailedCall(session, failure);
   }
 
   /**
@@ -228,6 +229,10 @@ public abstract class LeasedHandle extends ResourceOwner implements AutoCloseabl
   }
 
   private SQLException closedException() {
+    String lostBecause = session.physical.origin().lostBecause();
+    if (lostBecause != null && !closed) {
+      return LostConnection.ofRefusedCall(session, lostBecause);
+    }
     String why =
         slot.failedLease == lease
             ? " by the pool, because a stack overflow or a lack of memory has interrupted the driver"

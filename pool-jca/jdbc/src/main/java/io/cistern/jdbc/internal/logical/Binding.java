@@ -1,11 +1,13 @@
 package io.cistern.jdbc.internal.logical;
 
 import io.cistern.internal.engine.Slot;
+import io.cistern.jdbc.internal.config.JdbcKey;
 import io.cistern.jdbc.internal.handle.ConnectionHandle;
 import io.cistern.jdbc.internal.handle.Handles;
 import io.cistern.jdbc.internal.session.Session;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -47,6 +49,9 @@ final class Binding {
   /** The holder's count of calls at the {@link Multiplexer}'s last look. */
   int seenCalls = -1;
 
+  /** The time of the last commit that the binding's replica is known to show. */
+  OptionalLong shownCommit = OptionalLong.empty();
+
   // The list is replaced, never changed. These two fields change under the monitor.
   private List<BindingOwner> holders = List.of();
   private boolean inTransaction;
@@ -63,6 +68,14 @@ final class Binding {
   void giveTo(BindingOwner first) {
     holders = List.of(first);
     pool.opened(this);
+  }
+
+  JdbcKey key() {
+    return session.physical.origin().key;
+  }
+
+  boolean isOnReplica() {
+    return pool.routing != null && key().replica() != null;
   }
 
   boolean isOpen() {

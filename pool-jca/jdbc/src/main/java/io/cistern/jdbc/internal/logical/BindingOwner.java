@@ -84,8 +84,7 @@ public abstract class BindingOwner extends HandleLock {
         state == State.ROLLBACK_ONLY
             ? requireNonNull(jta).refusal()
             : state == State.ACTIVE
-                    && settings != null
-                    && settings.isReadOnly()
+                    && ((settings != null && settings.isReadOnly()) || chosen.isOnReplica())
                     && !chosen.session.modes.isReadOnly()
                 ? new SQLException("The connection is read-only", "25006")
                 : null);
@@ -94,7 +93,7 @@ public abstract class BindingOwner extends HandleLock {
 
   /** Returns the binding for a new statement. A first one may change it for a better connection. */
   final Binding bindForStatement() throws SQLException {
-    Binding chosen = bind();
+    Binding chosen = route(bind());
     if (!chosen.used && !chosen.isInTransaction()) {
       chosen = improve(chosen);
     }
@@ -115,9 +114,26 @@ public abstract class BindingOwner extends HandleLock {
     if (better == null) {
       return unused;
     }
-    Binding next = new Binding(pool, better);
-    next.giveTo(this);
-    return configure(moveTo(next));
+    return bindTo(new Binding(pool, better));
+  }
+
+  /** Goes on with a connection that has just been borrowed, outside any transaction. */
+  final Binding bindTo(Binding fresh) throws SQLException {
+    fresh.giveTo(this);
+    return configure(moveTo(fresh));
+  }
+
+  private Binding route(Binding present) throws SQLException {
+    ReadRouting routing = pool.routing;
+    if (routing == null || present.isInTransaction()) {
+      return present;
+    }
+    for (Binding kept : earlier) {
+      if (kept.isOnReplica() && !kept.isInTransaction()) {
+        routing.leaveUnlessInUse(this, kept);
+      }
+    }
+    return routing.route(this, present);
   }
 
   private Binding bind(State state, boolean isWork) throws SQLException {
@@ -136,6 +152,10 @@ public abstract class BindingOwner extends HandleLock {
     }
     Binding chosen = configure(lease == null ? outsideTransaction() : inside(lease));
     if (isWork) {
+      chosen = route(chosen);
+      if (chosen.isOnReplica()) {
+        requireNonNull(pool.routing).beforeWork(chosen);
+      }
       chosen.used = true;
       if (lease != null) {
         lease.beforeWork(state == State.ACTIVE);
@@ -196,7 +216,7 @@ public abstract class BindingOwner extends HandleLock {
   private @Nullable Binding freeBinding() throws SQLException {
     // An earlier binding has been kept for a reason, such as the session's state.
     for (Binding kept : earlier) {
-      if (!kept.isInTransaction() && !kept.abortedWithTransaction) {
+      if (!kept.isInTransaction() && !kept.abortedWithTransaction && !kept.isOnReplica()) {
         Handles.requireOpen(kept.handle);
         return kept;
       }
@@ -212,7 +232,9 @@ public abstract class BindingOwner extends HandleLock {
           "This connection has uncommitted work from before the JTA transaction. Commit that work or roll it back before the transaction begins",
           "25001");
     }
-    if (own != null
+    if (own != null && own.isOnReplica()) {
+      requireNonNull(pool.routing).leaveReplica(this, own);
+    } else if (own != null
         && (own.isOnlyFor(this) || !own.session.usedByOtherThread)
         && own.enterTransaction()) {
       return new TransactionLease(own, true);
@@ -256,16 +278,16 @@ public abstract class BindingOwner extends HandleLock {
 
   /** Whether a result or the session's state needs a binding beyond its transaction. */
   final boolean needs(Binding held) {
-    if (!held.isOpen()) {
-      return false;
-    }
+    return held.isOpen() && (hasResultsOn(held) || held.session.continuity.hasState());
+  }
+
+  final boolean hasResultsOn(Binding held) {
     for (LogicalStatement statement : statements) {
       if (statement.needs(held)) {
         return true;
       }
     }
-    return held.session.continuity.hasState()
-        || (hasMetaDataResults && Handles.holdsResults(held.handle));
+    return hasMetaDataResults && Handles.holdsResults(held.handle);
   }
 
   /** Returns why no other borrower can have a binding's connection now, or null. */

@@ -4,6 +4,7 @@ import io.cistern.internal.engine.KeyedPool;
 import io.cistern.internal.engine.Slot;
 import io.cistern.internal.runtime.PoolRuntime;
 import io.cistern.jdbc.internal.config.JdbcKey;
+import io.cistern.jdbc.internal.failover.ReplicaRouter;
 import io.cistern.jdbc.internal.session.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -11,6 +12,9 @@ import org.jspecify.annotations.Nullable;
 
 /** What the logical handles of one pool share. Any thread may use it. */
 public final class LogicalPool implements AutoCloseable {
+  /** Null unless the pool reads from replicas. */
+  final @Nullable ReadRouting routing;
+
   private final Lender lender;
   private final Multiplexer multiplexer;
 
@@ -19,10 +23,12 @@ public final class LogicalPool implements AutoCloseable {
 
   public LogicalPool(
       boolean multiplexing,
+      @Nullable ReplicaRouter router,
       Lender lender,
       KeyedPool<JdbcKey, Session> engine,
       PoolRuntime runtime) {
     this.lender = lender;
+    routing = router == null ? null : new ReadRouting(router);
     handles = multiplexing ? new OpenHandles(engine, runtime) : null;
     multiplexer = new Multiplexer(handles, runtime);
   }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.cistern.internal.engine.Slot;
 import io.cistern.internal.stats.CloseReason;
+import io.cistern.jdbc.ReadOnlyScope;
 import io.cistern.jdbc.internal.config.JdbcKey;
 import io.cistern.jdbc.internal.handle.Handles;
 import io.cistern.jdbc.internal.session.Change;
@@ -75,6 +76,9 @@ public final class TransactionLease {
           session.control.joinJta(
               session.physical.xa() == null || session.dialect.keepsAutoCommitInBranches());
           session.modes.wantDefaultTransaction();
+          if (binding.pool.routing != null && ReadOnlyScope.isOpen()) {
+            binding.handle.setReadOnly(true);
+          }
         });
   }
 
@@ -137,6 +141,7 @@ public final class TransactionLease {
    */
   public XAResource resourceForRecovery() throws SQLException {
     session.noteProperty(SessionProperty.NETWORK_TIMEOUT);
+    session.writes.finishesOthersWork();
     perform(
         () -> {
           session.timeLimit.impose(session.rules.timeLimitMillis());
@@ -176,6 +181,17 @@ public final class TransactionLease {
   /** Commits or rolls back the local transaction. Ask {@link #lostWork} before a commit. */
   public void end(boolean commit) throws SQLException {
     perform(() -> endWith(session.control.callToEnd(commit)));
+  }
+
+  /** Ends and prepares the branch, and returns the driver's vote. */
+  public int prepare(XAResource resource, Xid xid) throws XAException {
+    session.isRunning = true;
+    try {
+      resource.end(xid, XAResource.TMSUCCESS);
+      return resource.prepare(xid);
+    } finally {
+      session.isRunning = false;
+    }
   }
 
   /** A call of the driver's resource. */

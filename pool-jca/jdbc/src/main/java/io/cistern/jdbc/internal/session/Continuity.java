@@ -102,6 +102,22 @@ public final class Continuity {
             && session.storedCode.version() != session.storedCodeVersion);
   }
 
+  /** Whether SQL has certainly changed the session, where {@link #hasState} also counts doubts. */
+  public boolean hasStateSetBySql() {
+    return (session.changes & (Effect.SESSION | Effect.LASTING | Effect.TEMPORARY)) != 0;
+  }
+
+  /** Whether the borrower has objects of the driver's that use this connection. */
+  public boolean hasLentObjects() {
+    return (session.changes & (Change.EXPOSED | Change.LOCATOR)) != 0;
+  }
+
+  /** Whether a transaction is open, one that SQL has begun included. */
+  public boolean isInTransaction() throws SQLException {
+    return session.control.hasBegun()
+        || ((session.changes & Effect.TRANSACTION) != 0 && session.commands.mayBeInTransaction());
+  }
+
   void leaseEnded() {
     elsewhere = 0;
     last = 0;

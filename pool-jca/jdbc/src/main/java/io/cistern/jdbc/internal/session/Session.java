@@ -55,6 +55,7 @@ public final class Session {
   public final SessionModes modes;
   public final TransactionControl control;
   public final Continuity continuity = new Continuity(this);
+  public final WriteTracker writes = new WriteTracker(this);
   public final TransactionTracker transaction;
   public final @Nullable StatementCache cache;
 
@@ -316,6 +317,7 @@ public final class Session {
       }
       control.beforeStatement(effects);
       transaction.beforeStatement(effects);
+      writes.beforeStatement(effects);
     }
   }
 
@@ -326,6 +328,7 @@ public final class Session {
    */
   public void afterStatement(boolean changedRows) throws SQLException {
     if ((changes & ~Change.USED) != 0) {
+      writes.afterStatement();
       transaction.afterStatement(changedRows);
       publishDefinitions();
     }
@@ -407,6 +410,7 @@ public final class Session {
     needsSetUp = modes.leaseEnded() || !defaults.autoCommit();
     control.leaseEnded();
     continuity.leaseEnded();
+    writes.leaseEnded();
     changes = 0;
     changedProperties = 0;
     writeRefusal = null;

@@ -80,6 +80,7 @@ public final class SessionCleaner {
   public static void giveBack(
       Slot<Session> slot, long lease, List<? extends OpenResource> leftOpen, boolean mayBeInUse) {
     Session session = slot.connection();
+    session.writes.afterEnd();
     if (mayBeInUse
         || session.otherThreadsCalls.get() > 0
         || session.cancelling.get() > 0

@@ -24,6 +24,7 @@ public final class SessionFailures {
     Dialect dialect = session.dialect;
     session.note(Change.FAILED);
     session.transaction.failed(failure);
+    session.writes.afterStatement();
     if (session.rules.errors.isFatal(failure, dialect) || session.isClosed()) {
       session.transaction.connectionLost(failure);
       slot.reportBroken();

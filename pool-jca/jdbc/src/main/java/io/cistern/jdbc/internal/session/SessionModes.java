@@ -280,7 +280,7 @@ public final class SessionModes {
         : Boolean.TRUE.equals(readOnly.wanted);
   }
 
-  boolean isSerializable() {
+  public boolean isSerializable() {
     Object level =
         isolation.wanted == Marker.DEFAULT
             ? defaults.valueOf(SessionProperty.ISOLATION)

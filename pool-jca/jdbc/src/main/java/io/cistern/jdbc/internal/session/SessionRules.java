@@ -3,6 +3,7 @@ package io.cistern.jdbc.internal.session;
 import io.cistern.internal.connect.Secrets;
 import io.cistern.internal.settings.PoolSettings;
 import io.cistern.internal.settings.WhenExhausted;
+import io.cistern.jdbc.internal.config.JdbcKey;
 import io.cistern.jdbc.internal.config.JdbcSettings;
 import io.cistern.jdbc.internal.config.SessionReset;
 import io.cistern.jdbc.internal.dialect.Dialect;
@@ -17,6 +18,7 @@ import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** What all the sessions of a pool share. Any thread may use it. */
@@ -52,6 +54,12 @@ public final class SessionRules {
   private boolean mixedModes;
 
   private volatile boolean borrowersWait;
+
+  /**
+   * Hears of each commit that may have stored something. It is null unless replicas serve reads.
+   */
+  volatile @Nullable Consumer<JdbcKey> commitListener;
+
   private volatile int timeLimitMillis;
   private final Map<Dialect, InitSql> initSql = new ConcurrentHashMap<>();
   private final Map<Dialect, SqlCache> sqlCaches = new ConcurrentHashMap<>();
@@ -76,6 +84,14 @@ public final class SessionRules {
     clearCacheOnReturn = settings.clearStatementPoolOnReturn();
     cleansAfterAnyUse = reset == SessionReset.ALWAYS || clearCacheOnReturn;
     reconfigure(settings);
+  }
+
+  public void setCommitListener(Consumer<JdbcKey> listener) {
+    commitListener = listener;
+  }
+
+  public boolean hasSeenWritableServer() {
+    return sawWritableServer;
   }
 
   /** Takes the settings that can change while the pool runs. */

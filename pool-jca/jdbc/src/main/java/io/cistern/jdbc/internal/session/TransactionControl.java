@@ -42,6 +42,11 @@ public final class TransactionControl {
     return begun;
   }
 
+  /** Whether the open transaction is known to have run a statement. */
+  public boolean hasRunStatement() {
+    return effects != 0;
+  }
+
   /** Whether a call must reach the driver now, because a transaction may be open. */
   boolean mayBeInTransaction() throws SQLException {
     return begun
@@ -56,7 +61,11 @@ public final class TransactionControl {
       start.run();
       jtaStart = null;
     }
+    boolean begins = !begun;
     begun = inJta || !session.modes.isAutoCommit();
+    if (begins && begun) {
+      session.writes.transactionBegins();
+    }
   }
 
   void beforeStatement(int ofStatement) {
@@ -72,6 +81,7 @@ public final class TransactionControl {
     // The caller may be a finally block, after which the connection must not stay in manual commit.
     try {
       prepareToCommit();
+      session.writes.beforeCommit();
       if (modes.defers() && mayBeInTransaction()) {
         end(true, nothingOpen);
       }
@@ -103,6 +113,7 @@ public final class TransactionControl {
     try {
       if (hasWork()) {
         prepareToCommit();
+        session.writes.beforeCommit();
         end(true, nothingOpen);
       }
     } catch (SQLException e) {
@@ -176,7 +187,8 @@ public final class TransactionControl {
 
   /** Whether the transaction is read-only and has written nothing, so that it needs no prepare. */
   public boolean onlyRead() {
-    return session.modes.defers() && session.modes.isReadOnly() && (effects & Effect.WRITE) == 0;
+    return session.physical.origin().key.replica() != null
+        || (session.modes.defers() && session.modes.isReadOnly() && (effects & Effect.WRITE) == 0);
   }
 
   /** Is called when a lease ends with nothing open. A worker may then roll its transaction back. */
@@ -242,6 +254,7 @@ public final class TransactionControl {
 
   /** Notes that the database has been told the outcome. */
   public void ended() {
+    session.writes.afterEnd();
     begun = false;
     effects = 0;
     session.needsSetUp = true;

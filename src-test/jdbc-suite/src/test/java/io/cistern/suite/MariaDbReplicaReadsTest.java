@@ -1,0 +1,7 @@
+package io.cistern.suite;
+
+class MariaDbReplicaReadsTest extends ReplicaReadsContract {
+  MariaDbReplicaReadsTest() {
+    super(mariaDbPair());
+  }
+}

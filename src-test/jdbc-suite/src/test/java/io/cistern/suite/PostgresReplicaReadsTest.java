@@ -1,0 +1,7 @@
+package io.cistern.suite;
+
+class PostgresReplicaReadsTest extends ReplicaReadsContract {
+  PostgresReplicaReadsTest() {
+    super(postgresPair());
+  }
+}
