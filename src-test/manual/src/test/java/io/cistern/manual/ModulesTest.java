@@ -82,7 +82,8 @@ class ModulesTest {
       pool-jca/micrometer          ; io.cistern io.cistern.mbeans io.micrometer..
       pool-jca/opentelemetry       ; io.cistern io.cistern.mbeans io.opentelemetry.api..
       pool-jca/spring-boot-starter ; io.cistern.. org.springframework.. io.lettuce.core.. \
-                                     io.micrometer.. io.opentelemetry.api java.sql javax.sql
+                                     io.micrometer.. io.opentelemetry.api reactor.core.publisher \
+                                     java.sql javax.sql
       pool-ejb         ; io.cistern.mbeans javax.management.. jakarta..
       ear/console      ; io.cistern.mbeans io.cistern.ejb jakarta..
       ear/example      ; io.cistern io.cistern.jdbc io.cistern.redis io.lettuce.core \

@@ -6,9 +6,6 @@ import static io.cistern.shop.Servers.withStarter;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import org.junit.jupiter.api.TestMethodOrder;
-import org.junit.jupiter.api.MethodOrderer;
-import org.junit.jupiter.api.Order;
 import com.jayway.jsonpath.JsonPath;
 import io.cistern.test.Ports;
 import java.io.IOException;
@@ -26,8 +23,11 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import javax.sql.DataSource;
 import org.awaitility.core.ThrowingRunnable;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.test.context.SpringBootTest;
 import org.springframework.boot.test.web.server.LocalServerPort;
@@ -65,7 +65,8 @@ class ShopTest {
       @Autowired DataSource dataSource, @Autowired RedisConnectionFactory factory) {
     assertThat(dataSource.getClass().getSimpleName())
         .isEqualTo(withStarter() ? "CisternDataSource" : "HikariDataSource");
-    assertThat(factory.getClass().getSimpleName()).isEqualTo(withStarter() ? "CisternRedisConnectionFactory" : "LettuceConnectionFactory");
+    assertThat(factory.getClass().getSimpleName())
+        .isEqualTo(withStarter() ? "CisternRedisConnectionFactory" : "LettuceConnectionFactory");
   }
 
   @Test

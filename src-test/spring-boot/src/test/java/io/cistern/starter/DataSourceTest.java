@@ -28,6 +28,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.context.properties.bind.Bindable;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.context.properties.source.MapConfigurationPropertySource;
 import org.springframework.boot.jdbc.autoconfigure.DataSourceAutoConfiguration;
 import org.springframework.boot.jdbc.autoconfigure.JdbcConnectionDetails;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
@@ -244,6 +247,25 @@ class DataSourceTest {
               }
             });
     assertThat(pool[0].isClosed()).isTrue();
+  }
+
+  @Test
+  void aSecondPoolTakesItsSettingsAsABean() {
+    Map<String, String> properties =
+        Map.of(
+            "reports.url",
+            "jdbc:h2:mem:",
+            "reports.max-total",
+            "3",
+            "reports.validation-query-timeout",
+            "9");
+    try (CisternDataSource pool = new CisternDataSource()) {
+      new Binder(new MapConfigurationPropertySource(properties))
+          .bind("reports", Bindable.ofInstance(pool));
+      assertThat(pool.monitor().mbean().getSettings())
+          .containsEntry("maxTotal", "3")
+          .containsEntry("validationQueryTimeout", "9");
+    }
   }
 
   private static CisternDataSource pool(int maxTotal) {

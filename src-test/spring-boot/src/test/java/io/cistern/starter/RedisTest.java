@@ -39,7 +39,9 @@ import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.data.redis.core.StringRedisTemplate;
 
-/** The starter's Redis half. A pool connects at its first use, so reading its settings is offline. */
+/**
+ * The starter's Redis half. A pool connects at its first use, so reading its settings is offline.
+ */
 class RedisTest {
   private final ApplicationContextRunner application =
       new ApplicationContextRunner()
@@ -48,7 +50,8 @@ class RedisTest {
                   SslAutoConfiguration.class,
                   DataRedisAutoConfiguration.class,
                   CisternRedisAutoConfiguration.class))
-          .withPropertyValues("spring.data.redis.host=" + Ports.HOST, "spring.data.redis.port=" + REDIS.port());
+          .withPropertyValues(
+              "spring.data.redis.host=" + Ports.HOST, "spring.data.redis.port=" + REDIS.port());
 
   @ParameterizedTest
   @CsvSource(
@@ -95,9 +98,15 @@ class RedisTest {
 
   @Test
   void nothingQuietlyTurnsTlsOffOrChangesTheAddress() {
-    assertRefusal(application.withPropertyValues("spring.data.redis.ssl.enabled=true", "cistern.redis.url=" + REDIS.url()))
+    assertRefusal(
+            application.withPropertyValues(
+                "spring.data.redis.ssl.enabled=true", "cistern.redis.url=" + REDIS.url()))
         .contains("asks for TLS");
-    assertRefusal(application.withBean("tls", LettuceClientConfigurationBuilderCustomizer.class, () -> client -> client.useSsl()))
+    assertRefusal(
+            application.withBean(
+                "tls",
+                LettuceClientConfigurationBuilderCustomizer.class,
+                () -> client -> client.useSsl()))
         .contains("the bean tls");
     assertRefusal(application.withPropertyValues("spring.data.redis.host=ann:hunter2@127.0.0.1"))
         .contains("neither a host name")
@@ -108,8 +117,13 @@ class RedisTest {
   void aLoginAndLettucesOptionsReachTheServer() {
     REDIS.cli("acl", "setuser", "ann", "on", ">p@ss/${w}#", "~*", "&*", "+@all");
     application
-        .withPropertyValues("spring.data.redis.username=ann", "spring.data.redis.password=p@ss/${w}#", "spring.data.redis.client-name=till#1")
-        .withBean(LettuceClientOptionsBuilderCustomizer.class, () -> options -> options.protocolVersion(ProtocolVersion.RESP2))
+        .withPropertyValues(
+            "spring.data.redis.username=ann",
+            "spring.data.redis.password=p@ss/${w}#",
+            "spring.data.redis.client-name=till#1")
+        .withBean(
+            LettuceClientOptionsBuilderCustomizer.class,
+            () -> options -> options.protocolVersion(ProtocolVersion.RESP2))
         .run(
             context -> {
               assertThat(increment(context, "login")).isEqualTo(1);
@@ -124,17 +138,24 @@ class RedisTest {
   void connectionDetailsBeatAllProperties() {
     record Details(Standalone getStandalone) implements DataRedisConnectionDetails {}
     application
-        .withBean(DataRedisConnectionDetails.class, () -> new Details(DataRedisConnectionDetails.Standalone.of(Ports.HOST, REDIS.port(), 4)))
-        .withPropertyValues("cistern.redis.url=" + REDIS.url() + "/9", "cistern.redis.password=wrong")
+        .withBean(
+            DataRedisConnectionDetails.class,
+            () ->
+                new Details(DataRedisConnectionDetails.Standalone.of(Ports.HOST, REDIS.port(), 4)))
+        .withPropertyValues(
+            "cistern.redis.url=" + REDIS.url() + "/9", "cistern.redis.password=wrong")
         .run(context -> increment(context, "details"));
     assertThat(REDIS.cli("-n", "4", "get", "details").strip()).isEqualTo("1");
   }
 
   @Test
   void springsConfigurationBeanNamesTheServer() {
-    RedisStandaloneConfiguration server = new RedisStandaloneConfiguration(Ports.HOST, REDIS.port());
+    RedisStandaloneConfiguration server =
+        new RedisStandaloneConfiguration(Ports.HOST, REDIS.port());
     server.setDatabase(5);
-    application.withBean(RedisStandaloneConfiguration.class, () -> server).run(context -> increment(context, "bean"));
+    application
+        .withBean(RedisStandaloneConfiguration.class, () -> server)
+        .run(context -> increment(context, "bean"));
     assertThat(REDIS.cli("-n", "5", "get", "bean").strip()).isEqualTo("1");
   }
 
@@ -142,14 +163,19 @@ class RedisTest {
   void anSslBundleChecksTheServerAndShowsTheClientsCertificate(@TempDir Path folder) {
     String request =
         "req -x509 -newkey rsa:2048 -nodes -days 2 -keyout key.pem -out cert.pem -subj /CN=redis"
-            + " -addext subjectAltName=IP:" + Ports.HOST;
-    Programs.run(folder, Stream.concat(Stream.of(Programs.find("openssl", "openssl")), Stream.of(request.split(" "))).toList());
+            + " -addext subjectAltName=IP:"
+            + Ports.HOST;
+    Programs.run(
+        folder,
+        Stream.concat(Stream.of(Programs.find("openssl", "openssl")), Stream.of(request.split(" ")))
+            .toList());
     int port = Ports.free();
     Path certificate = folder.resolve("cert.pem");
     Path key = folder.resolve("key.pem");
     String tls = "tls-port %d\ntls-cert-file %2$s\ntls-ca-cert-file %2$s\ntls-key-file %3$s";
     try (Redis server = Redis.start(tls.formatted(port, certificate, key), List.of())) {
-      ApplicationContextRunner secure = application.withPropertyValues("spring.data.redis.port=" + port);
+      ApplicationContextRunner secure =
+          application.withPropertyValues("spring.data.redis.port=" + port);
       secure
           .withPropertyValues(
               "spring.data.redis.ssl.bundle=redis",
@@ -159,14 +185,18 @@ class RedisTest {
           .run(context -> increment(context, "tls"));
       secure
           .withPropertyValues("spring.data.redis.ssl.enabled=true", "cistern.redis.max-wait=0")
-          .run(context -> assertThatThrownBy(() -> increment(context, "tls")).hasStackTraceContaining("PKIX"));
+          .run(
+              context ->
+                  assertThatThrownBy(() -> increment(context, "tls"))
+                      .hasStackTraceContaining("PKIX"));
       assertThat(server.cli("get", "tls").strip()).isEqualTo("1");
     }
   }
 
   @Test
   void sentinelsHaveTheirOwnLogin() {
-    String watch = "requirepass guard\nsentinel monitor main %s %d 1".formatted(Ports.HOST, REDIS.port());
+    String watch =
+        "requirepass guard\nsentinel monitor main %s %d 1".formatted(Ports.HOST, REDIS.port());
     try (Redis sentinel = Redis.start(watch, List.of("--sentinel"))) {
       application
           .withPropertyValues(
@@ -179,8 +209,10 @@ class RedisTest {
           .run(
               context -> {
                 increment(context, "sentinel");
-                assertThat(context.getBean(StringRedisTemplate.class).opsForValue().get("sentinel")).isEqualTo("1");
-                assertThat(health(context)).allMatch(health -> health.getStatus().equals(Status.UP));
+                assertThat(context.getBean(StringRedisTemplate.class).opsForValue().get("sentinel"))
+                    .isEqualTo("1");
+                assertThat(health(context))
+                    .allMatch(health -> health.getStatus().equals(Status.UP));
               });
     }
     assertThat(REDIS.cli("-n", "6", "get", "sentinel").strip()).isEqualTo("1");
@@ -191,12 +223,18 @@ class RedisTest {
     try (RedisCluster cluster = RedisCluster.start(0, Duration.ofSeconds(30))) {
       application
           .withPropertyValues(
-              "spring.data.redis.cluster.nodes=" + Ports.HOST + ":" + cluster.masters().get(0).port(),
+              "spring.data.redis.cluster.nodes="
+                  + Ports.HOST
+                  + ":"
+                  + cluster.masters().get(0).port(),
               "spring.data.redis.cluster.max-redirects=3")
           .run(
               context -> {
                 assertThat(Stream.of("a", "b", "c")).allMatch(key -> increment(context, key) == 1);
-                assertThat(health(context)).allSatisfy(health -> assertThat(health.getDetails()).containsEntry("cluster_size", 3L));
+                assertThat(health(context))
+                    .allSatisfy(
+                        health ->
+                            assertThat(health.getDetails()).containsEntry("cluster_size", 3L));
               });
       assertThat(cluster.masters()).allMatch(node -> node.cli("dbsize").strip().equals("1"));
     }
@@ -207,15 +245,21 @@ class RedisTest {
     try (Redis server = Redis.start()) {
       server.stop();
       application
-          .withPropertyValues("spring.data.redis.port=" + server.port(), "cistern.redis.max-wait=500ms")
+          .withPropertyValues(
+              "spring.data.redis.port=" + server.port(), "cistern.redis.max-wait=500ms")
           .run(
               context -> {
                 assertThat(health(context)).extracting(Health::getStatus).containsOnly(Status.DOWN);
-                assertThatThrownBy(() -> increment(context, "down")).isInstanceOf(RedisConnectionFailureException.class);
+                assertThatThrownBy(() -> increment(context, "down"))
+                    .isInstanceOf(RedisConnectionFailureException.class);
                 server.restart();
                 await()
                     .atMost(Duration.ofSeconds(60))
-                    .untilAsserted(() -> assertThat(health(context)).extracting(Health::getStatus).containsOnly(Status.UP));
+                    .untilAsserted(
+                        () ->
+                            assertThat(health(context))
+                                .extracting(Health::getStatus)
+                                .containsOnly(Status.UP));
               });
     }
   }
@@ -225,7 +269,9 @@ class RedisTest {
     for (ApplicationContextRunner keeper :
         List.of(
             application.withPropertyValues("cistern.redis.enabled=false"),
-            application.withBean(LettuceConnectionFactory.class, () -> new LettuceConnectionFactory(Ports.HOST, REDIS.port())))) {
+            application.withBean(
+                LettuceConnectionFactory.class,
+                () -> new LettuceConnectionFactory(Ports.HOST, REDIS.port())))) {
       keeper.run(
           context ->
               assertThat(context)
@@ -242,7 +288,9 @@ class RedisTest {
   /** Actuator uses the reactive indicator if it can, and the blocking one otherwise. */
   private static List<Health> health(ApplicationContext context) {
     LettuceConnectionFactory factory = context.getBean(LettuceConnectionFactory.class);
-    return List.of(new DataRedisHealthIndicator(factory).health(), new DataRedisReactiveHealthIndicator(factory).health().block());
+    return List.of(
+        new DataRedisHealthIndicator(factory).health(),
+        new DataRedisReactiveHealthIndicator(factory).health().block());
   }
 
   private static Map<String, String> settings(ApplicationContext context) {
