@@ -12,12 +12,16 @@ import java.sql.Blob;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.sql.Savepoint;
 import java.sql.Statement;
+import java.util.List;
 import java.util.function.Consumer;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Handles and statements that the application keeps from one JTA transaction to the next. */
 class KeptHandleTest extends PoolFixture {
@@ -213,5 +217,93 @@ class KeptHandleTest extends PoolFixture {
     assertThat(blob.length()).isEqualTo(3);
     end(Status.STATUS_COMMITTED);
     assertThatThrownBy(blob::length).hasMessageContaining("closed");
+  }
+
+  private static void closeEarly(Connection connection) throws SQLException {
+    connection.close();
+  }
+
+  /** Runs work in a transaction that has a connection already, as it has once JPA has been used. */
+  private void afterOthers(int outcome, Request work) throws Exception {
+    server.begin();
+    source.getConnection().close();
+    work.run();
+    end(outcome);
+  }
+
+  @Test
+  void aHandleWithResultsOnTwoConnectionsCommitsWhereItHasWritten() throws Exception {
+    deploy(settings -> {});
+    try (Connection connection = source.getConnection()) {
+      connection.createStatement().executeQuery("select 1");
+      afterOthers(
+          Status.STATUS_COMMITTED, () -> connection.createStatement().executeQuery("select 2"));
+      connection.setAutoCommit(false);
+      connection.prepareStatement("insert into " + table + " values (1)").executeUpdate();
+      connection.commit();
+    }
+    assertThat(stored()).isEqualTo("1");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"select 1", "set application_name = 'kept'"})
+  void aKeptStatementHoldsTwoConnectionsAtMostHoweverManyTransactionsItServes(String sql)
+      throws Exception {
+    deploy(settings -> {});
+    try (Connection connection = source.getConnection();
+        Statement kept = connection.createStatement()) {
+      for (int round = 0; round < 5; round++) {
+        afterOthers(Status.STATUS_COMMITTED, () -> kept.execute(sql));
+        assertThat(mbean.getNumActive()).isLessThanOrEqualTo(2);
+      }
+    }
+    assertThat(mbean.getNumActive()).isZero();
+  }
+
+  @Test
+  void eachHandleKeepsItsSchemaThroughRollbacksAndSharedTransactions() throws Exception {
+    deploy(settings -> {});
+    String schema = "select current_schema()";
+    try (Connection first = source.getConnection();
+        Connection second = source.getConnection()) {
+      first.setSchema("pg_catalog");
+      first.setTransactionIsolation(Connection.TRANSACTION_SERIALIZABLE);
+      second.setSchema("information_schema");
+      for (int round = 0; round < 3; round++) {
+        afterOthers(
+            Status.STATUS_ROLLEDBACK,
+            () ->
+                assertThat(
+                        List.of(
+                            query(first, schema),
+                            query(second, schema),
+                            query(first, schema),
+                            query(second, schema)))
+                    .containsExactly(
+                        "pg_catalog", "information_schema", "pg_catalog", "information_schema"));
+        assertThat(List.of(query(first, schema), query(second, schema)))
+            .containsExactly("pg_catalog", "information_schema");
+      }
+    }
+  }
+
+  @Test
+  void handlesThatHaveSharedATransactionShareNoneAfterIt() throws Exception {
+    deploy(settings -> {});
+    server.begin();
+    try (Connection first = source.getConnection();
+        Connection second = source.getConnection()) {
+      first.createStatement().executeQuery("select 1");
+      ResultSet rows = second.createStatement().executeQuery("select 2");
+      end(Status.STATUS_COMMITTED);
+      first.setAutoCommit(false);
+      execute(first, "insert into " + table + " values (1)");
+      execute(second, "insert into " + table + " values (2)");
+      closeEarly(first);
+      assertThat(rows.next()).isTrue();
+      execute(second, "insert into " + table + " values (3)");
+    }
+    assertThat(stored()).isEqualTo("2 3");
+    assertThat(mbean.getNumActive()).isZero();
   }
 }

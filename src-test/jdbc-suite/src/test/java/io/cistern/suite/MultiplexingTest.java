@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.cistern.test.Database;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
+import java.sql.ResultSet;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -77,6 +78,21 @@ class MultiplexingTest {
     @Override
     String leavingState() {
       return "set @tenant = 7";
+    }
+
+    @Test
+    void aStatementOfMySqlsDriverStaysInItsCatalogWhenItMoves() throws Exception {
+      start("multiplexing=true", "maxTotal=1", "url=" + url().replace("mariadb", "mysql"));
+      borrow(
+          connection -> {
+            String first = connection.getCatalog();
+            PreparedStatement where = connection.prepareStatement("select database()");
+            connection.setCatalog("information_schema");
+            query("select 1");
+            ResultSet rows = where.executeQuery();
+            assertThat(rows.next() ? rows.getString(1) : null).isEqualTo(first);
+            assertThat(query(connection, "select database()")).isEqualTo("information_schema");
+          });
     }
 
     @Test

@@ -174,6 +174,7 @@ final class Branch {
         active
             .lease()
             .endBranch(
+                true,
                 () -> {
                   xa.end(xid, XAResource.TMSUCCESS);
                   xa.commit(xid, true);
@@ -194,7 +195,7 @@ final class Branch {
 
   /** Returns false if the branch has lost its connection, so that recovery must commit it. */
   boolean commitPrepared() throws XAException {
-    return finishPrepared(xa -> xa.commit(xid, false));
+    return finishPrepared(true);
   }
 
   /** Returns false if the branch has lost its connection, so that recovery must roll it back. */
@@ -208,7 +209,7 @@ final class Branch {
       active = claim(State.ACTIVE);
     }
     if (active == null) {
-      return finishPrepared(xa -> xa.rollback(xid));
+      return finishPrepared(false);
     }
     if (user == Thread.currentThread()) {
       undo(active);
@@ -243,21 +244,20 @@ final class Branch {
     }
   }
 
-  private interface Outcome {
-    void tell(XAResource xa) throws XAException;
-  }
-
-  private boolean finishPrepared(Outcome outcome) throws XAException {
+  private boolean finishPrepared(boolean commit) throws XAException {
     Work prepared = claim(State.PREPARED);
     if (prepared == null) {
       return false;
     }
     try {
-      prepared.lease().endBranch(() -> outcome.tell(requireNonNull(prepared.xa())));
+      XAResource xa = requireNonNull(prepared.xa());
+      prepared
+          .lease()
+          .endBranch(commit, commit ? () -> xa.commit(xid, false) : () -> xa.rollback(xid));
     } catch (XAException | RuntimeException e) {
       drop(prepared, e, State.IN_DOUBT);
-      if (e instanceof XAException xa && isVerdict(xa)) {
-        throw xa;
+      if (e instanceof XAException verdict && isVerdict(verdict)) {
+        throw verdict;
       }
       throw unknown(prepared, e);
     }
@@ -327,6 +327,7 @@ final class Branch {
         active
             .lease()
             .endBranch(
+                false,
                 () -> {
                   xa.end(xid, XAResource.TMSUCCESS);
                   xa.rollback(xid);

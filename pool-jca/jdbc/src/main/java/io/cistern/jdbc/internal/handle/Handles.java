@@ -1,11 +1,13 @@
 package io.cistern.jdbc.internal.handle;
 
+import io.cistern.jdbc.internal.session.SessionProperty;
 import io.cistern.jdbc.internal.session.SqlAction;
 import java.sql.PreparedStatement;
 import java.sql.SQLClientInfoException;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** What the layer above asks of handles. The methods are here so that no handle shows them. */
 public final class Handles {
@@ -63,5 +65,14 @@ public final class Handles {
 
   public static boolean mayReturnKeys(PreparedStatement statement) {
     return !((PreparedHandle) statement).isPlain;
+  }
+
+  /**
+   * Sets a schema that the application has set before, so that no rollback undoes it if possible.
+   */
+  public static void restoreSchema(ConnectionHandle connection, @Nullable String schema)
+      throws SQLException {
+    connection.perform(
+        () -> connection.session.modes.setOutsideTransaction(SessionProperty.SCHEMA, schema));
   }
 }

@@ -1,6 +1,7 @@
 package io.cistern.jdbc.internal.logical;
 
 import io.cistern.internal.engine.Slot;
+import io.cistern.internal.stats.CloseReason;
 import io.cistern.jdbc.internal.config.JdbcKey;
 import io.cistern.jdbc.internal.handle.ConnectionHandle;
 import io.cistern.jdbc.internal.handle.Handles;
@@ -19,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  *   <li>The monitor guards that decision. It is never held during I/O, and no handle's lock is
  *       taken under it.
  *   <li>Several handles share a binding only in a transaction, or after one that has left them
- *       results or session state.
+ *       results. Outside a transaction only its owner works on it, and the others only read.
  * </ul>
  */
 final class Binding {
@@ -33,6 +34,12 @@ final class Binding {
    * The handle whose modes the session has been given. Only a handle that uses the session asks.
    */
   @Nullable BindingOwner configuredFor;
+
+  /** The same for the properties that outlast a transaction, such as the schema. */
+  @Nullable BindingOwner propertiesOf;
+
+  /** The version of the settings that the session was given last. */
+  int settingsVersion;
 
   /** Whether a handle has made a statement or has done work here. */
   boolean used;
@@ -52,8 +59,9 @@ final class Binding {
   /** The time of the last commit that the binding's replica is known to show. */
   OptionalLong shownCommit = OptionalLong.empty();
 
-  // The list is replaced, never changed. These two fields change under the monitor.
+  // The list is replaced, never changed. These three fields change under the monitor.
   private List<BindingOwner> holders = List.of();
+  private @Nullable BindingOwner owner;
   private boolean inTransaction;
 
   Binding(LogicalPool pool, Slot<Session> slot) throws SQLException {
@@ -67,6 +75,7 @@ final class Binding {
   /** Gives a new binding, which no other thread has seen, to its first handle. */
   void giveTo(BindingOwner first) {
     holders = List.of(first);
+    owner = first;
     pool.opened(this);
   }
 
@@ -102,10 +111,20 @@ final class Binding {
     return inTransaction;
   }
 
+  /** Makes a handle the one that works here outside transactions, unless another is. */
+  synchronized boolean claim(BindingOwner holder) {
+    owner = owner == null ? holder : owner;
+    return owner == holder;
+  }
+
   /** Takes a handle off, and ends the lease if that was its last user. */
   void leave(BindingOwner holder) throws SQLException {
+    if (leavesReadersBehind(holder)) {
+      clearOwnersWork();
+    }
     boolean last;
     synchronized (this) {
+      owner = owner == holder ? null : owner;
       holders =
           holders.size() == 1 && holders.get(0) == holder
               ? List.of()
@@ -114,6 +133,20 @@ final class Binding {
     }
     if (last) {
       close();
+    }
+  }
+
+  private synchronized boolean leavesReadersBehind(BindingOwner holder) {
+    return owner == holder && !inTransaction && holders.size() > 1 && isOpen();
+  }
+
+  /** The next owner must not inherit an open transaction, or this one's modes. */
+  private void clearOwnersWork() {
+    try {
+      session.control.handOver();
+      configuredFor = null;
+    } catch (SQLException e) {
+      slot.revoke(lease, CloseReason.UNCLEAN);
     }
   }
 

@@ -1,5 +1,6 @@
 package io.cistern.jdbc.internal.logical;
 
+import static io.cistern.internal.text.Log.LOG;
 import static java.util.Objects.requireNonNull;
 
 import io.cistern.internal.engine.Slot;
@@ -10,6 +11,7 @@ import io.cistern.jdbc.internal.logical.JtaTransactions.State;
 import io.cistern.jdbc.internal.session.Pin;
 import io.cistern.jdbc.internal.session.Session;
 import io.cistern.jdbc.internal.session.SessionModes;
+import java.lang.System.Logger.Level;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -43,6 +45,14 @@ public abstract class BindingOwner extends HandleLock {
    * Counts the calls, so that the {@link Multiplexer} can see a pause. It reads without the lock.
    */
   int calls;
+
+  /**
+   * The binding on which the handle works outside transactions, and whose session state it keeps.
+   */
+  @Nullable Binding home;
+
+  /** The transaction in which the handle was borrowed, if any. */
+  @Nullable TransactionLease madeIn;
 
   private List<Binding> earlier = List.of();
   private List<LogicalStatement> statements = List.of();
@@ -81,6 +91,7 @@ public abstract class BindingOwner extends HandleLock {
     State state = jtaState();
     Binding chosen = bind(state, true);
     chosen.session.refuseWrites(
+        state == State.ROLLBACK_ONLY,
         state == State.ROLLBACK_ONLY
             ? requireNonNull(jta).refusal()
             : state == State.ACTIVE
@@ -120,6 +131,7 @@ public abstract class BindingOwner extends HandleLock {
   /** Goes on with a connection that has just been borrowed, outside any transaction. */
   final Binding bindTo(Binding fresh) throws SQLException {
     fresh.giveTo(this);
+    home = fresh;
     return configure(moveTo(fresh));
   }
 
@@ -164,29 +176,43 @@ public abstract class BindingOwner extends HandleLock {
     return chosen;
   }
 
+  /** Gives a binding the settings that it lacks. If that fails, no statement runs there. */
   private Binding configure(Binding chosen) throws SQLException {
-    if (chosen.configuredFor != this) {
-      if (settings != null) {
+    if (settings != null) {
+      boolean outdated = chosen.settingsVersion != settings.version;
+      if (outdated || chosen.configuredFor != this) {
         settings.applyModes(chosen);
       }
-      chosen.configuredFor = this;
+      if (outdated || chosen.propertiesOf != this) {
+        settings.applyProperties(chosen);
+      }
+      chosen.settingsVersion = settings.version;
     }
+    chosen.configuredFor = this;
+    chosen.propertiesOf = this;
     return chosen;
   }
 
   /** A connection that was aborted to end its transaction is replaced. Any other loss is final. */
   private void dropIfAborted() throws SQLException {
     for (Binding kept : earlier) {
-      if (kept.abortedWithTransaction) {
-        leave(kept);
-      }
+      dropIfAborted(kept);
     }
-    Binding last = binding;
-    if (last != null && !last.isOpen()) {
-      if (!last.abortedWithTransaction || last.session.continuity.hasState()) {
-        Handles.requireOpen(last.handle);
+    if (binding != null) {
+      dropIfAborted(binding);
+    }
+  }
+
+  private void dropIfAborted(Binding held) throws SQLException {
+    if (!held.isOpen()) {
+      boolean isFinal =
+          held.abortedWithTransaction
+              ? held == home && held.session.continuity.hasState()
+              : held == home || held == binding;
+      if (isFinal) {
+        Handles.requireOpen(held.handle);
       }
-      leave(last);
+      leave(held);
     }
   }
 
@@ -207,21 +233,24 @@ public abstract class BindingOwner extends HandleLock {
     if (own != null) {
       return own == binding ? own : switchTo(own);
     }
-    Binding fresh = pool.borrowAgain(key);
-    fresh.giveTo(this);
-    return moveTo(fresh);
+    return bindTo(pool.borrowAgain(key));
   }
 
-  /** Returns the handle's binding that belongs to no transaction, if there is one. */
-  private @Nullable Binding freeBinding() throws SQLException {
-    // An earlier binding has been kept for a reason, such as the session's state.
-    for (Binding kept : earlier) {
-      if (!kept.isInTransaction() && !kept.abortedWithTransaction && !kept.isOnReplica()) {
-        Handles.requireOpen(kept.handle);
-        return kept;
-      }
+  /** Returns the binding on which the handle can work outside any transaction, if it has one. */
+  private @Nullable Binding freeBinding() {
+    if (home != null && !home.isInTransaction()) {
+      return home;
     }
-    return binding != null && !binding.isInTransaction() ? binding : null;
+    if (binding != null && takesAsHome(binding)) {
+      return binding;
+    }
+    return earlier.stream().filter(this::takesAsHome).findFirst().orElse(null);
+  }
+
+  private boolean takesAsHome(Binding held) {
+    boolean free = !held.isInTransaction() && !held.isOnReplica() && held.claim(this);
+    home = free ? held : home;
+    return free;
   }
 
   /** The handle's own connection serves the transaction, so its statements and its state go on. */
@@ -234,10 +263,9 @@ public abstract class BindingOwner extends HandleLock {
     }
     if (own != null && own.isOnReplica()) {
       requireNonNull(pool.routing).leaveReplica(this, own);
-    } else if (own != null
-        && (own.isOnlyFor(this) || !own.session.usedByOtherThread)
-        && own.enterTransaction()) {
-      return new TransactionLease(own, true);
+    } else if (own != null && own.enterTransaction()) {
+
+      return new TransactionLease(own);
     }
     return TransactionLease.of(pool.borrowAgain(key));
   }
@@ -247,14 +275,6 @@ public abstract class BindingOwner extends HandleLock {
     switchTo(next);
     pool.rebound(this);
     next.session.continuity.arrive(fromOtherSessions);
-    try {
-      if (settings != null) {
-        settings.applyProperties(next.handle);
-      }
-    } catch (SQLException | RuntimeException e) {
-      leave(next); // No statement may run in the wrong schema.
-      throw e;
-    }
     return next;
   }
 
@@ -267,18 +287,30 @@ public abstract class BindingOwner extends HandleLock {
     }
     binding = next;
     lastSession = next.session;
-    if (last != null
-        && !last.isInTransaction()
-        && !last.session.control.hasBegun()
-        && !needs(last)) {
-      leave(last);
+    if (last != null) {
+      leaveIfUnneeded(last);
     }
     return next;
   }
 
+  private void leaveIfUnneeded(Binding kept) throws SQLException {
+    boolean hasOwnTransaction = kept == home && kept.isOpen() && kept.session.control.hasBegun();
+    if (!kept.isInTransaction() && !hasOwnTransaction && !needs(kept)) {
+      leave(kept);
+    }
+  }
+
   /** Whether a result or the session's state needs a binding beyond its transaction. */
   final boolean needs(Binding held) {
-    return held.isOpen() && (hasResultsOn(held) || held.session.continuity.hasState());
+    if (!held.isOpen()) {
+      return false;
+    }
+    boolean hasState = held.session.continuity.hasState();
+    // A handle keeps one session's state at most, or each transaction could cost it a connection.
+    if (hasState && home == null && held.claim(this)) {
+      home = held;
+    }
+    return (hasState && held == home) || hasResultsOn(held);
   }
 
   final boolean hasResultsOn(Binding held) {
@@ -319,6 +351,7 @@ public abstract class BindingOwner extends HandleLock {
 
   /** Takes the handle and its statements off a binding. */
   final void leave(Binding held) throws SQLException {
+    home = home == held ? null : home;
     if (held == binding) {
       binding = null;
     } else {
@@ -340,6 +373,15 @@ public abstract class BindingOwner extends HandleLock {
   @Override
   final void afterCall() {
     calls++;
+    try {
+      for (Binding kept : earlier) {
+        if (!kept.isOnReplica()) {
+          leaveIfUnneeded(kept);
+        }
+      }
+    } catch (SQLException e) {
+      LOG.log(Level.DEBUG, "A statement could not be closed as its handle left a connection");
+    }
     Binding held = binding;
     if (mayRest
         && pool.multiplexes()
@@ -377,6 +419,7 @@ public abstract class BindingOwner extends HandleLock {
     statements = List.of();
     earlier = List.of();
     binding = null;
+    home = null;
     pool.rebound(this);
     for (Binding held : others) {
       closeOn(held, leftOpen);

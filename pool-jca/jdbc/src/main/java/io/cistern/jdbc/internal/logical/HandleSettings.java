@@ -1,5 +1,6 @@
 package io.cistern.jdbc.internal.logical;
 
+import io.cistern.jdbc.internal.handle.Handles;
 import io.cistern.jdbc.internal.session.SessionProperty;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -16,8 +17,16 @@ final class HandleSettings {
   /** Null while the handle has the pool's default. */
   @Nullable Boolean autoCommit;
 
-  void put(SessionProperty property, @Nullable Object value) {
+  /** Rises with each change, so that a binding that has missed one can be told. */
+  int version;
+
+  /** Notes a setting that the handle's current binding, if any, has just been given. */
+  void put(SessionProperty property, @Nullable Object value, @Nullable Binding current) {
     values.put(property, value);
+    version++;
+    if (current != null) {
+      current.settingsVersion = version;
+    }
   }
 
   @Nullable Object get(SessionProperty property) {
@@ -29,11 +38,14 @@ final class HandleSettings {
   }
 
   /** Sets what stays with a session from one transaction to the next. */
-  void applyProperties(Connection connection) throws SQLException {
+  void applyProperties(Binding binding) throws SQLException {
+    Connection connection = binding.handle;
     for (Map.Entry<SessionProperty, @Nullable Object> entry : values.entrySet()) {
       SessionProperty property = entry.getKey();
       if (property == SessionProperty.CLIENT_INFO) {
         connection.setClientInfo(SessionProperty.copy((Properties) entry.getValue()));
+      } else if (property == SessionProperty.SCHEMA) {
+        Handles.restoreSchema(binding.handle, (String) entry.getValue());
       } else if (property != SessionProperty.READ_ONLY && property != SessionProperty.ISOLATION) {
         property.set(connection, entry.getValue());
       }
@@ -46,6 +58,9 @@ final class HandleSettings {
    */
   void applyModes(Binding binding) throws SQLException {
     boolean inJta = binding.isInTransaction();
+    if (!inJta && binding.session.control.hasBegun()) {
+      return; // The handle's own transaction is open, and has had the modes.
+    }
     if (values.get(SessionProperty.ISOLATION) instanceof Integer level) {
       setIsolation(binding, level);
     }

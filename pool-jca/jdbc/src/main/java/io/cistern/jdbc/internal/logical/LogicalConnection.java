@@ -207,7 +207,7 @@ public abstract class LogicalConnection extends BindingOwner implements Connecti
           if (held != null && !(held.isInTransaction() && held.session.control.hasBegun())) {
             held.handle.setReadOnly(readOnly);
           }
-          settings().put(SessionProperty.READ_ONLY, readOnly);
+          settings().put(SessionProperty.READ_ONLY, readOnly, binding);
         });
   }
 
@@ -229,7 +229,7 @@ public abstract class LogicalConnection extends BindingOwner implements Connecti
                   .equals(lastSession.modes.knownDefault(SessionProperty.ISOLATION))) {
             HandleSettings.setIsolation(bind(), level);
           }
-          settings().put(SessionProperty.ISOLATION, level);
+          settings().put(SessionProperty.ISOLATION, level, binding);
         });
   }
 
@@ -272,7 +272,7 @@ public abstract class LogicalConnection extends BindingOwner implements Connecti
           property.set(held.handle, value);
           // Drivers take no catalog for no change.
           if (value != null || property != SessionProperty.CATALOG) {
-            settings().put(property, value);
+            settings().put(property, value, binding);
           }
         });
   }
@@ -295,7 +295,7 @@ public abstract class LogicalConnection extends BindingOwner implements Connecti
                 () -> {
                   ConnectionHandle handle = bindForWork().handle;
                   change.on(handle);
-                  settings().put(SessionProperty.CLIENT_INFO, handle.getClientInfo());
+                  settings().put(SessionProperty.CLIENT_INFO, handle.getClientInfo(), binding);
                 }));
   }
 

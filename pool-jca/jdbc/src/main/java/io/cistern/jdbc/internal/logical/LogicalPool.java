@@ -39,6 +39,7 @@ public final class LogicalPool implements AutoCloseable {
     Binding binding = new Binding(this, slot);
     LogicalConnection handle = new ForwardingLogicalConnection(this, key, jta, binding.session);
     handle.binding = binding;
+    handle.home = binding;
     binding.giveTo(handle);
     return handle;
   }

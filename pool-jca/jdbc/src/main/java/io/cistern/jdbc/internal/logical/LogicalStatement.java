@@ -5,12 +5,14 @@ import static java.util.Objects.requireNonNull;
 import io.cistern.codegen.Forwarding;
 import io.cistern.jdbc.internal.handle.Handles;
 import io.cistern.jdbc.internal.handle.StatementOwner;
+import io.cistern.jdbc.internal.session.SessionProperty;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.sql.Statement;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,6 +29,9 @@ public abstract class LogicalStatement implements StatementOwner {
   final LogicalConnection connection;
   final StatementLog log = new StatementLog();
   private final Factory factory;
+
+  /** The catalog that the handle had been given when the statement was made, if any. */
+  private final @Nullable Object catalog;
 
   // These two fields are null together, while the statement has no connection.
   private @Nullable Binding binding;
@@ -51,6 +56,7 @@ public abstract class LogicalStatement implements StatementOwner {
   LogicalStatement(LogicalConnection connection, Statement made, Factory factory) {
     this.connection = connection;
     this.factory = factory;
+    catalog = handlesCatalog();
     binding = connection.binding;
     bound = made;
     Handles.own(made, this);
@@ -117,7 +123,7 @@ public abstract class LogicalStatement implements StatementOwner {
     if (binding != null) {
       leave(binding);
     }
-    Statement made = factory.on(wanted.handle);
+    Statement made = makeOn(wanted);
     try {
       Handles.own(made, this);
       log.replayOn(made);
@@ -129,6 +135,26 @@ public abstract class LogicalStatement implements StatementOwner {
     binding = wanted;
     bound = made;
     return made;
+  }
+
+  /** Some drivers run a statement in the catalog that it was made in. */
+  private Statement makeOn(Binding wanted) throws SQLException {
+    Object first =
+        catalog != null ? catalog : wanted.session.modes.knownDefault(SessionProperty.CATALOG);
+    if (first == null || Objects.equals(catalog, handlesCatalog())) {
+      return factory.on(wanted.handle);
+    }
+    String now = wanted.handle.getCatalog();
+    wanted.handle.setCatalog((String) first);
+    try {
+      return factory.on(wanted.handle);
+    } finally {
+      wanted.handle.setCatalog(now);
+    }
+  }
+
+  private @Nullable Object handlesCatalog() {
+    return connection.settings == null ? null : connection.settings.get(SessionProperty.CATALOG);
   }
 
   /** Whether the application would lose something of this statement's with the binding. */
@@ -211,7 +237,13 @@ public abstract class LogicalStatement implements StatementOwner {
 
   @Override
   public final void resultClosed() {
-    if (connection.pool.multiplexes() && connection.tryEnter()) {
+    Statement last = bound;
+    boolean closedItself = last != null && isBound() && Handles.hasClosedItself(last);
+    if ((closedItself || connection.pool.multiplexes()) && connection.tryEnter()) {
+      if (closedItself && last == bound && isBound()) {
+        closed = true;
+        connection.forget(this);
+      }
       connection.mayRest = true;
       exit();
     }
@@ -349,11 +381,31 @@ public abstract class LogicalStatement implements StatementOwner {
   @Forwarding.To(value = "execute.*Batch", enter = "enter")
   final Statement runningBatch() throws SQLException {
     Statement statement = running(returnsKeys());
-    log.takeBatch();
+    log.takeBatch(statement);
     return statement;
   }
 
   @Forwarding.To(value = "execute.*", enter = "enter")
+  final Statement returningKeys(String sql, int generatedKeys) throws SQLException {
+    return running(true);
+  }
+
+  @Forwarding.To(value = "execute.*", enter = "enter")
+  final Statement returningKeys(String sql, int[] columns) throws SQLException {
+    return running(true);
+  }
+
+  @Forwarding.To(value = "execute.*", enter = "enter")
+  final Statement returningKeys(String sql, String[] columns) throws SQLException {
+    return running(true);
+  }
+
+  @Forwarding.To(value = "execute(Large)?Update", enter = "enter")
+  final Statement updating(String sql) throws SQLException {
+    return running(false);
+  }
+
+  @Forwarding.To(value = "execute", enter = "enter")
   final Statement runningText(String sql) throws SQLException {
     return running(true);
   }

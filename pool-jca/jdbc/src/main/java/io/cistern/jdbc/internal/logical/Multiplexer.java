@@ -155,7 +155,18 @@ public final class Multiplexer {
     if (System.nanoTime() - binding.outlivedAt < FORGOTTEN_AFTER || !binding.slot.isWanted()) {
       return false;
     }
-    binding.slot.revoke(binding.lease, CloseReason.ABANDONED);
+    // The handle loses its results, and borrows again if it is used after all.
+    return binding.holders().stream()
+        .findFirst()
+        .map(holder -> underLock(holder, () -> reclaim(binding)))
+        .orElse(true);
+  }
+
+  private static boolean reclaim(Binding binding) {
+    if (binding.slot.uses() == binding.usesAtEnd && !binding.isInTransaction()) {
+      binding.abortedWithTransaction = true;
+      binding.slot.revoke(binding.lease, CloseReason.ABANDONED);
+    }
     return true;
   }
 }

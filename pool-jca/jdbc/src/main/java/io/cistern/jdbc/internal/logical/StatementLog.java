@@ -87,10 +87,11 @@ final class StatementLog {
   }
 
   /** Is called as the batch is sent, which empties it. */
-  void takeBatch() throws SQLException {
+  void takeBatch(Statement statement) throws SQLException {
     boolean wasLost = hasLostBatch;
     clearBatch();
     if (wasLost) {
+      statement.clearBatch();
       throw lost();
     }
   }

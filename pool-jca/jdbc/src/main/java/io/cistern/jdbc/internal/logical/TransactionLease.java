@@ -36,11 +36,9 @@ public final class TransactionLease {
   private final Slot<Session> slot;
   private final Session session;
 
-  /** Whether a handle had the connection before the transaction. */
-  private final boolean adopted;
-
   private final AtomicBoolean ended = new AtomicBoolean();
   private @Nullable Enlistment enlistment;
+  private boolean committed;
 
   /** The server's side of the lease. */
   public interface Enlistment {
@@ -53,9 +51,9 @@ public final class TransactionLease {
   }
 
   /** Takes over a binding that has just entered a transaction. */
-  TransactionLease(Binding binding, boolean adopted) {
+  TransactionLease(Binding binding) {
     this.binding = binding;
-    this.adopted = adopted;
+
     slot = binding.slot;
     session = binding.session;
     session.note(Change.USED);
@@ -64,7 +62,7 @@ public final class TransactionLease {
   static TransactionLease of(Binding fresh) {
     fresh.enterTransaction();
     fresh.pool.opened(fresh);
-    return new TransactionLease(fresh, false);
+    return new TransactionLease(fresh);
   }
 
   /** Makes the connection refuse to commit, and has the server told of each piece of work. */
@@ -96,6 +94,7 @@ public final class TransactionLease {
         throw transactions.refusal();
       }
       handle.binding = binding;
+      handle.madeIn = this;
     } finally {
       handle.exitQuietly();
     }
@@ -181,6 +180,7 @@ public final class TransactionLease {
   /** Commits or rolls back the local transaction. Ask {@link #lostWork} before a commit. */
   public void end(boolean commit) throws SQLException {
     perform(() -> endWith(session.control.callToEnd(commit)));
+    committed = commit;
   }
 
   /** Ends and prepares the branch, and returns the driver's vote. */
@@ -200,7 +200,8 @@ public final class TransactionLease {
   }
 
   /** Ends the branch. A worker may make the call, if nothing depends on it. */
-  public void endBranch(BranchCall call) throws XAException {
+  public void endBranch(boolean commit, BranchCall call) throws XAException {
+    committed = commit;
     try {
       endWith(
           () -> {
@@ -333,11 +334,14 @@ public final class TransactionLease {
         }
       }
       if (!binding.holders().isEmpty()) {
-        session.control.leaveJta();
+        session.control.handOver();
         binding.configuredFor = null;
+        // A rollback may have undone the schema.
+        binding.propertiesOf = committed ? binding.propertiesOf : null;
         slot.enlisted(binding.lease, null);
       }
-      if (binding.leaveTransaction() && !adopted) {
+      boolean mayBeForgotten = binding.holders().stream().allMatch(holder -> holder.madeIn == this);
+      if (binding.leaveTransaction() && mayBeForgotten) {
         binding.pool.multiplexer().outlivesTransaction(binding);
       }
     } finally {

@@ -113,6 +113,8 @@ public final class Session {
   /** Why a statement that may write is refused now, or null if it is not. */
   private @Nullable SQLException writeRefusal;
 
+  private boolean refusesUnwrap;
+
   /** Sets a new connection up. */
   public Session(Physical physical, SessionRules rules) throws SQLException, NoSuchMethodException {
     this.physical = physical;
@@ -247,8 +249,13 @@ public final class Session {
     }
   }
 
-  /** Has the statements that may write fail with the given error, or with none. */
-  public void refuseWrites(@Nullable SQLException refusal) {
+  /**
+   * Has the statements that may write fail with the given error, or with none.
+   *
+   * @param alsoUnwrap whether the driver's own objects, whose writes go unseen, are refused too
+   */
+  public void refuseWrites(boolean alsoUnwrap, @Nullable SQLException refusal) {
+    refusesUnwrap = alsoUnwrap;
     if (refusal != null) {
       note(Change.MODE);
     }
@@ -344,6 +351,9 @@ public final class Session {
 
   /** Is called before the driver's own object is handed out. */
   public void expose(boolean isIdle) throws SQLException {
+    if (writeRefusal != null && refusesUnwrap) {
+      throw writeRefusal;
+    }
     if ((changes & Change.EXPOSED) == 0) {
       commands.rememberDriverOptions();
       if (isIdle && !transaction.isAborted()) {

@@ -163,6 +163,22 @@ public final class SessionModes {
     goodLevels |= mode == isolation && value instanceof Integer level ? bitOf(level) : 0;
   }
 
+  /** The same, but as if in autocommit mode, unless a transaction is open. */
+  public void setOutsideTransaction(SessionProperty property, @Nullable Object value)
+      throws SQLException {
+    session.note(Change.USED);
+    if (autoCommit || !defers || defaults.hasInitSql() || session.control.mayBeInTransaction()) {
+      set(property, value);
+      return;
+    }
+    autoCommit = true;
+    try {
+      set(property, value);
+    } finally {
+      autoCommit = false;
+    }
+  }
+
   private void setAndNote(SessionProperty property, @Nullable Object value) throws SQLException {
     if (!defaults.isOriginal(property, value)) {
       session.noteProperty(property);

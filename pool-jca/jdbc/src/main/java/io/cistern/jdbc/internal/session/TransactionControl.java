@@ -264,9 +264,10 @@ public final class TransactionControl {
   }
 
   /**
-   * Readies a session that outlives its JTA transaction for work in autocommit mode or in another.
+   * Readies a session for another transaction or handle of the same lease, and rolls back what is
+   * open.
    */
-  public void leaveJta() throws SQLException {
+  public void handOver() throws SQLException {
     if (!background.isPending() && !session.raw.getAutoCommit()) {
       rollBackLeftovers();
     }
