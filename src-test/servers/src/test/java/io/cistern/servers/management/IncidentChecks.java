@@ -33,7 +33,8 @@ abstract class IncidentChecks {
     try (Browser browser = new Browser()) {
       browser.open(Users.OUTSIDER);
       assertThat(browser.text("body")).containsAnyOf("Forbidden", "403");
-
+    }
+    try (Browser browser = new Browser()) {
       browser.open(Users.MONITOR);
       browser.choosePool(POOL);
       browser.awaitText("#user", "watcher (read-only)");
