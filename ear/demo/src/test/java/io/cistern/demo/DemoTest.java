@@ -118,7 +118,7 @@ class DemoTest {
         .untilAsserted(
             () ->
                 assertThat(api("connections?pool=main&stacks=true", null))
-                    .contains("slow-report", "borrowAndForgetToClose"));
+                    .contains("select ?, sleep(?)", "RESTING_IN_TRANSACTION", "borrowAndForgetToClose"));
     post(page, "cause=burst");
     eventually().until(() -> api("pools", null).contains("\"numActive\":10"));
   }

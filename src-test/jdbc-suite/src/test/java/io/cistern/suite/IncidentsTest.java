@@ -3,6 +3,14 @@ package io.cistern.suite;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.cistern.mbeans.ConnectionInfo;
+import io.cistern.test.Database;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.Statement;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import io.cistern.test.Relay;
 import io.cistern.test.Relay.Direction;
 import io.cistern.test.Relay.Fault;
@@ -50,6 +58,63 @@ class IncidentsTest extends PoolFixture {
         .isInstanceOf(SQLException.class);
     assertThat(mbean.getHealth()).isEqualTo("DOWN");
     assertThat(mbean.testConnection()).contains("the test failed", "password authentication");
+  }
+
+  @Test
+  void twoSlowQueriesShowTheirSqlAndSessionsAndLeadTheRanking() {
+    start("maxTotal=2");
+    for (int i = 0; i < 2; i++) {
+      threads.execute(
+          () -> {
+            try (Connection connection = pool.getConnection();
+                PreparedStatement slow =
+                    connection.prepareStatement("select pg_sleep(100), 'in-text', ?")) {
+              slow.setString(1, "in-parameter");
+              slow.execute();
+            } catch (SQLException e) {
+              log.add("The slow query ended: " + e);
+            }
+          });
+    }
+    eventually(
+        () ->
+            assertThat(mbean.listConnections())
+                .hasSize(2)
+                .allMatch(each -> each.activity().equals("RUNNING") && each.activityMillis() > 500));
+
+    for (ConnectionInfo holder : mbean.listConnections()) {
+      assertThat(holder.sql()).isEqualTo("select pg_sleep(?), ?, ?");
+      assertThat(
+              database.query("select query from pg_stat_activity where pid = " + holder.sessionId()))
+          .contains("pg_sleep(100)");
+    }
+    assertThat(mbean.listStatements().get(0).sql()).isEqualTo("select pg_sleep(?), ?, ?");
+    assertThat(mbean.listStatements().get(0).runningMillis()).isPositive();
+    assertThat(mbean.explain()).contains("pg_sleep(?)").doesNotContain("in-text", "in-parameter");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"postgres, pg_backend_pid()", "mariadb, connection_id()", "h2, session_id()"})
+  void aHolderThatRestsSaysWhetherItIsInATransaction(String kind, String id) throws Exception {
+    Database server = kind.equals("h2") ? h2() : kind.equals("mariadb") ? mariaDb() : postgres();
+    start("url=" + server.url(), "username=" + server.username(), "password=" + server.password());
+    try (Connection connection = pool.getConnection();
+        Statement statement = connection.createStatement();
+        ResultSet row = statement.executeQuery("select " + id)) {
+      row.next();
+      assertThat(mbean.listConnections().get(0))
+          .extracting(ConnectionInfo::activity, ConnectionInfo::sql, ConnectionInfo::sessionId)
+          .containsExactly("RESTING", "select " + id, row.getString(1));
+
+      connection.setAutoCommit(false);
+      statement.execute("select 5");
+      assertThat(mbean.listConnections().get(0).activity()).isEqualTo("RESTING_IN_TRANSACTION");
+      connection.commit();
+      assertThat(mbean.listConnections().get(0).activity()).isEqualTo("RESTING");
+    }
+    try (Connection unused = pool.getConnection()) {
+      assertThat(mbean.listConnections().get(0).sql()).as("the last holder's SQL").isEmpty();
+    }
   }
 
   private void awaitHealth(String health) {

@@ -1,5 +1,7 @@
 package io.cistern.jdbc.internal;
 
+import io.cistern.internal.engine.Activity;
+import io.cistern.jdbc.internal.sql.SqlRedactor;
 import io.cistern.internal.connect.Endpoints;
 import io.cistern.internal.connect.UnknownKeyException;
 import io.cistern.internal.engine.Connector;
@@ -117,6 +119,17 @@ final class JdbcConnector implements Connector<JdbcKey, Session> {
   @Override
   public @Nullable String tenant(JdbcKey key) {
     return key.tenant();
+  }
+
+  @Override
+  public Activity activity(Session session) {
+    return new Activity(
+        session.lastSql, session.isRunning, session.control.hasBegun(), session.serverId);
+  }
+
+  @Override
+  public String withoutLiterals(Session session, String sql) {
+    return SqlRedactor.withoutLiterals(sql, session.dialect.syntax());
   }
 
   @Override

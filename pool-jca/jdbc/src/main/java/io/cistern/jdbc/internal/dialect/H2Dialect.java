@@ -62,6 +62,11 @@ final class H2Dialect extends Dialect {
   public SessionCommands commandsFor(Connection fresh, DriverOptions options) {
     return new SessionCommands(fresh) {
       @Override
+      public Object sessionId() throws SQLException {
+        return Sql.value(connection, "SELECT SESSION_ID()");
+      }
+
+      @Override
       public boolean confirmsUncommittedWrites() throws SQLException {
         return Sql.value(
                 connection,

@@ -78,6 +78,12 @@ final class MySqlCommands extends SessionCommands {
   }
 
   @Override
+  public @Nullable Object sessionId() throws SQLException {
+    String getter = mySqlsDriver ? "getId" : "getThreadId";
+    return driver != null && !severalSessions && driver.has(getter) ? driver.call(getter) : null;
+  }
+
+  @Override
   public boolean canReset() {
     return reset != null;
   }

@@ -79,6 +79,11 @@ final class PostgresCommands extends SessionCommands {
             : asksReadOnly(fresh);
   }
 
+  @Override
+  public @Nullable Object sessionId() throws SQLException {
+    return driver == null ? null : driver.call("getBackendPID");
+  }
+
   private static boolean asksReadOnly(Connection fresh) throws SQLException {
     try {
       return Sql.value(fresh, "SHOW transaction_read_only").equals("on");

@@ -20,6 +20,14 @@ public class SessionCommands {
     this.connection = connection;
   }
 
+  /**
+   * Returns the number by which the database's own tools show this session, or null if the dialect
+   * cannot tell. It is asked once, of a new connection in autocommit mode.
+   */
+  public @Nullable Object sessionId() throws SQLException {
+    return null;
+  }
+
   // The reset, which runs in autocommit mode.
 
   /** Is called once, when the pool's defaults and its own statements have set the session up. */

@@ -1,5 +1,6 @@
 package io.cistern.jdbc.internal.session;
 
+import java.util.Objects;
 import io.cistern.SettingsException;
 import io.cistern.internal.text.Texts;
 import io.cistern.jdbc.internal.config.SessionReset;
@@ -50,6 +51,10 @@ public final class Session {
   public final Physical physical;
   public final Connection raw;
   public final Dialect dialect;
+
+  /** The number by which the database's own tools show this session, if the dialect can tell. */
+  public final @Nullable String serverId;
+
   public final SessionRules rules;
   public final TimeLimit timeLimit;
   public final SessionModes modes;
@@ -133,6 +138,7 @@ public final class Session {
 
     raw.setAutoCommit(true);
     commands = dialect.commandsFor(raw, physical.options());
+    serverId = Objects.toString(commands.sessionId(), null);
     if (!commands.wasReadOnlyAtLogin()) {
       rules.sawWritableServer = true;
     }
