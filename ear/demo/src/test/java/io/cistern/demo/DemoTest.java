@@ -118,7 +118,8 @@ class DemoTest {
         .untilAsserted(
             () ->
                 assertThat(api("connections?pool=main&stacks=true", null))
-                    .contains("select ?, sleep(?)", "RESTING_IN_TRANSACTION", "borrowAndForgetToClose"));
+                    .contains(
+                        "select ?, sleep(?)", "RESTING_IN_TRANSACTION", "borrowAndForgetToClose"));
     post(page, "cause=burst");
     eventually().until(() -> api("pools", null).contains("\"numActive\":10"));
   }

@@ -6,7 +6,9 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 import javax.management.JMException;
@@ -95,14 +97,21 @@ final class FurtherMembers {
     List<String> columns = List.of("value");
     List<List<String>> rows = new ArrayList<>();
     for (Object item : items) {
-      if (item instanceof CompositeData row) {
-        columns = List.copyOf(row.getCompositeType().keySet());
-        rows.add(row.values().stream().map(FurtherMembers::text).toList());
-      } else {
-        rows.add(List.of(text(item)));
-      }
+      Map<String, String> cells = new LinkedHashMap<>();
+      addCells("value", item, cells);
+      columns = List.copyOf(cells.keySet());
+      rows.add(List.copyOf(cells.values()));
     }
     return new Detail(title, columns, rows);
+  }
+
+  /** A record gets a column for each of its components, also as the value of a map. */
+  private static void addCells(String name, Object value, Map<String, String> cells) {
+    if (value instanceof CompositeData parts) {
+      parts.getCompositeType().keySet().forEach(part -> addCells(part, parts.get(part), cells));
+    } else {
+      cells.put(name, text(value));
+    }
   }
 
   private static String text(Object value) {

@@ -30,6 +30,10 @@ public class FurtherMembersTest {
       return Map.of("CURSOR", 2L);
     }
 
+    default Map<String, Host> getStandbys() {
+      return Map.of("b", new Host("b:5432", "STANDBY"));
+    }
+
     default List<Host> listHosts() {
       return List.of(new Host("a:5432", "PRIMARY"));
     }
@@ -64,6 +68,7 @@ public class FurtherMembersTest {
         .containsExactly(
             List.of(List.of("SavedCount", "7", "SavedCount")),
             List.of(List.of("CURSOR", "2")),
+            List.of(List.of("b", "b:5432", "STANDBY")),
             List.of(List.of("a:5432", "PRIMARY")));
     assertThat(members.operations()).extracting(OperationInfo::name).containsExactly("reload");
     assertThat(members.invoke("reload")).isEqualTo("reloaded");

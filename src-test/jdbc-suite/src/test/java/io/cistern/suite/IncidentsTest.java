@@ -5,17 +5,17 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.cistern.mbeans.ConnectionInfo;
 import io.cistern.test.Database;
-import java.sql.Connection;
-import java.sql.PreparedStatement;
-import java.sql.ResultSet;
-import java.sql.Statement;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import io.cistern.test.Relay;
 import io.cistern.test.Relay.Direction;
 import io.cistern.test.Relay.Fault;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** What the MBean tells an operator about a real PostgreSQL that is in trouble. */
 class IncidentsTest extends PoolFixture {
@@ -80,12 +80,14 @@ class IncidentsTest extends PoolFixture {
         () ->
             assertThat(mbean.listConnections())
                 .hasSize(2)
-                .allMatch(each -> each.activity().equals("RUNNING") && each.activityMillis() > 500));
+                .allMatch(
+                    each -> each.activity().equals("RUNNING") && each.activityMillis() > 500));
 
     for (ConnectionInfo holder : mbean.listConnections()) {
       assertThat(holder.sql()).isEqualTo("select pg_sleep(?), ?, ?");
       assertThat(
-              database.query("select query from pg_stat_activity where pid = " + holder.sessionId()))
+              database.query(
+                  "select query from pg_stat_activity where pid = " + holder.sessionId()))
           .contains("pg_sleep(100)");
     }
     assertThat(mbean.listStatements().get(0).sql()).isEqualTo("select pg_sleep(?), ?, ?");

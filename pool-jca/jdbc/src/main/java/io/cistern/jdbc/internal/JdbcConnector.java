@@ -1,9 +1,8 @@
 package io.cistern.jdbc.internal;
 
-import io.cistern.internal.engine.Activity;
-import io.cistern.jdbc.internal.sql.SqlRedactor;
 import io.cistern.internal.connect.Endpoints;
 import io.cistern.internal.connect.UnknownKeyException;
+import io.cistern.internal.engine.Activity;
 import io.cistern.internal.engine.Connector;
 import io.cistern.internal.settings.PoolSettings;
 import io.cistern.jdbc.internal.budget.SharedBudget;
@@ -16,6 +15,7 @@ import io.cistern.jdbc.internal.session.Session;
 import io.cistern.jdbc.internal.session.SessionAborter;
 import io.cistern.jdbc.internal.session.SessionRules;
 import io.cistern.jdbc.internal.session.SessionValidator;
+import io.cistern.jdbc.internal.sql.SqlRedactor;
 import java.sql.SQLException;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;

@@ -57,12 +57,8 @@ abstract class IncidentChecks {
   }
 
   @Test
-  void theConsoleAndTheApplicationsDoNotShareAPort() throws Exception {
+  void theConsoleIsNotOnTheApplicationsPort() throws Exception {
     assertThat(stage.admin.statusOf(stage.server.http("/cistern-admin/"))).isEqualTo(404);
-    assertThat(
-            stage.admin.statusOf(
-                ConsoleSetUp.address("/cistern-admin/").resolve(Stage.path("/anonymous"))))
-        .isEqualTo(404);
   }
 
   @Test

@@ -1,6 +1,5 @@
 package io.cistern.jdbc.internal.session;
 
-import java.util.Objects;
 import io.cistern.SettingsException;
 import io.cistern.internal.text.Texts;
 import io.cistern.jdbc.internal.config.SessionReset;
@@ -15,6 +14,7 @@ import io.cistern.jdbc.internal.sql.SqlCache;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
