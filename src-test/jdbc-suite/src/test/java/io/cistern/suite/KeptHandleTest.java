@@ -146,7 +146,7 @@ class KeptHandleTest extends PoolFixture {
       execute(connection, "create temporary table scratch as select 7 a");
       ResultSet rows = statement.executeQuery("select generate_series(1, 2)");
       end(Status.STATUS_COMMITTED);
-      assertThat(rows.next() && rows.next()).isTrue();
+      assertThat(List.of(rows.next(), rows.next(), rows.next())).containsExactly(true, true, false);
       assertThat(rows.getStatement()).isSameAs(statement);
       server.begin();
       execute(connection, "insert into " + table + " select a from scratch");
