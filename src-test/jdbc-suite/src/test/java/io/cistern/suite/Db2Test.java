@@ -50,6 +50,16 @@ class Db2Test extends VendorFixture {
   }
 
   @Test
+  void aBorrowerReadsOnlyItsOwnIdentity() throws Exception {
+    start();
+    String read = "values identity_val_local()";
+    for (int round = 0; round < 2; round++) {
+      borrow(connection -> execute(connection, "insert into t values (1)", read));
+    }
+    assertThatThrownBy(() -> query(pool, read)).hasMessageContaining("earlier borrower");
+  }
+
+  @Test
   void jpasLockClauseCostsNothing() throws Exception {
     start();
     query(pool, "select a from t for read only with rs use and keep update locks");

@@ -151,6 +151,23 @@ class OracleTest extends VendorFixture {
   }
 
   @Test
+  void aBorrowerReadsOnlyItsOwnSequenceValueEvenAfterAReset() throws Exception {
+    start();
+    for (int round = 0; round < 2; round++) {
+      borrow(
+          connection ->
+              execute(
+                  connection,
+                  "select s.nextval from dual",
+                  "select s.currval from dual",
+                  "set role all"));
+    }
+    assertThatThrownBy(() -> query(pool, "select s.currval from dual"))
+        .hasMessageContaining("earlier borrower");
+    assertThat(oracle.logins).hasValue(1);
+  }
+
+  @Test
   void aServerThatHidesTheSessionsStateGetsTheFallback() throws Exception {
     oracle.fail("SELECT 'PARAMETER '", ora(942));
     start();

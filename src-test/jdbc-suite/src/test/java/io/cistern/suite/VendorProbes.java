@@ -73,12 +73,10 @@ set %s = 42 | values %s | create variable %s int | drop variable %s
 call %sp() | values %s | create variable %s int && create procedure %sp() begin set %s = 42; end | drop procedure %sp && drop variable %s
 """));
 
-  /** The SQL standard has this, though not every database does. */
-  private static final VendorProbes UNKNOWN =
-      new VendorProbes(false, "create local temporary table %s (a int) | select count(*) from %s");
-
+  /** No SQL leaves state on every database, so for any other the user gives a line. */
   static VendorProbes of(String subprotocol) {
-    return KNOWN.getOrDefault(subprotocol, UNKNOWN);
+    return KNOWN.getOrDefault(
+        subprotocol, new VendorProbes(false, System.getProperty("cistern.probe", "")));
   }
 
   List<Probe> probes(String prefix) {

@@ -81,6 +81,11 @@ final class Db2Commands extends SessionCommands {
   }
 
   @Override
+  public boolean keepsGeneratedIds() {
+    return true;
+  }
+
+  @Override
   public boolean wasReadOnlyAtLogin() {
     return readOnlyAtLogin;
   }

@@ -202,6 +202,11 @@ UNION ALL SELECT 'CONTEXT ' || namespace || '.' || attribute, value FROM session
   }
 
   @Override
+  public boolean keepsGeneratedIds() {
+    return true;
+  }
+
+  @Override
   public boolean wasReadOnlyAtLogin() {
     return readOnlyAtLogin;
   }

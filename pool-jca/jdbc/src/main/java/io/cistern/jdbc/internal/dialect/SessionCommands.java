@@ -72,6 +72,11 @@ public class SessionCommands {
   /** Makes the session forget the ids that it has generated. It may run inside a transaction. */
   public void clearGeneratedIds() throws SQLException {}
 
+  /** Whether nothing is known to make the session forget the ids that it has generated. */
+  public boolean keepsGeneratedIds() {
+    return false;
+  }
+
   /** Makes the session forget the row counts and the warnings of its last statement. */
   public void clearDiagnostics() throws SQLException {}
 

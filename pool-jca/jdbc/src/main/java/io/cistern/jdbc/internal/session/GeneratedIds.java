@@ -86,6 +86,10 @@ final class GeneratedIds {
     if ((earlier & Effect.GENERATES_ID) != 0) {
       return true;
     }
+    if (commands.keepsGeneratedIds()) {
+      refuseOthersIds(effects);
+      return true;
+    }
     // The clearing statement would replace the borrower's own row counts and warnings.
     boolean readsOwnDiagnostics =
         (effects & Effect.READS_DIAGNOSTICS) != 0 && (earlier & Change.RAN) != 0;
@@ -113,6 +117,18 @@ final class GeneratedIds {
     return hasOthersIds;
   }
 
+  /** A new session would have no value to give either. */
+  private void refuseOthersIds(int effects) throws SQLException {
+    if (hasOthersIds && (effects & (Effect.READS_ID | Effect.GENERATES_ID)) == Effect.READS_ID) {
+      throw new SQLException(
+          "This borrower has generated no id or sequence value, and the session's last one is an"
+              + " earlier borrower's. Read it on the connection that generated it, before close()",
+          "55000");
+    }
+    // The borrower's own values now take their place.
+    hasOthersIds &= (effects & Effect.GENERATES_ID) == 0;
+  }
+
   /** Notes what the lease that has just ended leaves to the next. */
   void leaseEnded(long changes) {
     boolean generated = (changes & (Effect.GENERATES_ID | Change.EXPOSED)) != 0;
@@ -127,7 +143,7 @@ final class GeneratedIds {
   }
 
   void sessionWasReset() {
-    hasOthersIds = false;
+    hasOthersIds &= commands.keepsGeneratedIds();
     hasOthersSequenceValues = false;
     hasOthersDiagnostics = false;
   }
