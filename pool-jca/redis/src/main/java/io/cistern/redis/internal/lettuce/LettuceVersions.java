@@ -22,8 +22,7 @@ public final class LettuceVersions {
     if (version != null && isTooOld(version)) {
       throw new IllegalStateException(
           ("Cistern needs Lettuce %d.%d or later, but the class path has Lettuce %s. Depend on a"
-                  + " newer io.lettuce:lettuce-core; under Spring Boot, use Boot 4.1 or later, or"
-                  + " set the property lettuce.version")
+                  + " newer io.lettuce:lettuce-core; under Spring Boot, use Boot 4.1 or later")
               .formatted(OLDEST_MAJOR, OLDEST_MINOR, version));
     }
   }
