@@ -10,6 +10,7 @@ import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
  * A loopback TCP relay that breaks the network on request.
@@ -71,7 +72,7 @@ public final class Relay implements AutoCloseable {
     targetPort = port;
   }
 
-  /** Holds each piece of the server's answers back for at least this long. */
+  /** Holds each answer of the server's back for at least this long, however many pieces it has. */
   public void delayAnswers(Duration delay) {
     answerDelay = delay;
   }
@@ -162,6 +163,7 @@ public final class Relay implements AutoCloseable {
   private final class Link {
     private final Socket client;
     private final Socket server = new Socket();
+    private final AtomicBoolean answerIsDue = new AtomicBoolean();
     private Fault toServer = Fault.NONE;
     private Fault toClient = Fault.NONE;
     private boolean clientSpokeLast;
@@ -193,7 +195,9 @@ public final class Relay implements AutoCloseable {
       try {
         while (true) {
           int length = read(from, buffer);
-          if (!fromClient && !answerDelay.isZero()) {
+          if (fromClient) {
+            answerIsDue.set(true);
+          } else if (answerIsDue.getAndSet(false) && !answerDelay.isZero()) {
             Thread.sleep(answerDelay.toMillis());
           }
           Fault fault = awaitPassage(fromClient, length > 0);

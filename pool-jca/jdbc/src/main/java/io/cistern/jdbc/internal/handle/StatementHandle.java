@@ -256,7 +256,8 @@ public abstract class StatementHandle extends ValueSource implements Statement {
   }
 
   final void exitRunning() {
-    if (connection.isOpen()) {
+    // A session is lent again only after its handle has been closed.
+    if (!connection.closed) {
       connection.session.isRunning = false;
     }
     exit();
