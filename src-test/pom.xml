@@ -19,6 +19,7 @@
     <module>concurrency</module>
     <module>spring-boot</module>
     <module>servers</module>
+    <module>tomcat</module>
     <module>manual</module>
     <module>benchmarks</module>
     <module>redis-benchmarks</module>
