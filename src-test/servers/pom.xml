@@ -11,6 +11,13 @@
   <artifactId>cistern-test-servers</artifactId>
   <description>The suite that runs in application servers.</description>
 
+  <properties>
+    <!-- GlassFish 8 needs Java 21. -->
+    <jdk21.home>${java.home}</jdk21.home>
+    <!-- The tests that run on the Jakarta EE 11 servers, if not the same as on the others. -->
+    <ee11.test>${test}</ee11.test>
+  </properties>
+
   <dependencyManagement>
     <dependencies>
       <dependency>
@@ -84,6 +91,61 @@
       <groupId>org.jboss.arquillian.protocol</groupId>
       <artifactId>arquillian-protocol-servlet-jakarta</artifactId>
       <version>10.0.0.Final</version>
+      <scope>test</scope>
+    </dependency>
+    <!-- For the differential suite. -->
+    <dependency>
+      <groupId>org.flywaydb</groupId>
+      <artifactId>flyway-database-postgresql</artifactId>
+      <version>13.13.0</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.flywaydb</groupId>
+      <artifactId>flyway-mysql</artifactId>
+      <version>13.13.0</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.jberet</groupId>
+      <artifactId>jberet-support</artifactId>
+      <version>3.0.0.Final</version>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.mybatis</groupId>
+      <artifactId>mybatis</artifactId>
+      <version>3.5.19</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.quartz-scheduler</groupId>
+      <artifactId>quartz</artifactId>
+      <version>2.5.2</version>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-context</artifactId>
+      <version>7.1.0</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-jdbc</artifactId>
+      <version>7.1.0</version>
       <scope>test</scope>
     </dependency>
     <!-- For the management tests. -->
@@ -202,7 +264,7 @@
     </plugins>
   </build>
 
-  <!-- One run of the suite for each active profile: -Pwildfly,glassfish,payara,liberty for all. -->
+  <!-- One run of the suite for each active profile: -Pwildfly,glassfish,payara,liberty for Jakarta EE 10. -->
   <profiles>
     <profile>
       <id>wildfly</id>
@@ -366,6 +428,97 @@
                   <reportsDirectory>${project.build.directory}/liberty/reports</reportsDirectory>
                   <systemPropertyVariables>
                     <server>liberty</server>
+                  </systemPropertyVariables>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <!-- The Jakarta EE 11 servers. -->
+    <profile>
+      <id>wildfly-preview</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-dependency-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>wildfly-preview</id>
+                <phase>pre-integration-test</phase>
+                <goals>
+                  <goal>unpack</goal>
+                </goals>
+                <configuration>
+                  <artifact>org.wildfly:wildfly-preview-dist:39.0.1.Final:zip</artifact>
+                  <outputDirectory>${project.build.directory}/wildfly-preview/dist</outputDirectory>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>wildfly-preview</id>
+                <phase>integration-test</phase>
+                <goals>
+                  <goal>test</goal>
+                </goals>
+                <configuration>
+                  <test>${ee11.test}</test>
+                  <reportsDirectory>${project.build.directory}/wildfly-preview/reports</reportsDirectory>
+                  <systemPropertyVariables>
+                    <server>wildfly</server>
+                    <server.profile>wildfly-preview</server.profile>
+                  </systemPropertyVariables>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
+      <id>glassfish8</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-dependency-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>glassfish8</id>
+                <phase>pre-integration-test</phase>
+                <goals>
+                  <goal>unpack</goal>
+                </goals>
+                <configuration>
+                  <artifact>org.glassfish.main.distributions:glassfish:8.0.0:zip</artifact>
+                  <outputDirectory>${project.build.directory}/glassfish8/dist</outputDirectory>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>glassfish8</id>
+                <phase>integration-test</phase>
+                <goals>
+                  <goal>test</goal>
+                </goals>
+                <configuration>
+                  <test>${ee11.test}</test>
+                  <jvm>${jdk21.home}/bin/java</jvm>
+                  <environmentVariables>
+                    <AS_JAVA>${jdk21.home}</AS_JAVA>
+                  </environmentVariables>
+                  <reportsDirectory>${project.build.directory}/glassfish8/reports</reportsDirectory>
+                  <systemPropertyVariables>
+                    <server>glassfish</server>
+                    <server.profile>glassfish8</server.profile>
                   </systemPropertyVariables>
                 </configuration>
               </execution>

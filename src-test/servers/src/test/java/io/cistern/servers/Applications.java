@@ -71,6 +71,10 @@ public final class Applications {
                 </persistence-unit>
                 """
                     .formatted(unit, dataSource, String.join("", properties))));
+    return war.addClass(Note.class).addAsResource(persistenceXml(units), "META-INF/persistence.xml");
+  }
+
+  static StringAsset persistenceXml(CharSequence units) {
     String xml =
         """
         <persistence xmlns="https://jakarta.ee/xml/ns/persistence" version="3.0"
@@ -78,8 +82,7 @@ public final class Applications {
           xsi:schemaLocation="https://jakarta.ee/xml/ns/persistence https://jakarta.ee/xml/ns/persistence/persistence_3_0.xsd">
         %s</persistence>
         """;
-    return war.addClass(Note.class)
-        .addAsResource(new StringAsset(xml.formatted(units)), "META-INF/persistence.xml");
+    return new StringAsset(xml.formatted(units));
   }
 
   /** Calls a public method of one of an application's beans, and returns its result as text. */

@@ -5,6 +5,13 @@ import static io.cistern.servers.Pools.soon;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import org.jboss.shrinkwrap.api.spec.WebArchive;
+import org.jboss.shrinkwrap.api.ShrinkWrap;
+import io.cistern.servers.app.Sql;
+import io.cistern.servers.app.ActionServlet;
+import io.cistern.mbeans.PoolMXBean;
+import io.cistern.jdbc.CisternDataSource;
+import io.cistern.KeyScope;
 import io.cistern.servers.app.Jdbc;
 import io.cistern.servers.harness.AppServer;
 import io.cistern.servers.harness.Archives;
@@ -64,6 +71,30 @@ class DefinitionTest {
       soon().until(() -> pools.pool("unenlisted").getNumActive() == 0);
     } finally {
       server.undeploy("unenlisted.war");
+    }
+  }
+
+  /** Some servers make the data source at deployment, and the others at its first use. */
+  @Test
+  void aDataSourceDefinitionIsRefusedWithTheWayToAConnectionFactory() throws Exception {
+    WebArchive war =
+        Definitions.add(ShrinkWrap.create(WebArchive.class, "twice.war"), Definitions.PooledTwice.class)
+            .addClasses(ActionServlet.class, Jdbc.class, Sql.class);
+    for (Class<?> type :
+        List.of(CisternDataSource.class, KeyScope.class, PoolMXBean.class, org.h2.Driver.class)) {
+      war.addAsLibrary(Archives.jarOf(type).toFile());
+    }
+    Throwable refusal = catchThrowable(() -> server.deploy(Archives.export(war)));
+    if (refusal == null) {
+      refusal =
+          catchThrowable(
+              () -> Applications.call("twice", Jdbc.class, "run", JDBC + "twice", "select 1"));
+      server.undeploy("twice.war");
+    }
+
+    assertThat(refusal).hasStackTraceContaining("and write @ConnectionFactoryDefinition");
+    try (Pools pools = new Pools()) {
+      assertThat(pools.named("twice")).isEmpty();
     }
   }
 

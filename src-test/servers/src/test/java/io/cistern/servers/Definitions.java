@@ -2,6 +2,7 @@ package io.cistern.servers;
 
 import static jakarta.resource.spi.TransactionSupport.TransactionSupportLevel.XATransaction;
 
+import jakarta.annotation.sql.DataSourceDefinition;
 import jakarta.resource.ConnectionFactoryDefinition;
 import jakarta.servlet.annotation.WebServlet;
 import jakarta.servlet.http.HttpServlet;
@@ -63,6 +64,15 @@ final class Definitions {
       interfaceName = "javax.sql.DataSource",
       properties = {"poolName=unenlisted", "configFile=cistern/unenlisted.properties"})
   public static class Unenlisted extends HttpServlet {}
+
+  /** It takes the pool for a driver. */
+  @WebServlet("/unused")
+  @DataSourceDefinition(
+      name = JDBC + "twice",
+      className = "io.cistern.jdbc.CisternDataSource",
+      url = "jdbc:h2:mem:twice",
+      properties = "poolName=twice")
+  public static class PooledTwice extends HttpServlet {}
 
   /** On the RAR in the application's own EAR. */
   @WebServlet("/unused")

@@ -105,7 +105,7 @@ class RedeploymentTest {
             .pollInterval(Duration.ofSeconds(1))
             .untilAsserted(() -> assertNoMore(Held.by(heap), before));
       } catch (ConditionTimeoutException e) {
-        Path dump = Path.of("target", server.name(), "redeployment.hprof");
+        Path dump = Path.of("target", server.profile(), "redeployment.hprof");
         heap.dump(dump);
         throw new AssertionError("The server's heap is in " + dump, e);
       } finally {

@@ -28,8 +28,7 @@ public final class ServerPools {
                 frames ->
                     frames
                         .map(StackWalker.StackFrame::getClassName)
-                        .filter(name -> !name.startsWith("io.cistern.jdbc."))
-                        .filter(name -> !name.startsWith("java."))
+                        .filter(name -> !name.matches("(io\\.cistern\\.jdbc|java|jdk)\\..*"))
                         .findFirst()
                         .orElse(""));
     if (PACKAGES.stream().anyMatch(caller::startsWith)) {

@@ -45,7 +45,7 @@ class ServerBenchmark {
     // In place of the suite's options, which trade speed for a quick start.
     System.setProperty("server.jvmOptions", "-XX:+UseG1GC -Xms768m");
     server = AppServer.current();
-    report = Path.of("target", server.name(), "benchmark.md");
+    report = Path.of("target", server.profile(), "benchmark.md");
     Files.writeString(
         report,
         "| Work on %s | Cistern | The server's own | Cistern's lead |\n|---|---|---|---|\n"

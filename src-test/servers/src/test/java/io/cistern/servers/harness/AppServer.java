@@ -22,7 +22,7 @@ import javax.management.remote.JMXConnector;
 
 /**
  * A stock application server in a process of its own, on free loopback ports. The suite shares one,
- * which the {@code server} system property chooses. Its output is in target/NAME/server.log.
+ * which the {@code server} system property chooses. Its output is in target/PROFILE/server.log.
  */
 public abstract class AppServer {
   static final Duration PATIENCE = Duration.ofMinutes(2);
@@ -35,7 +35,8 @@ public abstract class AppServer {
   public record JmxAccess(String url, List<String> jvmOptions, List<String> credentials) {}
 
   final String name = System.getProperty("server");
-  final Path folder = Path.of("target", name).toAbsolutePath();
+  private final String profile = System.getProperty("server.profile", name);
+  final Path folder = Path.of("target", profile).toAbsolutePath();
 
   /** The distribution, which stays as it was unpacked. */
   final Path home;
@@ -95,6 +96,11 @@ public abstract class AppServer {
   /** wildfly, glassfish, payara or liberty. */
   public final String name() {
     return name;
+  }
+
+  /** The Maven profile, which is the name except for wildfly-preview and glassfish8. */
+  public final String profile() {
+    return profile;
   }
 
   /** The HTTP address of a path such as "/app/page". */
@@ -237,6 +243,12 @@ public abstract class AppServer {
   public abstract void bindServersOwn(
       String pool, Map<String, String> settings, String dataSourceClass, boolean xa)
       throws Exception;
+
+  /** Closes the connections of a data source that {@link #bindServersOwn} made. */
+  public abstract void flushServersOwn(String pool, boolean xa) throws Exception;
+
+  /** Removes what {@link #bindServersOwn} made. */
+  public abstract void unbindServersOwn(String pool, boolean xa) throws Exception;
 
   /** Removes a JDBC pool's factory with the server's own means. */
   public abstract void unbind(String pool) throws Exception;

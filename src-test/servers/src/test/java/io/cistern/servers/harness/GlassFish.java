@@ -156,6 +156,8 @@ final class GlassFish extends AppServer {
     String kind = xa ? "javax.sql.XADataSource" : "javax.sql.DataSource";
     admin(
         "create-jdbc-connection-pool",
+        "steadypoolsize",
+        settings.getOrDefault("steadypoolsize", "8"),
         "restype",
         kind,
         "datasourceclassname",
@@ -165,6 +167,16 @@ final class GlassFish extends AppServer {
         "DEFAULT",
         pool);
     admin("create-jdbc-resource", "connectionpoolid", pool, "DEFAULT", "jdbc/" + pool);
+  }
+
+  @Override
+  public void flushServersOwn(String pool, boolean xa) throws Exception {
+    admin("flush-connection-pool", "DEFAULT", pool);
+  }
+
+  @Override
+  public void unbindServersOwn(String pool, boolean xa) throws Exception {
+    admin("delete-jdbc-connection-pool", "cascade", "true", "DEFAULT", pool);
   }
 
   @Override

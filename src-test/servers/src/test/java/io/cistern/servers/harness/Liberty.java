@@ -37,6 +37,7 @@ final class Liberty extends AppServer {
       <server>
         <featureManager>
           <feature>webProfile-10.0</feature>
+          <feature>batch-2.1</feature>
           <feature>connectors-2.1</feature>
           <feature>enterpriseBeansRemote-4.0</feature>
           <feature>restConnector-2.0</feature>
@@ -206,14 +207,14 @@ final class Liberty extends AppServer {
   @Override
   public void bindServersOwn(String pool, Map<String, String> settings, String type, boolean xa)
       throws Exception {
-    // Unshared, or a request would keep its first connection and never reach the pool again.
+    // Unshared unless the settings say so, or a request would keep its first connection and never reach the pool again.
     bind(
         pool,
         """
         <dataSource jndiName="jdbc/%s" type="%s">
-          <connectionManager enableSharingForDirectLookups="false"/>
+          <connectionManager enableSharingForDirectLookups="%8$s"/>
           <jdbcDriver %2$s="%s"><library><file name="%s"/></library></jdbcDriver>
-          <properties URL="%s" user="%s" password="%s"/>
+          <properties url="%s" user="%s" password="%s"/>
         </dataSource>
         """
             .formatted(
@@ -223,7 +224,18 @@ final class Liberty extends AppServer {
                 settings.get("driverPath"),
                 settings.get("url"),
                 settings.get("username"),
-                settings.get("password")));
+                settings.get("password"),
+ settings.getOrDefault("enableSharingForDirectLookups", "false")));
+  }
+
+  @Override
+  public void flushServersOwn(String pool, boolean xa) throws Exception {
+    flush(pool);
+  }
+
+  @Override
+  public void unbindServersOwn(String pool, boolean xa) throws Exception {
+    unbind(pool);
   }
 
   @Override

@@ -157,9 +157,20 @@ final class WildFly extends AppServer {
             .formatted(pool, settings.get("username"), settings.get("password"));
     cli(
         xa
-            ? "xa-data-source%s--xa-datasource-class=%s --xa-datasource-properties={URL=\"%s\"}"
+            ? "xa-data-source%s--xa-datasource-class=%s --xa-datasource-properties={Url=\"%s\"}"
                 .formatted(common, type, settings.get("url"))
             : "data-source%s--connection-url=\"%s\"".formatted(common, settings.get("url")));
+  }
+
+  @Override
+  public void flushServersOwn(String pool, boolean xa) throws Exception {
+    cli(serversOwn(pool, xa) + ":flush-all-connection-in-pool");
+  }
+
+  @Override
+  public void unbindServersOwn(String pool, boolean xa) throws Exception {
+    cli(serversOwn(pool, xa) + ":remove(){allow-resource-service-restart=true}");
+    undeploy(pool + ".jar");
   }
 
   @Override
@@ -181,6 +192,10 @@ final class WildFly extends AppServer {
   @Override
   public void ping(String pool) throws Exception {
     cli(factory(pool) + ":test-connection-in-pool");
+  }
+
+  private static String serversOwn(String pool, boolean xa) {
+    return "/subsystem=datasources/" + (xa ? "xa-" : "") + "data-source=" + pool;
   }
 
   private static String adapter(String pool) {
