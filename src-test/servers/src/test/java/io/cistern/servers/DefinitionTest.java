@@ -5,6 +5,8 @@ import static io.cistern.servers.Pools.soon;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import java.util.stream.Stream;
+import java.nio.file.Path;
 import org.jboss.shrinkwrap.api.spec.WebArchive;
 import org.jboss.shrinkwrap.api.ShrinkWrap;
 import io.cistern.servers.app.Sql;
@@ -80,11 +82,11 @@ class DefinitionTest {
     WebArchive war =
         Definitions.add(ShrinkWrap.create(WebArchive.class, "twice.war"), Definitions.PooledTwice.class)
             .addClasses(ActionServlet.class, Jdbc.class, Sql.class);
-    for (Class<?> type :
-        List.of(CisternDataSource.class, KeyScope.class, PoolMXBean.class, org.h2.Driver.class)) {
-      war.addAsLibrary(Archives.jarOf(type).toFile());
-    }
-    Throwable refusal = catchThrowable(() -> server.deploy(Archives.export(war)));
+    List<Path> jars =
+        Stream.of(CisternDataSource.class, KeyScope.class, PoolMXBean.class, org.h2.Driver.class)
+            .map(Archives::jarOf)
+            .toList();
+    Throwable refusal = catchThrowable(() -> server.deploy(war, jars));
     if (refusal == null) {
       refusal =
           catchThrowable(

@@ -89,6 +89,21 @@ final class DifferentialSetup {
     }
   }
 
+  /** Keeps what one case has left in the server's own pool from reaching the next case. */
+  void renewServersOwn(String kind) throws Exception {
+    if (kind.startsWith("mariadb")) {
+      // Liberty can lose track of a session that holds locks.
+      Connection database = database("own_" + kind);
+      Sql.run(
+          database,
+          """
+          for other in (select id from information_schema.processlist where db = database() and id != connection_id())
+          do begin declare continue handler for sqlexception begin end; kill other.id; end; end for
+          """);
+    }
+    server.flushServersOwn("own_" + kind, kind.endsWith("_xa"));
+  }
+
   Connection database(String dataSource) {
     return databases.get(dataSource);
   }

@@ -84,7 +84,7 @@ class DifferentialTest {
     String title = title(method, kind);
     Outcome own = run(method, "own_" + kind);
     if (expected.changesTheSession() || !own.summary().equals(right)) {
-      AppServer.current().flushServersOwn("own_" + kind, kind.endsWith("_xa"));
+      setup.renewServersOwn(kind);
     }
     Outcome cistern = run(method, "cistern_" + kind);
     if (!own.summary().equals(right) || !cistern.summary().equals(right)) {

@@ -103,48 +103,51 @@ class TransactionTest extends InServer {
   }
 
   @OnEachPool
-  void aHandleFromBeforeBeginRefusesWorkUntilTheTransactionEnds(String pool) throws Exception {
+  void aHandleFromBeforeBeginJoinsTheTransaction(String pool) throws Exception {
     String name = newName();
     try (Connection early = pool(pool).getConnection();
         PreparedStatement insert = early.prepareStatement(insertOf(name))) {
       transaction().begin();
-      assertThatThrownBy(insert::executeUpdate).hasMessageContaining("borrowed outside");
-      assertThatThrownBy(early::createStatement).hasMessageContaining("borrowed outside");
+      insert.executeUpdate();
+      assertThat(stored(pool, name)).isTrue();
       transaction().rollback();
-      assertThat(insert.executeUpdate()).isEqualTo(1);
+      assertThat(run(early, countOf(name))).isEqualTo("0");
+      insert.executeUpdate();
     }
+    assertThat(stored(pool, name)).isTrue();
   }
 
   @OnEachPool
-  void aHandleThatOutlivesItsTransactionRefusesWork(String pool) throws Exception {
+  void aHandleThatOutlivesItsTransactionJoinsTheNext(String pool) throws Exception {
+    String dropped = newName();
     String name = newName();
     transaction().begin();
     try (Connection kept = pool(pool).getConnection();
-        PreparedStatement insert = kept.prepareStatement(insertOf(name))) {
+        PreparedStatement insert = kept.prepareStatement(insertOf(dropped))) {
       transaction().commit();
-      assertThatThrownBy(insert::executeUpdate).hasMessageContaining("transaction has ended");
       transaction().begin();
-      insert(pool);
-      assertThatThrownBy(kept::createStatement).hasMessageContaining("transaction has ended");
-      transaction().commit();
+      insert.executeUpdate();
+      transaction().rollback();
+      run(kept, insertOf(name));
     }
-    assertThat(stored(pool, name)).isFalse();
+    assertThat(stored(pool, dropped)).isFalse();
+    assertThat(stored(pool, name)).isTrue();
   }
 
   @OnEachPool
-  void aHandlePassesBetweenMethodsButNotIntoAnotherTransaction(String pool) throws Exception {
-    String name = newName();
+  void aHandleWorksInTheTransactionOfEachMethodThatItIsPassedTo(String pool) throws Exception {
+    List<String> names = List.of(newName(), newName(), newName());
     transaction().begin();
-    try (Connection handle = beans().required(pool(pool)::getConnection);
-        PreparedStatement insert = handle.prepareStatement(insertOf(name))) {
-      assertThatThrownBy(() -> beans().requiresNew(insert::executeUpdate))
-          .hasMessageContaining("not the current one");
-      assertThatThrownBy(() -> beans().notSupported(insert::executeUpdate))
-          .hasMessageContaining("not the current one");
-      beans().required(insert::executeUpdate);
+    try (Connection handle = pool(pool).getConnection()) {
+      beans().required(() -> run(handle, insertOf(names.get(0))));
+      beans().requiresNew(() -> run(handle, insertOf(names.get(1))));
+      beans().notSupported(() -> run(handle, insertOf(names.get(2))));
+      assertThat(run(handle, countOf(names.get(0)))).isEqualTo("1");
     }
-    transaction().commit();
-    assertThat(stored(pool, name)).isTrue();
+    transaction().rollback();
+    assertThat(stored(pool, names.get(0))).isFalse();
+    assertThat(stored(pool, names.get(1))).isTrue();
+    assertThat(stored(pool, names.get(2))).isTrue();
   }
 
   @Test
@@ -163,7 +166,9 @@ class TransactionTest extends InServer {
       transaction.begin();
       Connection leftOpen = single.getConnection();
       transaction.rollback();
-      assertThat(leftOpen.isClosed()).isTrue();
+      single.getConnection().close();
+      assertThat(run(leftOpen, "select 1")).isEqualTo("1");
+      leftOpen.close();
     }
     String late = newName();
     transaction.setTransactionTimeout(1);
@@ -180,6 +185,7 @@ class TransactionTest extends InServer {
         .atMost(PATIENCE)
         .ignoreExceptions()
         .until(() -> !stored("single", late));
+    idle.close();
   }
 
   @OnEachPool

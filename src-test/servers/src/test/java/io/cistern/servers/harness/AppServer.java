@@ -2,6 +2,7 @@ package io.cistern.servers.harness;
 
 import static org.awaitility.Awaitility.await;
 
+import org.jboss.shrinkwrap.api.spec.WebArchive;
 import io.cistern.test.Ports;
 import java.io.IOException;
 import java.io.Writer;
@@ -120,6 +121,12 @@ public abstract class AppServer {
 
   /** Deploys an archive under its file name, and returns when it runs. */
   public abstract void deploy(Path archive) throws Exception;
+
+  /** Deploys an application with jars that the server itself has to load a driver from. */
+  public void deploy(WebArchive war, List<Path> drivers) throws Exception {
+    drivers.forEach(jar -> war.addAsLibrary(jar.toFile()));
+    deploy(Archives.export(war));
+  }
 
   public abstract void undeploy(String fileName) throws Exception;
 

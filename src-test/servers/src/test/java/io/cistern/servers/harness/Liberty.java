@@ -3,6 +3,8 @@ package io.cistern.servers.harness;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.awaitility.Awaitility.await;
 
+import java.util.stream.Collectors;
+import org.jboss.shrinkwrap.api.spec.WebArchive;
 import io.cistern.test.Ports;
 import java.io.IOException;
 import java.net.URI;
@@ -51,6 +53,9 @@ final class Liberty extends AppServer {
         <webContainer deferServletLoad="false"/>
         <keyStore id="defaultKeyStore" password="%4$s"/>
         <ltpa keysPassword="%4$s"/>
+        <authorization-roles id="com.ibm.ws.batch">
+          <security-role name="batchAdmin"><special-subject type="EVERYONE"/></security-role>
+        </authorization-roles>
         <administrator-role><user>jmx</user></administrator-role>
         <basicRegistry><user name="jmx" password="%4$s"/>%5$s</basicRegistry>
       </server>
@@ -63,6 +68,9 @@ final class Liberty extends AppServer {
   private final Path messages = server.resolve("logs/messages.log");
 
   private int deployments;
+
+  /** The flushes share a connection, because closing one takes two seconds. */
+  private JMXConnector flusher;
 
   Liberty() throws IOException {}
 
@@ -91,6 +99,7 @@ final class Liberty extends AppServer {
   @Override
   ProcessBuilder command() throws IOException {
     Files.deleteIfExists(messages);
+    flusher = null;
     ProcessBuilder command = new ProcessBuilder("sh", home.resolve("bin/server").toString(), "run");
     command.environment().put("WLP_USER_DIR", base.toString());
     return command;
@@ -112,10 +121,23 @@ final class Liberty extends AppServer {
 
   @Override
   public void deploy(Path archive) throws Exception {
+    deploy(
+        archive,
+        Archives.usesCisternsTypes(archive) ? "<classloader classProviderRef=\"cistern\"/>" : "");
+  }
+
+  @Override
+  public void deploy(WebArchive war, List<Path> drivers) throws Exception {
+    String files =
+        drivers.stream().map("<file name=\"%s\"/>"::formatted).collect(Collectors.joining());
+    deploy(
+        Archives.export(war),
+        "<classloader><commonLibrary>" + files + "</commonLibrary></classloader>");
+  }
+
+  private void deploy(Path archive, String loader) throws Exception {
     String fileName = archive.getFileName().toString();
     String application = Archives.baseName(fileName);
-    String loader =
-        Archives.usesCisternsTypes(archive) ? "<classloader classProviderRef=\"cistern\"/>" : "";
     String xml =
         // A new id each time: Liberty deletes an old deployment's files, by id, in the background.
         "<server><application id=\"a%d\" name=\"%s\" location=\"%s\">%s</application></server>"
@@ -253,8 +275,10 @@ final class Liberty extends AppServer {
 
   @Override
   public void flush(String pool) throws Exception {
-    try (JMXConnector jmx = jmx()) {
-      MBeanServerConnection beans = jmx.getMBeanServerConnection();
+    if (flusher == null) {
+      flusher = jmx();
+    }
+      MBeanServerConnection beans = flusher.getMBeanServerConnection();
       ObjectName managers =
           new ObjectName(
               "WebSphere:type=com.ibm.ws.jca.cm.mbean.ConnectionManagerMBean,jndiName=jdbc/"
@@ -265,7 +289,6 @@ final class Liberty extends AppServer {
           "purgePoolContents",
           new Object[] {"normal"},
           new String[] {String.class.getName()});
-    }
   }
 
   @Override
