@@ -5,6 +5,7 @@
         <properties>
           <property name="dataSourceLookup" value="java:/#{jobParameters['source']}"/>
           <property name="sql" value="select concat(name, '2') from items"/>
+          <property name="resultSetProperties" value="resultSetType=TYPE_SCROLL_INSENSITIVE"/>
           <property name="beanType" value="java.util.List"/>
         </properties>
       </reader>

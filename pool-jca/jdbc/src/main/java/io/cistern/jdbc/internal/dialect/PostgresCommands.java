@@ -237,6 +237,20 @@ final class PostgresCommands extends SessionCommands {
     return asksReadOnly(connection);
   }
 
+  /** The driver begins a branch without its read-only mode. */
+  @Override
+  public void startedReadOnlyBranch() throws SQLException {
+    if (driver != null && Boolean.TRUE.equals(driver.call("hintReadOnly"))) {
+      Sql.execute(connection, "SET TRANSACTION READ ONLY");
+    }
+  }
+
+  /** The driver's XA wrapper refuses savepoints, which the server allows in a branch. */
+  @Override
+  public Connection forSavepointsInBranch() throws SQLException {
+    return connection.unwrap(Connection.class);
+  }
+
   @Override
   public boolean knowsOfNoTransaction() throws SQLException {
     return driver != null && !mayBeInTransaction();

@@ -145,6 +145,14 @@ public class SessionCommands {
 
   // Transactions.
 
+  /** Is called when a read-only connection's XA branch has started. */
+  public void startedReadOnlyBranch() throws SQLException {}
+
+  /** Returns the connection that sets savepoints in an XA branch, and rolls back to them. */
+  public Connection forSavepointsInBranch() throws SQLException {
+    return connection;
+  }
+
   /**
    * Whether the driver would now leave a commit or a rollback out, though the statements since the
    * last may hold locks.

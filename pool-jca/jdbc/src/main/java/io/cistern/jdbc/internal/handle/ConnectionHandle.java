@@ -286,9 +286,9 @@ public abstract class ConnectionHandle extends LeasedHandle implements Connectio
 
   @Forwarding.To(value = "setSavepoint", enter = "enter")
   final Connection saving() throws SQLException {
-    Connection raw = working();
+    working();
     session.transaction.examine();
-    return raw;
+    return session.transaction.forSavepoints();
   }
 
   @Forwarding.To(value = "setShardingKey.*", enter = "enter")

@@ -223,6 +223,11 @@ public final class TransactionTracker {
     return wrote || exposed || lostTo != null;
   }
 
+  /** Returns the connection on which to set a savepoint. */
+  public Connection forSavepoints() throws SQLException {
+    return inJta && !needsMarks ? commands.forSavepointsInBranch() : raw;
+  }
+
   public Savepoint noteSavepoint(Savepoint savepoint) {
     if (savepoints == null) {
       savepoints = new IdentityHashMap<>();
@@ -233,7 +238,7 @@ public final class TransactionTracker {
   }
 
   public void rollBackTo(Savepoint savepoint) throws SQLException {
-    raw.rollback(savepoint);
+    forSavepoints().rollback(savepoint);
     // The savepoint would have ended with its transaction, so the last failure undid nothing.
     unexamined = null;
     failedPartly = false;
