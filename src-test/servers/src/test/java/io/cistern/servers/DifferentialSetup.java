@@ -2,6 +2,7 @@ package io.cistern.servers;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.cistern.servers.app.Jdbc;
 import io.cistern.servers.app.ActionServlet;
 import io.cistern.servers.app.Sql;
 import io.cistern.servers.differential.Cases;
@@ -72,13 +73,46 @@ final class DifferentialSetup {
       }
       server.bindJdbc("cistern_" + kind, cistern);
     }
+    bindJobRepository();
     server.deploy(Archives.export(application()));
+  }
+
+  /** Has the batch runtime keep its own records where the server's page says. */
+  private void bindJobRepository() throws Exception {
+    if (server.name().equals("wildfly")) {
+      Backends.createDatabase("jobs");
+      server.bindServersOwn(
+          "jobs", Backends.postgres("jobs"), dataSourceClass("postgres_xa"), /* xa= */ true);
+      server.bind("jobs", "/subsystem=batch-jberet/jdbc-job-repository=jobs:add(data-source=jobs)");
+    } else if (server.name().equals("glassfish")) {
+      server.bindJdbc(
+          "jobs",
+          Map.of(
+              "dataSourceClassName", "org.apache.derby.jdbc.EmbeddedXADataSource",
+              "connectionProperties", "databaseName=memory:jobs;createDatabase=create",
+              "sessionReset", "NEVER"));
+      server.bind(
+          "jobs",
+          "set configs.config.server-config.batch-runtime-configuration.data-source-lookup-name=jdbc/jobs");
+    }
+  }
+
+  private void unbindJobRepository() throws Exception {
+    if (server.name().equals("wildfly")) {
+      server.bind(
+          "jobs",
+          "/subsystem=batch-jberet/jdbc-job-repository=jobs:remove(){allow-resource-service-restart=true}");
+      server.unbindServersOwn("jobs", /* xa= */ true);
+    } else if (server.name().equals("glassfish")) {
+      server.unbind("jobs");
+    }
   }
 
   /** A server's own XA data sources would otherwise take part in the other tests' recovery. */
   void remove() throws Exception {
     try (mariaDb) {
       server.undeploy(APPLICATION + ".war");
+      unbindJobRepository();
       for (String kind : KINDS) {
         server.unbindServersOwn("own_" + kind, kind.endsWith("_xa"));
         server.unbind("cistern_" + kind);
@@ -164,7 +198,7 @@ final class DifferentialSetup {
   private WebArchive application() throws ClassNotFoundException {
     WebArchive war =
         ShrinkWrap.create(WebArchive.class, APPLICATION + ".war")
-            .addClasses(ActionServlet.class, Sql.class)
+            .addClasses(ActionServlet.class, Jdbc.class, Sql.class)
             .addPackage(Cases.class.getPackage())
             .addAsWebInfResource(new StringAsset(""), "beans.xml")
             .addAsResource("differential/portable.xml", "META-INF/batch-jobs/portable.xml")
@@ -184,6 +218,7 @@ final class DifferentialSetup {
     if (server.name().equals("wildfly")) {
       war.addPackage(Attachment.class.getPackage())
           .addAsResource("differential/jberet.xml", "META-INF/batch-jobs/jberet.xml")
+          .addAsWebInfResource("differential/jboss-all.xml", "jboss-all.xml")
           .addAsLibrary(jberetsJdbcClasses());
     }
     return Deployments.describe(

@@ -4,6 +4,9 @@ import static io.cistern.servers.Pools.soon;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
+import io.cistern.servers.app.Jdbc;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
+import org.junit.jupiter.api.Test;
 import io.cistern.servers.app.Sql;
 import io.cistern.servers.differential.BatchCases;
 import io.cistern.servers.differential.Case;
@@ -70,6 +73,23 @@ class DifferentialTest {
         .filter(method -> method.isAnnotationPresent(Case.class))
         .flatMap(DifferentialTest::runsOf)
         .filter(test -> finds(System.getProperty("cases", ""), test.getDisplayName()));
+  }
+
+  @Test
+  @EnabledIfSystemProperty(named = "server", matches = "wildfly|glassfish")
+  void theBatchRuntimeKeepsItsRecordsWhereTheManualSays() throws Exception {
+    Method job = BatchCases.class.getMethod("copyWithConnectionsFromOpen");
+    assertThat(run(job, "cistern_postgres").summary()).contains("COMPLETED");
+    String completed =
+        "select count(*) from %s where batchstatus = 'COMPLETED'"
+            .formatted(
+                AppServer.current().name().equals("wildfly")
+                    ? "job_execution"
+                    : "app.executioninstancedata");
+    assertThat(
+            Applications.call(
+                DifferentialSetup.APPLICATION, Jdbc.class, "run", "jobs", completed))
+        .matches("[1-9]\\d*");
   }
 
   private static Stream<DynamicTest> runsOf(Method method) {

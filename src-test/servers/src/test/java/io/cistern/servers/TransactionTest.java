@@ -225,7 +225,7 @@ class TransactionTest extends InServer {
           .until(() -> transaction.getStatus() != Status.STATUS_ACTIVE);
 
       assertThatThrownBy(insert::executeUpdate).isInstanceOf(SQLException.class);
-      assertThatThrownBy(source::getConnection).hasMessageContaining("timed out");
+      assertThatThrownBy(() -> insert(source)).hasMessageContaining("timed out");
       assertThatThrownBy(transaction::commit).isInstanceOf(RollbackException.class);
       assertThat(stored(pool, early)).isFalse();
       assertThat(stored(pool, late)).isFalse();

@@ -28,20 +28,20 @@ public class BatchCases extends Cases {
   private static final Set<BatchStatus> RUNNING =
       EnumSet.of(BatchStatus.STARTING, BatchStatus.STARTED);
 
-  @Case(returns = "COMPLETED", stores = "a a2 b b2 c c2", on = "wildfly")
+  @Case(returns = "COMPLETED", stores = "a a2 b b2 c c2", on = "wildfly", ownDiffers = "postgres")
   public Object copyWithJberetsReaderAndWriter() throws Exception {
     insert("a", "b", "c");
     return run("jberet");
   }
 
-  @Case(returns = "COMPLETED", stores = "a a2 b b2 c c2")
+  @Case(returns = "COMPLETED", stores = "a a2 b b2 c c2", ownDiffers = "liberty")
   public Object copyWithConnectionsFromOpen() throws Exception {
     insert("a", "b", "c");
     return run("portable");
   }
 
   /** The second chunk writes c2, and then fails on d2. */
-  @Case(returns = "FAILED", stores = "a a2 b b2 c d d2")
+  @Case(returns = "FAILED", stores = "a a2 b b2 c d d2", ownDiffers = "wildfly|liberty")
   public Object aChunkThatFailsIsRolledBack() throws Exception {
     insert("a", "b", "c", "d", "d2");
     return run("portable");

@@ -33,7 +33,7 @@ public class HandleCases extends Cases {
     insert(kept, "d");
   }
 
-  @Case(stores = "a c d")
+  @Case(stores = "a c d", ownDiffers = "liberty")
   public void keepAStatementThroughSeveralTransactions() throws Exception {
     PreparedStatement kept = borrow().prepareStatement(INSERT);
     commit(() -> insert(kept, "a"));
@@ -42,7 +42,7 @@ public class HandleCases extends Cases {
     insert(kept, "d");
   }
 
-  @Case(stores = "a b c")
+  @Case(stores = "a b c", ownDiffers = "liberty")
   public void bindParametersAndABatchBeforeBegin() throws Exception {
     Connection early = borrow();
     PreparedStatement single = early.prepareStatement(INSERT);
@@ -68,7 +68,7 @@ public class HandleCases extends Cases {
     return List.of(names(early), names(late));
   }
 
-  @Case(returns = "[a, b]", stores = "a b")
+  @Case(returns = "[a, b]", stores = "a b", ownDiffers = "wildfly|(glassfish|payara).*_xa")
   public Object twoEarlyHandlesShareATransaction() throws Exception {
     Connection first = borrow();
     Connection second = borrow();
@@ -92,7 +92,7 @@ public class HandleCases extends Cases {
     return seen;
   }
 
-  @Case(stores = "a c")
+  @Case(stores = "a c", ownDiffers = "wildfly")
   public void aStatefulBeanKeepsOneConnection() throws Exception {
     Cart cart = Sql.lookUp("java:module/Cart");
     cart.open(source);
@@ -109,7 +109,7 @@ public class HandleCases extends Cases {
     rollBack(() -> calls.required(() -> insert(handle, "b")));
   }
 
-  @Case(stores = "b")
+  @Case(stores = "b", ownDiffers = ".")
   public void passAHandleToARequiresNewMethod() throws Exception {
     transaction.begin();
     Connection handle = borrow();
@@ -119,7 +119,7 @@ public class HandleCases extends Cases {
     transaction.rollback();
   }
 
-  @Case(stores = "b")
+  @Case(stores = "b", ownDiffers = ".")
   public void passAHandleToANotSupportedMethod() throws Exception {
     transaction.begin();
     Connection handle = borrow();
@@ -158,7 +158,7 @@ public class HandleCases extends Cases {
     return seen;
   }
 
-  @Case(stores = "a a2 b b2")
+  @Case(stores = "a a2 b b2", ownDiffers = "liberty")
   public void readOutsideAndWriteInATransactionForEachRow() throws Exception {
     insert("a", "b");
     Connection handle = borrow();
@@ -168,7 +168,7 @@ public class HandleCases extends Cases {
     }
   }
 
-  @Case(stores = "a a2 b b2")
+  @Case(stores = "a a2 b b2", ownDiffers = "liberty")
   public void readOnOneHandleAndWriteOnOthers() throws Exception {
     insert("a", "b");
     ResultSet rows = borrow().createStatement().executeQuery(SELECT);
@@ -177,7 +177,7 @@ public class HandleCases extends Cases {
     }
   }
 
-  @Case(returns = "[a, b, c]", stores = "a b c")
+  @Case(returns = "[a, b, c]", stores = "a b c", ownDiffers = "liberty")
   public Object readAHeldResultAfterTheCommit() throws Exception {
     insert("a", "b", "c");
     transaction.begin();
@@ -193,7 +193,7 @@ public class HandleCases extends Cases {
     return names(rows);
   }
 
-  @Case(returns = "[true, false, true]")
+  @Case(returns = "[true, false, true]", ownDiffers = "(glassfish|payara).*_xa|liberty")
   public Object autoCommitIsOffOnlyInTheTransaction() throws Exception {
     Connection handle = borrow();
     boolean before = handle.getAutoCommit();
@@ -221,7 +221,7 @@ public class HandleCases extends Cases {
     insert(handle, "e");
   }
 
-  @Case(returns = "[true, refused]", stores = "a")
+  @Case(returns = "[true, refused]", stores = "a", ownDiffers = "glassfish|payara")
   public Object aClosedHandleRefusesWorkInItsTransaction() throws Exception {
     transaction.begin();
     Connection handle = borrow();

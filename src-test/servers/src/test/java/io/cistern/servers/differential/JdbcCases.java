@@ -83,7 +83,7 @@ public class JdbcCases extends Cases {
     return names(rows);
   }
 
-  @Case(returns = "text")
+  @Case(returns = "text", ownDiffers = "postgres_xa")
   public Object readABlobAfterItsHandleIsClosed() throws Exception {
     transaction.begin();
     Blob blob;
@@ -122,7 +122,7 @@ public class JdbcCases extends Cases {
     return List.of(Sql.run(source, "table scratch"), Sql.run(source, "show app.tenant"));
   }
 
-  @Case(returns = "[true, true]")
+  @Case(returns = "[true, true]", ownDiffers = "payara")
   public Object findTheWayBackToTheHandle() throws Exception {
     transaction.begin();
     Connection handle = borrow();
@@ -140,7 +140,7 @@ public class JdbcCases extends Cases {
     return List.of(attempt(() -> statement.execute("select pg_sleep(60)")), names(handle));
   }
 
-  @Case(returns = "[]")
+  @Case(returns = "[]", ownDiffers = "glassfish|payara|liberty")
   public Object closeWithUncommittedWork() throws Exception {
     try (Connection handle = source.getConnection()) {
       handle.setAutoCommit(false);
@@ -149,7 +149,7 @@ public class JdbcCases extends Cases {
     return names();
   }
 
-  @Case(returns = "false")
+  @Case(returns = "false", ownDiffers = ".")
   public Object aLaterBorrowerLooksForASessionVariable() throws Exception {
     Sql.run(source, isPostgres() ? "set app.mark = 'behind'" : "set @mark = 'behind'");
     String query = isPostgres() ? "select current_setting('app.mark', true)" : "select @mark";

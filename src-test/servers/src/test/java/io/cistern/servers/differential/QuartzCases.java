@@ -30,7 +30,7 @@ public class QuartzCases extends Cases {
     }
   }
 
-  @Case(returns = "[1, kept]", stores = "kept")
+  @Case(returns = "[1, kept]", stores = "kept", ownDiffers = "payara.*postgres_xa")
   public Object aJobIsScheduledOnlyIfItsTransactionCommits() throws Exception {
     Scheduler scheduler = scheduler();
     try {

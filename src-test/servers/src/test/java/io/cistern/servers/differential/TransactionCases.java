@@ -14,7 +14,7 @@ import java.util.concurrent.locks.LockSupport;
 
 /** A transaction's modes, savepoints, failures and callbacks. */
 public class TransactionCases extends Cases {
-  @Case(returns = "serializable", stores = "a", changesTheSession = true)
+  @Case(returns = "serializable", stores = "a", changesTheSession = true, ownDiffers = "(wildfly|glassfish|payara).*postgres_xa")
   public Object setTheIsolationBeforeTheFirstStatement() throws Exception {
     transaction.begin();
     Connection handle = borrow();
@@ -39,7 +39,7 @@ public class TransactionCases extends Cases {
         isPostgres() ? "show transaction_isolation" : "select lower(@@session.tx_isolation)");
   }
 
-  @Case(returns = "refused", changesTheSession = true)
+  @Case(returns = "refused", changesTheSession = true, ownDiffers = "wildfly|(glassfish|payara).*_xa|liberty.*postgres_xa")
   public Object writeInAReadOnlyTransaction() throws Exception {
     transaction.begin();
     Connection handle = borrow();
@@ -49,7 +49,7 @@ public class TransactionCases extends Cases {
     return outcome;
   }
 
-  @Case(returns = "[a]", stores = "a b", changesTheSession = true)
+  @Case(returns = "[a]", stores = "a b", changesTheSession = true, ownDiffers = "wildfly|glassfish|payara")
   public Object writeAfterAReadOnlyTransaction() throws Exception {
     insert("a");
     transaction.begin();
@@ -62,7 +62,7 @@ public class TransactionCases extends Cases {
     return seen;
   }
 
-  @Case(stores = "a")
+  @Case(stores = "a", ownDiffers = "(wildfly|glassfish|payara).*postgres_xa|liberty")
   public void setASavepoint() throws Exception {
     transaction.begin();
     Connection handle = borrow();
@@ -71,7 +71,7 @@ public class TransactionCases extends Cases {
     transaction.commit();
   }
 
-  @Case(stores = "a c")
+  @Case(stores = "a c", ownDiffers = "wildfly|liberty|(glassfish|payara).*postgres_xa")
   public void rollBackToASavepoint() throws Exception {
     transaction.begin();
     Connection handle = borrow();
@@ -96,7 +96,7 @@ public class TransactionCases extends Cases {
     return outcome;
   }
 
-  @Case(stores = "a")
+  @Case(stores = "a", ownDiffers = "wildfly|(glassfish|payara).*postgres_xa")
   public void switchAutoCommitOffThoughItIsOff() throws Exception {
     transaction.begin();
     Connection handle = borrow();
@@ -105,7 +105,7 @@ public class TransactionCases extends Cases {
     transaction.commit();
   }
 
-  @Case(returns = "[refused, refused, refused]")
+  @Case(returns = "[refused, refused, refused]", ownDiffers = "glassfish.*(postgres$|mariadb)|payara")
   public Object aHandleTriesToEndTheTransaction() throws Exception {
     transaction.begin();
     Connection handle = borrow();
@@ -116,21 +116,21 @@ public class TransactionCases extends Cases {
         attempt(() -> handle.setAutoCommit(true)));
   }
 
-  @Case(returns = "refused")
+  @Case(returns = "refused", ownDiffers = "(postgres|mariadb$)")
   public Object commitInSqlAndRollBack() throws Exception {
     transaction.begin();
     insert("a");
     return attempt(() -> Sql.run(source, "commit"));
   }
 
-  @Case(returns = "refused", on = "mariadb")
+  @Case(returns = "refused", on = "mariadb", ownDiffers = "(postgres|mariadb)$")
   public Object runDdlAfterAWriteAndRollBack() throws Exception {
     transaction.begin();
     insert("a");
     return attempt(() -> Sql.run(source, "drop table if exists no_such"));
   }
 
-  @Case(returns = "rolled back", on = "postgres")
+  @Case(returns = "rolled back", on = "postgres", ownDiffers = ".")
   public Object commitAfterAnErrorThatCostAWrite() throws Exception {
     transaction.begin();
     insert("a");
@@ -147,7 +147,7 @@ public class TransactionCases extends Cases {
     return attempt(transaction::commit);
   }
 
-  @Case(returns = "[a]")
+  @Case(returns = "[a]", ownDiffers = "wildfly")
   public Object readOnAnOpenHandleAfterSetRollbackOnly() throws Exception {
     transaction.begin();
     Connection handle = borrow();
@@ -156,7 +156,7 @@ public class TransactionCases extends Cases {
     return names(handle);
   }
 
-  @Case(returns = "[a]")
+  @Case(returns = "[a]", ownDiffers = "wildfly")
   public Object readOnANewHandleAfterSetRollbackOnly() throws Exception {
     transaction.begin();
     insert("a");
@@ -202,8 +202,8 @@ public class TransactionCases extends Cases {
     return outcomes;
   }
 
-  /** This is what a CDI observer of AFTER_SUCCESS does. */
-  @Case(returns = "[a]", stores = "a")
+  /** This is what a CDI observer of AFTER_SUCCESS does. GlassFish cannot after XA. */
+  @Case(returns = "[a]", stores = "a", on = "^(?!(glassfish|payara).*_xa)")
   public Object readInANewTransactionAfterCompletion() throws Exception {
     List<String> seen = new ArrayList<>();
     transaction.begin();
@@ -213,7 +213,7 @@ public class TransactionCases extends Cases {
     return seen;
   }
 
-  @Case(returns = "[a]", stores = "a")
+  @Case(returns = "[a]", stores = "a", ownDiffers = "wildfly")
   public Object readAfterCompletion() throws Exception {
     List<String> seen = new ArrayList<>();
     transaction.begin();

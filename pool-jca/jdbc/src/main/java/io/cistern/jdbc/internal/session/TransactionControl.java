@@ -241,6 +241,9 @@ public final class TransactionControl {
           }
           if (startBranch != null) {
             startBranch.run();
+            if (session.modes.isReadOnly()) {
+              session.commands.startedReadOnlyBranch();
+            }
           }
         };
     begun = false;

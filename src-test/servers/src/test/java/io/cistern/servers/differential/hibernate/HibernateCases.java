@@ -12,14 +12,14 @@ import javax.sql.rowset.serial.SerialClob;
 
 /** Hibernate closes its handle after each statement, and keeps the LOBs that it has read. */
 public class HibernateCases extends Cases {
-  @Case(returns = "[5, bytes, notes]", on = "wildfly")
+  @Case(returns = "[5, bytes, notes]", on = "wildfly", ownDiffers = "postgres_xa")
   public Object readAnEntitysLobs() throws Exception {
     store(1);
     transaction.begin();
     return contentOf(entities().find(Attachment.class, 1));
   }
 
-  @Case(returns = "[new, [5, bytes, notes]]", on = "wildfly")
+  @Case(returns = "[new, [5, bytes, notes]]", on = "wildfly", ownDiffers = "postgres_xa")
   public Object renameAnEntityThatHasLobs() throws Exception {
     store(2);
     commit(() -> entities().find(Attachment.class, 2).name = "new");
