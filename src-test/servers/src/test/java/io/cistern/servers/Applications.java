@@ -71,7 +71,8 @@ public final class Applications {
                 </persistence-unit>
                 """
                     .formatted(unit, dataSource, String.join("", properties))));
-    return war.addClass(Note.class).addAsResource(persistenceXml(units), "META-INF/persistence.xml");
+    return war.addClass(Note.class)
+        .addAsResource(persistenceXml(units), "META-INF/persistence.xml");
   }
 
   static StringAsset persistenceXml(CharSequence units) {

@@ -5,20 +5,20 @@ import static io.cistern.servers.Pools.soon;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
-import java.util.stream.Stream;
-import java.nio.file.Path;
-import org.jboss.shrinkwrap.api.spec.WebArchive;
-import org.jboss.shrinkwrap.api.ShrinkWrap;
-import io.cistern.servers.app.Sql;
-import io.cistern.servers.app.ActionServlet;
-import io.cistern.mbeans.PoolMXBean;
-import io.cistern.jdbc.CisternDataSource;
 import io.cistern.KeyScope;
+import io.cistern.jdbc.CisternDataSource;
+import io.cistern.mbeans.PoolMXBean;
+import io.cistern.servers.app.ActionServlet;
 import io.cistern.servers.app.Jdbc;
+import io.cistern.servers.app.Sql;
 import io.cistern.servers.harness.AppServer;
 import io.cistern.servers.harness.Archives;
 import io.cistern.servers.harness.Backends;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
+import org.jboss.shrinkwrap.api.ShrinkWrap;
+import org.jboss.shrinkwrap.api.spec.WebArchive;
 import org.junit.jupiter.api.Test;
 
 /** Applications that define pools of their own on the one standalone RAR. */
@@ -80,7 +80,8 @@ class DefinitionTest {
   @Test
   void aDataSourceDefinitionIsRefusedWithTheWayToAConnectionFactory() throws Exception {
     WebArchive war =
-        Definitions.add(ShrinkWrap.create(WebArchive.class, "twice.war"), Definitions.PooledTwice.class)
+        Definitions.add(
+                ShrinkWrap.create(WebArchive.class, "twice.war"), Definitions.PooledTwice.class)
             .addClasses(ActionServlet.class, Jdbc.class, Sql.class);
     List<Path> jars =
         Stream.of(CisternDataSource.class, KeyScope.class, PoolMXBean.class, org.h2.Driver.class)

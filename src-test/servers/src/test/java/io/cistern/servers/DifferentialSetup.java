@@ -2,8 +2,8 @@ package io.cistern.servers;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.cistern.servers.app.Jdbc;
 import io.cistern.servers.app.ActionServlet;
+import io.cistern.servers.app.Jdbc;
 import io.cistern.servers.app.Sql;
 import io.cistern.servers.differential.Cases;
 import io.cistern.servers.differential.hibernate.Attachment;
@@ -54,7 +54,8 @@ final class DifferentialSetup {
           "org.springframework.transaction.TransactionStatus");
 
   private final AppServer server = AppServer.current();
-  private final MariaDb mariaDb = MariaDb.start("innodb_lock_wait_timeout=20", "lock_wait_timeout=20");
+  private final MariaDb mariaDb =
+      MariaDb.start("innodb_lock_wait_timeout=20", "lock_wait_timeout=20");
 
   /** An unpooled connection to each data source's database. */
   private final Map<String, Connection> databases = new LinkedHashMap<>();
@@ -239,7 +240,8 @@ final class DifferentialSetup {
             jarOf("org.jberet.support.io.ItemReaderWriterBase"),
             path ->
                 path.get()
-                    .matches(".*(beans.xml|/_private/|/JdbcItem|/UnicodeBOM|/(Json)?ItemReaderWriterBase).*"))
+                    .matches(
+                        ".*(beans.xml|/_private/|/JdbcItem|/UnicodeBOM|/(Json)?ItemReaderWriterBase).*"))
         .as(JavaArchive.class);
   }
 

@@ -5,8 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
 import io.cistern.servers.app.Jdbc;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
-import org.junit.jupiter.api.Test;
 import io.cistern.servers.app.Sql;
 import io.cistern.servers.differential.BatchCases;
 import io.cistern.servers.differential.Case;
@@ -29,7 +27,9 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
 /**
  * Runs each {@link Case} on Cistern and on the server's own data source. Cistern must give the
@@ -87,8 +87,7 @@ class DifferentialTest {
                     ? "job_execution"
                     : "app.executioninstancedata");
     assertThat(
-            Applications.call(
-                DifferentialSetup.APPLICATION, Jdbc.class, "run", "jobs", completed))
+            Applications.call(DifferentialSetup.APPLICATION, Jdbc.class, "run", "jobs", completed))
         .matches("[1-9]\\d*");
   }
 
@@ -117,7 +116,9 @@ class DifferentialTest {
     if (finds(expected.ownDiffers(), runName(kind))) {
       assertThat(own.summary()).as("The server's own: %s", title).isNotEqualTo(right);
     } else {
-      assertThat(own.summary()).as("The server's own: %s%n%s", title, own.details()).isEqualTo(right);
+      assertThat(own.summary())
+          .as("The server's own: %s%n%s", title, own.details())
+          .isEqualTo(right);
     }
   }
 

@@ -82,7 +82,8 @@ class TomcatTest {
       throws IOException {
     String both = attributes + " auth='Container' driverClassName='org.postgresql.Driver'";
     tomcat.deploy(
-        name, dataSource("peer", peersFactory + " " + both) + dataSource(name, CISTERN + " " + both));
+        name,
+        dataSource("peer", peersFactory + " " + both) + dataSource(name, CISTERN + " " + both));
     for (String resource : new String[] {"jdbc/peer", "jdbc/" + name}) {
       assertThat(tomcat.call(name, "session", resource)).as(resource).isEqualTo(session);
       assertThat(tomcat.call(name, "fill", resource)).as(resource).isEqualTo("3");

@@ -28,7 +28,7 @@ public class BatchCases extends Cases {
   private static final Set<BatchStatus> RUNNING =
       EnumSet.of(BatchStatus.STARTING, BatchStatus.STARTED);
 
-  @Case(returns = "COMPLETED", stores = "a a2 b b2 c c2", on = "wildfly", ownDiffers = "postgres")
+  @Case(returns = "COMPLETED", stores = "a a2 b b2 c c2", on = "wildfly")
   public Object copyWithJberetsReaderAndWriter() throws Exception {
     insert("a", "b", "c");
     return run("jberet");
@@ -52,7 +52,9 @@ public class BatchCases extends Cases {
     parameters.setProperty("source", "jdbc/" + name);
     JobOperator operator = BatchRuntime.getJobOperator();
     long id = operator.start(job, parameters);
-    for (int i = 0; i < 3000 && RUNNING.contains(operator.getJobExecution(id).getBatchStatus()); i++) {
+    for (int i = 0;
+        i < 3000 && RUNNING.contains(operator.getJobExecution(id).getBatchStatus());
+        i++) {
       LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(20));
     }
     return operator.getJobExecution(id).getBatchStatus();

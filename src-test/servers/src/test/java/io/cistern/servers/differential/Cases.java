@@ -22,7 +22,9 @@ public abstract class Cases {
   protected final Calls calls = Sql.lookUp("java:module/Calls");
   private final List<Connection> borrowed = new ArrayList<>();
 
-  /** The data source's name under jdbc/, which is also its database's and its persistence unit's. */
+  /**
+   * The data source's name under jdbc/, which is also its database's and its persistence unit's.
+   */
   protected String name;
 
   protected DataSource source;

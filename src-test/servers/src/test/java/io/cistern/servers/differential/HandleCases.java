@@ -148,7 +148,9 @@ public class HandleCases extends Cases {
   @Case(returns = "[a]", stores = "a")
   public Object anAsynchronousMethodHasItsOwnTransaction() throws Exception {
     transaction.begin();
-    calls.onAnotherThread(() -> {
+    calls
+        .onAnotherThread(
+            () -> {
               insert("a");
               return "";
             })

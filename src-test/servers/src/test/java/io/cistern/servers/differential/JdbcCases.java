@@ -156,7 +156,9 @@ public class JdbcCases extends Cases {
     return anyConnectionAnswers(query, "behind");
   }
 
-  /** Pools differ in which idle connection they lend next, so this asks more than any of them has. */
+  /**
+   * Pools differ in which idle connection they lend next, so this asks more than any of them has.
+   */
   private boolean anyConnectionAnswers(String query, String answer) throws SQLException {
     for (int i = 0; i < 40; i++) {
       if (answer.equals(Sql.run(source, query))) {

@@ -70,13 +70,18 @@ public class QuartzCases extends Cases {
     String stores = "org.quartz.impl.jdbcjobstore.";
     Properties properties = new Properties();
     Map.of(
-            "scheduler.instanceName", name,
-            "threadPool.threadCount", "1",
-            "jobStore.class", stores + "JobStoreCMT",
+            "scheduler.instanceName",
+            name,
+            "threadPool.threadCount",
+            "1",
+            "jobStore.class",
+            stores + "JobStoreCMT",
             "jobStore.driverDelegateClass",
-                stores + (isPostgres() ? "PostgreSQLDelegate" : "StdJDBCDelegate"),
-            "jobStore.dataSource", name,
-            "jobStore.nonManagedTXDataSource", name)
+            stores + (isPostgres() ? "PostgreSQLDelegate" : "StdJDBCDelegate"),
+            "jobStore.dataSource",
+            name,
+            "jobStore.nonManagedTXDataSource",
+            name)
         .forEach((key, value) -> properties.setProperty("org.quartz." + key, value));
     return new StdSchedulerFactory(properties).getScheduler();
   }

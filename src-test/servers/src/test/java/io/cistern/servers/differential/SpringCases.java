@@ -34,7 +34,11 @@ public class SpringCases extends Cases {
     nest(new DataSourceTransactionManager(source), TransactionDefinition.PROPAGATION_NESTED, true);
   }
 
-  @Case(returns = "[serializable, on]", on = "postgres", changesTheSession = true, ownDiffers = "wildfly|(glassfish|payara|liberty).*_xa")
+  @Case(
+      returns = "[serializable, on]",
+      on = "postgres",
+      changesTheSession = true,
+      ownDiffers = "wildfly|(glassfish|payara|liberty).*_xa")
   public Object passTheIsolationAndReadOnlyModeThroughJta() {
     JtaTransactionManager manager = jta();
     manager.setAllowCustomIsolationLevels(true);

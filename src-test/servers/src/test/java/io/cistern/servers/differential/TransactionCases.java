@@ -14,7 +14,11 @@ import java.util.concurrent.locks.LockSupport;
 
 /** A transaction's modes, savepoints, failures and callbacks. */
 public class TransactionCases extends Cases {
-  @Case(returns = "serializable", stores = "a", changesTheSession = true, ownDiffers = "(wildfly|glassfish|payara).*postgres_xa")
+  @Case(
+      returns = "serializable",
+      stores = "a",
+      changesTheSession = true,
+      ownDiffers = "(wildfly|glassfish|payara).*postgres_xa")
   public Object setTheIsolationBeforeTheFirstStatement() throws Exception {
     transaction.begin();
     Connection handle = borrow();
@@ -39,7 +43,10 @@ public class TransactionCases extends Cases {
         isPostgres() ? "show transaction_isolation" : "select lower(@@session.tx_isolation)");
   }
 
-  @Case(returns = "refused", changesTheSession = true, ownDiffers = "wildfly|(glassfish|payara).*_xa|liberty.*postgres_xa")
+  @Case(
+      returns = "refused",
+      changesTheSession = true,
+      ownDiffers = "wildfly|(glassfish|payara).*_xa|liberty.*postgres_xa")
   public Object writeInAReadOnlyTransaction() throws Exception {
     transaction.begin();
     Connection handle = borrow();
@@ -49,7 +56,11 @@ public class TransactionCases extends Cases {
     return outcome;
   }
 
-  @Case(returns = "[a]", stores = "a b", changesTheSession = true, ownDiffers = "wildfly|glassfish|payara")
+  @Case(
+      returns = "[a]",
+      stores = "a b",
+      changesTheSession = true,
+      ownDiffers = "wildfly|glassfish|payara")
   public Object writeAfterAReadOnlyTransaction() throws Exception {
     insert("a");
     transaction.begin();
@@ -105,7 +116,9 @@ public class TransactionCases extends Cases {
     transaction.commit();
   }
 
-  @Case(returns = "[refused, refused, refused]", ownDiffers = "glassfish.*(postgres$|mariadb)|payara")
+  @Case(
+      returns = "[refused, refused, refused]",
+      ownDiffers = "glassfish.*(postgres$|mariadb)|payara")
   public Object aHandleTriesToEndTheTransaction() throws Exception {
     transaction.begin();
     Connection handle = borrow();
@@ -116,14 +129,14 @@ public class TransactionCases extends Cases {
         attempt(() -> handle.setAutoCommit(true)));
   }
 
-  @Case(returns = "refused", ownDiffers = "(postgres|mariadb$)")
+  @Case(returns = "refused", ownDiffers = "postgres|mariadb$")
   public Object commitInSqlAndRollBack() throws Exception {
     transaction.begin();
     insert("a");
     return attempt(() -> Sql.run(source, "commit"));
   }
 
-  @Case(returns = "refused", on = "mariadb", ownDiffers = "(postgres|mariadb)$")
+  @Case(returns = "refused", on = "mariadb", ownDiffers = "mariadb$")
   public Object runDdlAfterAWriteAndRollBack() throws Exception {
     transaction.begin();
     insert("a");

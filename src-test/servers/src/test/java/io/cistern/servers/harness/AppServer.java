@@ -2,7 +2,6 @@ package io.cistern.servers.harness;
 
 import static org.awaitility.Awaitility.await;
 
-import org.jboss.shrinkwrap.api.spec.WebArchive;
 import io.cistern.test.Ports;
 import java.io.IOException;
 import java.io.Writer;
@@ -20,6 +19,7 @@ import java.util.ServiceLoader;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import javax.management.remote.JMXConnector;
+import org.jboss.shrinkwrap.api.spec.WebArchive;
 
 /**
  * A stock application server in a process of its own, on free loopback ports. The suite shares one,

@@ -3,8 +3,6 @@ package io.cistern.servers.harness;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.awaitility.Awaitility.await;
 
-import java.util.stream.Collectors;
-import org.jboss.shrinkwrap.api.spec.WebArchive;
 import io.cistern.test.Ports;
 import java.io.IOException;
 import java.net.URI;
@@ -22,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import javax.management.MBeanServerConnection;
 import javax.management.ObjectName;
@@ -30,6 +29,7 @@ import javax.management.remote.JMXConnectorFactory;
 import javax.management.remote.JMXServiceURL;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
+import org.jboss.shrinkwrap.api.spec.WebArchive;
 
 /** Open Liberty, which is administered by changing its files and answers in its log. */
 final class Liberty extends AppServer {
@@ -229,7 +229,8 @@ final class Liberty extends AppServer {
   @Override
   public void bindServersOwn(String pool, Map<String, String> settings, String type, boolean xa)
       throws Exception {
-    // Unshared unless the settings say so, or a request would keep its first connection and never reach the pool again.
+    // Unshared unless the settings say so, or a request would keep its first connection and never
+    // reach the pool again.
     bind(
         pool,
         """
@@ -247,7 +248,7 @@ final class Liberty extends AppServer {
                 settings.get("url"),
                 settings.get("username"),
                 settings.get("password"),
- settings.getOrDefault("enableSharingForDirectLookups", "false")));
+                settings.getOrDefault("enableSharingForDirectLookups", "false")));
   }
 
   @Override
@@ -278,17 +279,17 @@ final class Liberty extends AppServer {
     if (flusher == null) {
       flusher = jmx();
     }
-      MBeanServerConnection beans = flusher.getMBeanServerConnection();
-      ObjectName managers =
-          new ObjectName(
-              "WebSphere:type=com.ibm.ws.jca.cm.mbean.ConnectionManagerMBean,jndiName=jdbc/"
-                  + pool
-                  + ",*");
-      beans.invoke(
-          beans.queryNames(managers, null).iterator().next(),
-          "purgePoolContents",
-          new Object[] {"normal"},
-          new String[] {String.class.getName()});
+    MBeanServerConnection beans = flusher.getMBeanServerConnection();
+    ObjectName managers =
+        new ObjectName(
+            "WebSphere:type=com.ibm.ws.jca.cm.mbean.ConnectionManagerMBean,jndiName=jdbc/"
+                + pool
+                + ",*");
+    beans.invoke(
+        beans.queryNames(managers, null).iterator().next(),
+        "purgePoolContents",
+        new Object[] {"normal"},
+        new String[] {String.class.getName()});
   }
 
   @Override
