@@ -109,7 +109,6 @@ final class DifferentialSetup {
     }
   }
 
-  /** A server's own XA data sources would otherwise take part in the other tests' recovery. */
   void remove() throws Exception {
     try (mariaDb) {
       server.undeploy(APPLICATION + ".war");

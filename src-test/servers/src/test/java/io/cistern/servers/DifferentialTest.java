@@ -27,6 +27,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
@@ -37,6 +38,7 @@ import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
  * differs, and the test's output shows each such difference. {@code -Dcases} takes a pattern that
  * chooses among the runs.
  */
+@Order(Integer.MAX_VALUE) // It runs last, because it leaves drivers in GlassFish's class path.
 class DifferentialTest {
   private static DifferentialSetup setup;
   private static Pools pools;
