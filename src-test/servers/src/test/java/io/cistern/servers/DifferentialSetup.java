@@ -98,21 +98,9 @@ final class DifferentialSetup {
     }
   }
 
-  private void unbindJobRepository() throws Exception {
-    if (server.name().equals("wildfly")) {
-      server.bind(
-          "jobs",
-          "/subsystem=batch-jberet/jdbc-job-repository=jobs:remove(){allow-resource-service-restart=true}");
-      server.unbindServersOwn("jobs", /* xa= */ true);
-    } else if (server.name().equals("glassfish")) {
-      server.unbind("jobs");
-    }
-  }
-
   void remove() throws Exception {
     try (mariaDb) {
       server.undeploy(APPLICATION + ".war");
-      unbindJobRepository();
       for (String kind : KINDS) {
         server.unbindServersOwn("own_" + kind, kind.endsWith("_xa"));
         server.unbind("cistern_" + kind);

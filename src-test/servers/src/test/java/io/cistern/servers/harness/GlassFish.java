@@ -202,7 +202,7 @@ final class GlassFish extends AppServer {
 
   private List<String> asadmin(String... arguments) {
     List<String> command = new ArrayList<>();
-    command.addAll(List.of("sh", home.resolve("glassfish/bin/asadmin").toString()));
+    command.addAll(List.of("bash", home.resolve("glassfish/bin/asadmin").toString()));
     command.addAll(List.of("--host", Ports.HOST, "--port", "" + adminPort));
     command.addAll(List.of(arguments));
     return command;

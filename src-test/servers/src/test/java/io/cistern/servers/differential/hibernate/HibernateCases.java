@@ -12,14 +12,17 @@ import javax.sql.rowset.serial.SerialClob;
 
 /** Hibernate closes its handle after each statement, and keeps the LOBs that it has read. */
 public class HibernateCases extends Cases {
-  @Case(returns = "[5, bytes, notes]", on = "wildfly", ownDiffers = "postgres_xa")
+  /** WildFly Preview's Hibernate cannot bind these Clobs for MariaDB, on any data source. */
+  private static final String RUNS = "wildfly/|wildfly-preview/postgres";
+
+  @Case(returns = "[5, bytes, notes]", on = RUNS, ownDiffers = "postgres_xa")
   public Object readAnEntitysLobs() throws Exception {
     store(1);
     transaction.begin();
     return contentOf(entities().find(Attachment.class, 1));
   }
 
-  @Case(returns = "[new, [5, bytes, notes]]", on = "wildfly", ownDiffers = "postgres_xa")
+  @Case(returns = "[new, [5, bytes, notes]]", on = RUNS, ownDiffers = "postgres_xa")
   public Object renameAnEntityThatHasLobs() throws Exception {
     store(2);
     commit(() -> entities().find(Attachment.class, 2).name = "new");
