@@ -102,7 +102,7 @@ final class RoutedApis {
     }
   }
 
-  @SuppressWarnings("unchecked")
+  @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"}) // A is among the types.
   private static <A> A proxy(Class<?>[] types, InvocationHandler handler) {
     return (A) Proxy.newProxyInstance(types[0].getClassLoader(), types, handler);
   }

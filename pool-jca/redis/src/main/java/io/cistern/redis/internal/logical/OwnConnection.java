@@ -85,7 +85,7 @@ final class OwnConnection {
               } catch (RuntimeException | Error e) {
                 onFailure.accept(e);
               }
-              return borrowed;
+              return this;
             });
   }
 
