@@ -47,7 +47,7 @@ class TomcatTest {
         "dbcp",
         "",
         """
-        username="ann" password=" a${b} " maxTotal="3" maxIdle="2" minIdle="3" maxWaitMillis="3000"
+        username="ann" password=" a${b} " maxTotal="3" maxIdle="2" minIdle="3" maxWaitMillis="5000"
         defaultAutoCommit="false" defaultTransactionIsolation="REPEATABLE_READ" defaultQueryTimeout="7"
         connectionInitSqls="set lock_timeout = '4s';commit" validationQuery="select 1" testOnBorrow="true"
         removeAbandonedOnBorrow="true" removeAbandonedTimeout="60" logAbandoned="true" lifo="false"
@@ -67,7 +67,7 @@ class TomcatTest {
         "factory='org.apache.tomcat.jdbc.pool.DataSourceFactory'",
         LOGIN
             + """
-             maxActive="3" minIdle="1" initialSize="10" maxWait="3000" maxAge="600000"
+             maxActive="3" minIdle="1" initialSize="10" maxWait="5000" maxAge="600000"
             testOnBorrow="true" testWhileIdle="true" testOnConnect="true" validationQuery="select 1"
             validationInterval="30000" timeBetweenEvictionRunsMillis="30000" suspectTimeout="60"
             removeAbandoned="true" removeAbandonedTimeout="60" abandonWhenPercentageFull="50"
