@@ -9,10 +9,12 @@ import io.cistern.test.Relay;
 import jakarta.resource.spi.ManagedConnection;
 import jakarta.transaction.Status;
 import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Future;
 import javax.sql.DataSource;
 import javax.transaction.xa.Xid;
@@ -40,6 +42,11 @@ class SavedRoundTripsTest {
     @Override
     String notEnforcing() {
       return "dataSource.readOnlyMode=ignore";
+    }
+
+    @Override
+    String leavingState() {
+      return "set work_mem = 4000";
     }
 
     @Test
@@ -254,6 +261,30 @@ class SavedRoundTripsTest {
               commitsWithoutWaiting(
                   connection -> begin(connection, true, "select * from " + table)))
           .isFalse();
+    }
+
+    @Test
+    void aLoginAndAResetAddFewRoundTripsToTheDriversOwn() throws Exception {
+      DriverManager.getConnection(url(), database.username(), database.password()).close();
+      // The driver's goodbye is counted as well.
+      eventually(() -> assertThat(relay.open()).isZero());
+      long ofDriver = relay.roundTrips();
+      start("maxTotal=1");
+      long ofLogin =
+          roundTrips(
+              () -> {
+                mbean.clear();
+                borrow(connection -> {});
+              });
+      long ofReset = roundTrips(() -> borrow(connection -> execute(connection, leavingState())));
+      assertThat(ofLogin - ofDriver)
+          .isLessThanOrEqualTo(Map.of("postgresql", 2, "mariadb", 3, "mysql", 6).get(scheme));
+      assertThat(ofReset - 1)
+          .isLessThanOrEqualTo(Map.of("postgresql", 2, "mariadb", 3, "mysql", 7).get(scheme));
+    }
+
+    String leavingState() {
+      return "set @a = 1";
     }
 
     @Test

@@ -6,10 +6,13 @@ import io.cistern.servers.Applications;
 import io.cistern.servers.harness.AppServer;
 import io.cistern.servers.harness.Archives;
 import io.cistern.servers.harness.Backends;
+import io.cistern.test.MariaDb;
+import io.cistern.test.Relay;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
@@ -90,7 +93,45 @@ class ServerBenchmark {
         "HTTP through JPA to PostgreSQL, " + CLIENTS + " clients, µs",
         "cistern",
         "own",
-        ServerBenchmark::microsPerRequest);
+        unit -> microsPerRequest("requests", unit, CLIENTS));
+  }
+
+  @Test
+  void distantMariaDb() throws Exception {
+    try (MariaDb database = MariaDb.start();
+        Relay relay = Relay.to(database.port())) {
+      database.execute(
+          "create table notes (name varchar(80) primary key)",
+          "insert into notes values ('hello')");
+      Map<String, String> settings =
+          Map.of(
+              "url", database.url(relay.port()),
+              "username", database.username(),
+              "password", database.password(),
+              "driverPath", Archives.jarOf(org.mariadb.jdbc.Driver.class).toString());
+      server.bindJdbc("benchMaria", settings);
+      server.bindServersOwn("ownMaria", settings, "org.mariadb.jdbc.MariaDbDataSource", false);
+      server.deploy(
+          Archives.export(
+              Applications.withJpa(
+                      Applications.bare("distant"),
+                      Map.of("cistern", "jdbc/benchMaria", "own", "jdbc/ownMaria"),
+                      "<property name=\"hibernate.dialect\" value=\"org.hibernate.dialect.MariaDBDialect\"/>",
+                      "<property name=\"eclipselink.target-database\" value=\"MySQL\"/>")
+                  .addClass(Requests.class)));
+      // The server's code is compiled while the database is still near.
+      for (int round = 0; round < 2; round++) {
+        microsPerRequest("distant", "cistern", CLIENTS);
+        microsPerRequest("distant", "own", CLIENTS);
+      }
+      relay.delayAnswers(Duration.ofMillis(1));
+
+      compare(
+          "HTTP through JPA to MariaDB at 1 ms, one client, µs",
+          "cistern",
+          "own",
+          unit -> microsPerRequest("distant", unit, 1));
+    }
   }
 
   private static Measurement loop(String work) {
@@ -98,21 +139,22 @@ class ServerBenchmark {
         Double.parseDouble(Applications.call("loops", Loops.class, "time", work, pool, "300"));
   }
 
-  private static double microsPerRequest(String unit) throws Exception {
+  private static double microsPerRequest(String application, String unit, int count)
+      throws Exception {
     long start = System.nanoTime();
     Callable<Integer> client =
         () -> {
           int requests = 0;
           for (; System.nanoTime() - start < TimeUnit.SECONDS.toNanos(2); requests++) {
-            assertThat(Applications.call("requests", Requests.class, "find", unit))
+            assertThat(Applications.call(application, Requests.class, "find", unit))
                 .isEqualTo("hello");
           }
           return requests;
         };
-    ExecutorService clients = Executors.newFixedThreadPool(CLIENTS);
+    ExecutorService clients = Executors.newFixedThreadPool(count);
     try {
       int requests = 0;
-      for (Future<Integer> each : clients.invokeAll(Collections.nCopies(CLIENTS, client))) {
+      for (Future<Integer> each : clients.invokeAll(Collections.nCopies(count, client))) {
         requests += each.get();
       }
       return (System.nanoTime() - start) / 1000.0 / requests;

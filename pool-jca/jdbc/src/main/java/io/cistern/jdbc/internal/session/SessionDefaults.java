@@ -34,7 +34,8 @@ final class SessionDefaults {
     setUp();
     for (SessionProperty property : SessionProperty.ALL) {
       try {
-        original.put(property, property.get(raw));
+        // A search path is restored from the settings, so asking for it would waste a round trip.
+        original.put(property, isSearchPath(property) ? null : property.get(raw));
       } catch (SQLException | AbstractMethodError | UnsupportedOperationException e) {
         if (raw.isClosed()) {
           throw e;
@@ -69,6 +70,10 @@ final class SessionDefaults {
         && value.equals(original.get(property));
   }
 
+  boolean isSearchPath(SessionProperty property) {
+    return property == SessionProperty.SCHEMA && dialect.hasSearchPath();
+  }
+
   /** Whether the driver could read the property. */
   boolean knows(SessionProperty property) {
     return original.containsKey(property);
@@ -98,6 +103,7 @@ final class SessionDefaults {
             SessionProperty.CATALOG,
             SessionProperty.SCHEMA)) {
       if (original.containsKey(property)
+          && !isSearchPath(property)
           && !Objects.equals(original.get(property), property.get(raw))) {
         return false;
       }
@@ -140,7 +146,7 @@ final class SessionDefaults {
       if (property == SessionProperty.TYPE_MAP && Objects.equals(property.get(raw), value)) {
         continue; // MariaDB's driver refuses to set any.
       }
-      boolean searchPath = property == SessionProperty.SCHEMA && dialect.hasSearchPath();
+      boolean searchPath = isSearchPath(property);
       property.set(raw, searchPath ? settings.defaultSchema() : value);
       // Drivers may ignore a request to go back to nothing.
       boolean doubtful = !searchPath && (value == null || property == SessionProperty.CLIENT_INFO);

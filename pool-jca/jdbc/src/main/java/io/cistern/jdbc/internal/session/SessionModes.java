@@ -109,9 +109,10 @@ public final class SessionModes {
     Mode mode = modeOf(property);
     boolean given = mode != null && mode.wanted != Marker.DEFAULT;
     // A driver may ignore a name or change its case, and a search path depends on what exists.
-    boolean known = mode == readOnly || mode == isolation || (!given && !isSearchPath(property));
+    boolean known =
+        mode == readOnly || mode == isolation || (!given && !defaults.isSearchPath(property));
     if (mode == null || !defers || !known || !defaults.knows(property) || session.hasFailed()) {
-      session.beforeCall(isSearchPath(property));
+      session.beforeCall(defaults.isSearchPath(property));
       return property.get(raw);
     }
     if (mode == readOnly || mode == isolation) {
@@ -136,11 +137,11 @@ public final class SessionModes {
       session.needsSetUp = true;
       return;
     }
-    if (isSearchPath(property) && (!autoCommit || defaults.hasInitSql())) {
+    if (defaults.isSearchPath(property) && (!autoCommit || defaults.hasInitSql())) {
       // A rollback undoes the setter, or only a reset brings the path of the set-up back.
       session.beforeCall(true);
       forget();
-    } else if ((mode == catalog || (mode == schema && !isSearchPath(property)))
+    } else if ((mode == catalog || (mode == schema && !defaults.isSearchPath(property)))
         && (isBlank(value) || isBlank(defaults.valueOf(property)))) {
       // Drivers ignore a request to go to no name, so the pool would not know where the session is.
       session.beforeCall(false);
@@ -152,7 +153,7 @@ public final class SessionModes {
     } else {
       // The other differences can wait, unless they decide whether the setter begins a transaction.
       session.control.awaitEnd();
-      if (isSearchPath(property)) {
+      if (defaults.isSearchPath(property)) {
         sendAutoCommit(true);
         session.needsSetUp = true;
       }
@@ -190,7 +191,7 @@ public final class SessionModes {
     if (!defers || !defaults.knows(mode.property) || session.control.mayBeInTransaction()) {
       return false;
     }
-    if (isSearchPath(mode.property)) {
+    if (defaults.isSearchPath(mode.property)) {
       return autoCommit && wanted != null && wanted.equals(mode.actual);
     }
     return mode == readOnly
@@ -227,7 +228,7 @@ public final class SessionModes {
   }
 
   private void send(Mode mode) throws SQLException {
-    if (isSearchPath(mode.property)) {
+    if (defaults.isSearchPath(mode.property)) {
       // In a transaction, the borrower's rollback would bring an earlier borrower's path back.
       sendAutoCommit(true);
     }
@@ -373,10 +374,6 @@ public final class SessionModes {
 
   private int cost(Call call, boolean changesValue) {
     return costs == null ? 0 : costs.of(call, changesValue);
-  }
-
-  private boolean isSearchPath(SessionProperty property) {
-    return property == SessionProperty.SCHEMA && session.dialect.hasSearchPath();
   }
 
   private @Nullable Mode modeOf(SessionProperty property) {
