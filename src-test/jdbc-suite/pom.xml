@@ -124,5 +124,29 @@
       <version>7.2.0</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>io.cistern</groupId>
+      <artifactId>cistern-micrometer</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-core</artifactId>
+      <version>1.16.9</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.cistern</groupId>
+      <artifactId>cistern-opentelemetry</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.opentelemetry</groupId>
+      <artifactId>opentelemetry-sdk-testing</artifactId>
+      <version>1.58.0</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

@@ -57,6 +57,19 @@ rules:
     type: GAUGE
     help: The pool's $4 count.
     labels: {pool: $1$2, pool_instance: $3}
+  - pattern: '^io\.cistern<type=Pool, name=(?:"((?:[^"\\]|\\.)*)"|([^",]*))(?:, instance=(\d+))?, key=([^>]+)><Hosts>(?:num_(active|idle)|(current)):'
+    attrNameSnakeCase: true
+    name: cistern_pool_host_$5$6
+    type: GAUGE
+    help: The host's $5$6 count.
+    labels: {pool: $1$2, pool_instance: $3, host: $4}
+  - pattern: '^io\.cistern<type=Pool, name=(?:"((?:[^"\\]|\\.)*)"|([^",]*))(?:, instance=(\d+))?, key=([^>]+)><Hosts>lag_millis: \d'
+    attrNameSnakeCase: true
+    name: cistern_pool_host_lag_seconds
+    type: GAUGE
+    help: How far the replica is behind the primary.
+    labels: {pool: $1$2, pool_instance: $3, host: $4}
+    valueFactor: 0.001
   - pattern: '^io\.cistern<type=Pool, name=(?:"((?:[^"\\]|\\.)*)"|([^",]*))(?:, instance=(\d+))?, key=([^>]+)><>host_roles: (\w+)'
     attrNameSnakeCase: true
     name: cistern_pool_host_role

@@ -1,6 +1,7 @@
 package io.cistern.mbeans;
 
 import java.io.Serializable;
+import java.util.List;
 
 /**
  * One of a pool's hosts at one moment. Immutable.
@@ -22,4 +23,8 @@ public record HostStatus(
     int numActive,
     int numIdle,
     String lastFailure)
-    implements Serializable {}
+    implements Serializable {
+  /** Every value of {@link #role}. */
+  public static final List<String> ROLES =
+      List.of("WRITABLE", "READ_ONLY", "REPLICA", "SILENT", "DOWN", "UNKNOWN");
+}

@@ -60,6 +60,7 @@ public final class CisternMetrics implements MeterBinder, AutoCloseable {
   private final class Meters implements MetricsListener {
     private final MeterRegistry registry;
     private final List<Meter> all = new ArrayList<>();
+    private final HostMeters hosts;
     private final Timer acquire;
     private final Timer usage;
     private final Timer creation;
@@ -87,6 +88,8 @@ public final class CisternMetrics implements MeterBinder, AutoCloseable {
                 .strongReference(true)
                 .register(registry));
       }
+      hosts = new HostMeters(registry, pool.mbean(), tags);
+      hosts.update();
       acquire = timer(".acquire", "How long borrowers waited for a connection");
       usage = timer(".usage", "How long borrowers held a connection");
       creation = timer(".creation", "How long opening a connection took");
@@ -116,6 +119,7 @@ public final class CisternMetrics implements MeterBinder, AutoCloseable {
     @Override
     public void connected(long tookNanos) {
       creation.record(tookNanos, NANOSECONDS);
+      hosts.update(); // A pool that has moved connects anew.
     }
 
     @Override
@@ -127,6 +131,7 @@ public final class CisternMetrics implements MeterBinder, AutoCloseable {
       if (bound.remove(registry, this)) {
         pool.removeListener(this);
         all.forEach(registry::remove);
+        hosts.close();
       }
     }
 

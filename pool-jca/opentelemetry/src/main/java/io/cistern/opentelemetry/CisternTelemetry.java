@@ -31,6 +31,7 @@ public final class CisternTelemetry implements AutoCloseable {
   private final Attributes attributes;
   private final Recorder recorder;
   private final BatchCallback counts;
+  private final BatchCallback hosts;
   private final AtomicBoolean closed = new AtomicBoolean();
 
   private CisternTelemetry(OpenTelemetry telemetry, PoolMonitor pool, String name) {
@@ -39,6 +40,7 @@ public final class CisternTelemetry implements AutoCloseable {
     attributes = Attributes.builder().put(PREFIX + "pool.name", name).build();
     recorder = new Recorder();
     counts = observeCounts();
+    hosts = HostMetrics.observe(meter, pool.mbean(), attributes);
   }
 
   /** Starts publishing under the pool's {@linkplain PoolMonitor#uniqueName unique name}. */
@@ -59,6 +61,7 @@ public final class CisternTelemetry implements AutoCloseable {
     if (closed.compareAndSet(false, true)) {
       pool.removeListener(recorder);
       counts.close();
+      hosts.close();
     }
   }
 

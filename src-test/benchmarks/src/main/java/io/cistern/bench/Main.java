@@ -57,6 +57,9 @@ public final class Main {
     named.put("Recovery", scenarios::recovery);
     named.put("Isolation", stress::isolation);
     named.put("SharedCap", new SharedCapScenario(figures, rounds)::run);
+    FailoverScenarios failover = new FailoverScenarios(figures, rounds);
+    named.put("FailoverPostgres", failover::onPostgres);
+    named.put("FailoverMariaDb", failover::onMariaDb);
     named.put("IdleKeys", scenarios::idleKeys);
     named.put("IdlePools", scenarios::idlePools);
     for (Map.Entry<String, Scenario> scenario : named.entrySet()) {

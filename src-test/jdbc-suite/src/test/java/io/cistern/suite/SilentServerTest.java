@@ -35,6 +35,13 @@ class SilentServerTest {
     }
 
     @Test
+    void aSlowQueryEndsNothing() throws Exception {
+      start(LIMIT);
+      assertThat(query("select 1 from pg_sleep(3.5)")).isEqualTo("1");
+      assertThat(relay.accepted()).as("the server was asked").isGreaterThan(1);
+    }
+
+    @Test
     void anotherHostOfTheDriversListDoesNotAnswerForTheSilentOne() throws Exception {
       String both = relay.port() + ",127.0.0.1:" + database.port();
       start(LIMIT, "url=" + url().replace(":" + relay.port(), ":" + both) + "?socketTimeout=600");

@@ -4,11 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cistern.jdbc.CisternDataSource;
 import io.cistern.test.Programs;
+import io.cistern.test.Relay;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -28,6 +30,7 @@ class TroubledJvmTest extends PoolFixture {
   /** Runs each line of its input as a query on several threads, and prints how many failed. */
   public static final class Client {
     static final int THREADS = 8;
+    static final long SILENCE_MILLIS = 4000;
 
     private Client() {}
 
@@ -36,6 +39,7 @@ class TroubledJvmTest extends PoolFixture {
       pool.setUrl(arguments[0] + "?ApplicationName=troubled");
       pool.setUsername(arguments[1]);
       pool.setPassword(arguments[2]);
+      pool.setSilentServerMillis(SILENCE_MILLIS);
       BufferedReader input =
           new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
       for (String line = input.readLine(); line != null; line = input.readLine()) {
@@ -81,6 +85,35 @@ class TroubledJvmTest extends PoolFixture {
   }
 
   @Test
+  void aPauseOfTheJvmDoesNotPassForASilentServer() throws Exception {
+    startJvm();
+    String table = newTable();
+    try (Connection locker = database.connect()) {
+      locker.setAutoCommit(false);
+      execute(locker, "lock " + table);
+      send("select count(*) from " + table);
+      String waiting = "select count(*) from pg_locks where not granted";
+      eventually(() -> assertThat(database.query(waiting)).isEqualTo("" + Client.THREADS));
+      relay.existing(Relay.Fault.STALL, Relay.Direction.BOTH);
+      relay.next(Relay.ALL, Relay.Fault.STALL, Relay.Direction.BOTH);
+    }
+    // The next connection is the pool's question, which is under way during the pause.
+    int before = relay.accepted();
+    eventually(() -> assertThat(relay.accepted()).isGreaterThan(before));
+    signal("-STOP");
+    long start = System.nanoTime();
+    eventually(
+        () ->
+            assertThat((System.nanoTime() - start) / 1_000_000)
+                .isGreaterThan(Client.SILENCE_MILLIS));
+
+    signal("-CONT");
+    relay.heal();
+
+    assertThat(answers.readLine()).isEqualTo("0");
+  }
+
+  @Test
   void thePoolRecoversAfterQueriesHaveFilledTheHeap() throws Exception {
     startJvm();
     assertThat(failuresOf("select 1")).isZero();
@@ -100,7 +133,7 @@ class TroubledJvmTest extends PoolFixture {
                 "-cp",
                 System.getProperty("java.class.path"),
                 Client.class.getName(),
-                database.url(),
+                url(),
                 database.username(),
                 database.password())
             .redirectError(ProcessBuilder.Redirect.DISCARD)

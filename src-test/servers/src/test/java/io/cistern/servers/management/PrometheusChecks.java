@@ -63,7 +63,8 @@ abstract class PrometheusChecks {
     Set<String> exported = namesIn(page, "(?m)^(cistern_\\w+)\\{");
     Set<String> documented =
         namesIn(Files.readString(Path.of("../../docs/management.md")), "(cistern_\\w+)");
-    documented.remove("cistern_pool_host_role"); // No pool here has several hosts.
+    // No pool here has several hosts.
+    documented.removeIf(name -> name.startsWith("cistern_pool_host_"));
     assertThat(exported)
         .isEqualTo(documented)
         .containsAll(namesIn(Files.readString(Promtool.ALERTS), "(cistern_\\w+)"));

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +26,9 @@ import org.jspecify.annotations.Nullable;
  * </ul>
  */
 final class HostWatcher {
+  /** The least time between two questions to a host, however many callers are in a hurry. */
+  static final long SHORTEST_PAUSE = TimeUnit.MILLISECONDS.toNanos(10);
+
   private static final int TICKS_BETWEEN_QUESTIONS = 2;
 
   /** Servers lock an account that fails to log in again and again. */
@@ -146,10 +150,16 @@ final class HostWatcher {
     publish();
   }
 
-  /** Asks without waiting for the next tick, unless a question is under way or has been refused. */
+  /**
+   * Asks without waiting for the next tick, but not the hosts where that would mean a login again.
+   */
   synchronized void askNow() {
+    long now = System.nanoTime();
     for (Watch watch : watches) {
-      if (watch.pending == 0 && watch.host.contact != Host.Contact.NO_LOGIN) {
+      Host host = watch.host;
+      if (watch.pending == 0
+          && (host.contact == Host.Contact.NONE_YET
+              || (host.contact == Host.Contact.ANSWERED && now - host.askedAt >= SHORTEST_PAUSE))) {
         ask(watch);
       }
     }

@@ -64,13 +64,15 @@ final class PrimaryOpener {
           }
           failure = e;
           failedUnder = view;
-          watcher.askNow();
         }
       } else if (view.needsLogin() && !triedLogin) {
         triedLogin = true;
         offerLogin(key, endpoint, whileStarting);
-      } else if (!await(view.outdated(), view.starting() ? whileStarting : patience)) {
+      } else if ((view.starting() ? whileStarting : patience).hasPassed()) {
         throw primary != null && failure != null ? failure : noPrimary(view);
+      } else {
+        watcher.askNow();
+        await(view.outdated(), Deadline.after(System.nanoTime(), HostWatcher.SHORTEST_PAUSE));
       }
     }
   }
@@ -176,7 +178,8 @@ final class PrimaryOpener {
   }
 
   /** Tells whether the future has ended, well or badly, before the deadline. */
-  static boolean await(CompletableFuture<?> future, Deadline deadline) throws InterruptedException {
+  private static boolean await(CompletableFuture<?> future, Deadline deadline)
+      throws InterruptedException {
     if (deadline.hasPassed()) {
       return false;
     }

@@ -1,6 +1,6 @@
 package io.cistern.jdbc.internal.failover;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.cistern.internal.engine.BorrowException;
@@ -34,8 +34,6 @@ public final class ReplicaRouter {
 
   /** How long a key keeps away from a replica that it could not connect to. */
   private static final long AVOIDED_FOR = SECONDS.toNanos(5);
-
-  private static final long MILLIS_BETWEEN_QUESTIONS = 5;
 
   private final ManagedPool<JdbcKey, Session> pool;
   private final Supplier<@Nullable HostWatcher> watcher;
@@ -200,7 +198,7 @@ public final class ReplicaRouter {
           break;
         }
         current.askNow();
-        MILLISECONDS.sleep(MILLIS_BETWEEN_QUESTIONS);
+        NANOSECONDS.sleep(HostWatcher.SHORTEST_PAUSE / 4);
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();

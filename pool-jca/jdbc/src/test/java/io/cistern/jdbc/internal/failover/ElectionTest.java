@@ -6,6 +6,7 @@ import static io.cistern.jdbc.internal.dialect.ServerRole.WRITABLE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cistern.jdbc.internal.dialect.ServerRole;
+import io.cistern.mbeans.HostStatus;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -118,5 +119,17 @@ class ElectionTest {
     says(b, READ_ONLY);
     says(c, REPLICA);
     assertThat(election.primary()).isEqualTo(b);
+  }
+
+  @Test
+  void metricsKnowEveryStateOfAHost() {
+    assertThat(HostStatus.ROLES).contains(a.state());
+    silent(a, Host.SILENT_TICKS);
+    assertThat(HostStatus.ROLES).contains(a.state());
+    fails(a, Host.Contact.FAILED);
+    assertThat(HostStatus.ROLES).contains(a.state());
+    for (ServerRole role : ServerRole.values()) {
+      assertThat(HostStatus.ROLES).contains(role.name());
+    }
   }
 }
