@@ -32,6 +32,15 @@ class MariaDbSharedCapTest extends SharedCapContract {
   }
 
   @Test
+  void aPoolInOracleModeJoinsAndReadsTheStoredCode() throws Exception {
+    startMember(12, "dataSource.sessionVariables=sql_mode=ORACLE");
+    assertThat(query("select @@sql_mode")).contains("ORACLE");
+    assertThat(mbean.getNumMembers()).isEqualTo(1);
+    pool.close();
+    assertThat(String.join("", log)).doesNotContain("cannot read");
+  }
+
+  @Test
   void membersWithEitherDriverShareOneCap() throws Exception {
     startMember(12);
     warm(9);

@@ -4,12 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.cistern.jdbc.CisternDataSource;
+import io.cistern.mbeans.ObjectNames;
+import io.cistern.mbeans.PoolMXBean;
 import io.cistern.test.Database;
 import io.cistern.test.Relay;
 import io.cistern.test.Relay.Direction;
 import io.cistern.test.Relay.Fault;
 import java.io.IOException;
 import java.io.StringReader;
+import java.lang.management.ManagementFactory;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLNonTransientConnectionException;
@@ -21,6 +24,7 @@ import java.util.Properties;
 import java.util.concurrent.Future;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Stream;
+import javax.management.JMX;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -31,6 +35,13 @@ abstract class SharedCapContract extends PoolFixture {
   final String user = "u" + Long.toHexString(ThreadLocalRandom.current().nextLong());
   final List<AutoCloseable> toClose = new ArrayList<>();
   SessionCounter sessions;
+
+  /** The MBean of the member that starts second. */
+  private final PoolMXBean second =
+      JMX.newMXBeanProxy(
+          ManagementFactory.getPlatformMBeanServer(),
+          ObjectNames.pool("suite", 2),
+          PoolMXBean.class);
 
   SharedCapContract(Database database) {
     super(database);
@@ -188,14 +199,14 @@ abstract class SharedCapContract extends PoolFixture {
   void aMemberTooManyIsToldSoAndJoinsWhenAnotherLeaves() throws Exception {
     startMember(4);
     query("select 1");
-    CisternDataSource second = member(4);
-    assertThatThrownBy(second::getConnection)
+    CisternDataSource surplus = member(4);
+    assertThatThrownBy(surplus::getConnection)
         .isInstanceOf(SQLNonTransientConnectionException.class)
         .hasMessageContaining("sharedMaxTotal 4 is too small for another member: it allows 1");
 
     pool.close();
     eventually(() -> assertThat(sessions.latest()).isZero());
-    assertThat(query(second, "select 1")).isEqualTo("1");
+    assertThat(query(surplus, "select 1")).isEqualTo("1");
   }
 
   @Test
@@ -205,6 +216,50 @@ abstract class SharedCapContract extends PoolFixture {
         .isInstanceOfSatisfying(
             SQLNonTransientConnectionException.class,
             e -> assertThat(e.getSQLState()).startsWith("28"));
+  }
+
+  @Test
+  void aMemberWithNoShareIsUpAndRefusesABorrowerThatMustNotBlock() throws Exception {
+    List<Connection> held = hold(member(6), 4);
+    startMember(6, "whenExhaustedAction=FAIL", "maxWaitMillis=30000");
+    assertThatThrownBy(pool::getConnection)
+        .hasMessageContaining("no connection is free")
+        .hasMessageContaining("0 opening or closing");
+    assertThat(second.explain()).contains("is UP", "share of sharedMaxTotal 6 is 0 (members: 2)");
+    assertThat(second.getLastFailure()).isEmpty();
+    assertThat(second.testConnection()).contains("other members use all of sharedMaxTotal");
+
+    for (Connection connection : held) {
+      connection.close();
+    }
+    eventually(() -> assertThat(query("select 1")).isEqualTo("1"));
+    assertThat(sessions.most()).isLessThanOrEqualTo(6);
+  }
+
+  @Test
+  void aMemberRecoversWithNoBorrowerThoughAnotherKeepsAllTheRoom() throws Exception {
+    hold(member(6, "minIdle=4"), 1);
+    eventually(() -> assertThat(sessions.latest()).isEqualTo(5));
+    relay.next(Relay.ALL, Fault.CUT, Direction.BOTH);
+    startMember(6, "maxWaitMillis=300");
+    assertThatThrownBy(pool::getConnection).isInstanceOf(SQLException.class);
+    eventually(() -> assertThat(second.getHealth()).isEqualTo("DOWN"));
+
+    // A suspended pool begins no open, which would ask for a share by itself.
+    second.suspend();
+    eventually(() -> assertThat(second.getNumTotal()).isZero());
+    relay.heal();
+    eventually(() -> assertThat(second.getNumMembers()).isEqualTo(2));
+    second.resume();
+    eventually(() -> assertThat(second.getHealth()).isEqualTo("UP"));
+  }
+
+  @Test
+  void aPoolWithNoLoginOfItsOwnIsToldThatItNeedsOne() throws Exception {
+    CisternDataSource anonymous = member(12, "username=", "password=");
+    assertThatThrownBy(() -> anonymous.getConnection(user, database.password()))
+        .isInstanceOf(SQLNonTransientConnectionException.class)
+        .hasMessageContaining("sharedMaxTotal needs the pool's own username and password");
   }
 
   /** Starts the fixture's pool, which has the MBean and connects through the relay. */

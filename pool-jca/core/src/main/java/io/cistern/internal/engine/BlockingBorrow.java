@@ -169,7 +169,7 @@ final class BlockingBorrow<K, C> {
   }
 
   @GuardedBy(HELD)
-  private void giveUp(Waiter<C> waiter, Kind kind, boolean queueFull) {
+  void giveUp(Waiter<C> waiter, Kind kind, boolean queueFull) {
     if (!waiter.isWaiting()) {
       return;
     }

@@ -101,7 +101,9 @@ public final class Diagnostics<K, C> {
               label,
               subPool.size() >= state.limits.maxTotalPerKey
                   ? "the key has borrowed all that maxTotalPerKey allows"
-                  : "every connection is borrowed");
+                  : state.share.places() == 0
+                      ? "other members use all of sharedMaxTotal"
+                      : "every connection is borrowed");
     };
   }
 

@@ -69,7 +69,7 @@ public final class KeyedPool<K, C> implements RunningPool {
     repair = new Repair<>(state, subPools, tasks, connections, openQueues, waitQueues);
     shutdown = new Shutdown<>(state, subPools, connections, waitQueues);
     view = new PoolView(state, subPools);
-    share = new SharedLimit<>(state, subPools, connections, dispatcher);
+    share = new SharedLimit<>(state, subPools, connections, dispatcher, blockingBorrow);
   }
 
   /** Starts a pool. The pool opens nothing until a key is pinned or borrowed from. */

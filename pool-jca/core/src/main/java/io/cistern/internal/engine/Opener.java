@@ -97,6 +97,7 @@ final class Opener<K, C> {
 
     @Override
     void work() throws Exception {
+      boolean withdrawn = false;
       try {
         connection = state.connector.open(subPool.key);
         if (state.limits.testOnCreate) {
@@ -106,6 +107,8 @@ final class Opener<K, C> {
         if (!subPool.live && tryMakeLive()) {
           subPools.announce(subPool);
         }
+      } catch (ShareControl.NoShareException e) {
+        withdrawn = true;
       } catch (Throwable failure) {
         discard();
         if (state.connector.isServerFull(failure)) {
@@ -118,7 +121,9 @@ final class Opener<K, C> {
         throw failure;
       } finally {
         long took = state.now() - startedAt;
-        state.listener.connectEnded(subPool.label(), took, connection != null);
+        if (!withdrawn) {
+          state.listener.connectEnded(subPool.label(), took, connection != null);
+        }
         if (connection != null) {
           state.metrics.connected(took);
         }

@@ -23,6 +23,14 @@ public interface ShareControl {
     public static final Share UNLIMITED = new Share(Integer.MAX_VALUE, Integer.MAX_VALUE, 0, "");
   }
 
+  /**
+   * Ends an open for which the share has no place. The open has not reached the server, so it does
+   * not count as a failure, and the pool opens again when its share grows.
+   */
+  final class NoShareException extends Exception {
+    private static final long serialVersionUID = 1L;
+  }
+
   Demand demand();
 
   /**

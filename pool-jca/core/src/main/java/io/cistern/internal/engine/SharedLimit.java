@@ -4,6 +4,8 @@ import static io.cistern.internal.engine.PoolLock.HELD;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.cistern.internal.runtime.PoolRuntime;
+import io.cistern.internal.settings.WhenExhausted;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -17,10 +19,14 @@ final class SharedLimit<C> implements ShareControl {
   /** A pool with little traffic should not wait for a grant at each borrow. */
   private static final long LAST_ONE_WANTED_FOR = TimeUnit.SECONDS.toNanos(5);
 
+  /** Room that other pools can give up at once has changed hands within this time. */
+  private static final long LONGEST_WAIT_FOR_GRANT = TimeUnit.SECONDS.toNanos(2);
+
   private final PoolState<?, C> state;
   private final SubPools<?, C> subPools;
   private final Connections<C> connections;
   private final Dispatcher<C> dispatcher;
+  private final BlockingBorrow<?, C> borrows;
 
   private volatile Runnable onShortage = () -> {};
 
@@ -28,11 +34,13 @@ final class SharedLimit<C> implements ShareControl {
       PoolState<?, C> state,
       SubPools<?, C> subPools,
       Connections<C> connections,
-      Dispatcher<C> dispatcher) {
+      Dispatcher<C> dispatcher,
+      BlockingBorrow<?, C> borrows) {
     this.state = state;
     this.subPools = subPools;
     this.connections = connections;
     this.dispatcher = dispatcher;
+    this.borrows = borrows;
   }
 
   @Override
@@ -68,7 +76,9 @@ final class SharedLimit<C> implements ShareControl {
     Limits limits = state.limits;
     int active = 0;
     int recent = 0;
-    int atLeast = 0;
+    // Only a connect ends an outage, and a readiness check may keep all borrowers away until then.
+    boolean failing = state.reachability.down || subPools.inOutage() > 0;
+    int atLeast = failing && !state.suspended ? 1 : 0;
     for (Slot<C> slot : state.slots) {
       boolean borrowed = SlotWord.isBorrowed(slot.observe(now));
       long unused = borrowed ? 0 : now - slot.changedBefore;
@@ -110,6 +120,24 @@ final class SharedLimit<C> implements ShareControl {
       }
       dispatcher.dispatchAll();
     }
+    if (state.limits.whenExhausted == WhenExhausted.FAIL
+        && state.waiters > 0
+        && state.active() >= share.places()) {
+      refuseOverdueWaiters();
+    }
     return state.total();
+  }
+
+  /** A borrower that must not block waits for a grant, but not for other pools' borrowers. */
+  @GuardedBy(HELD)
+  private void refuseOverdueWaiters() {
+    long now = state.now();
+    for (SubPool<?, C> subPool : List.copyOf(subPools.all())) {
+      for (Waiter<C> waiter : subPool.waiters) {
+        if (now - waiter.since >= LONGEST_WAIT_FOR_GRANT) {
+          borrows.giveUp(waiter, BorrowException.Kind.EXHAUSTED, false);
+        }
+      }
+    }
   }
 }

@@ -92,7 +92,9 @@ final class PoolBean extends CommonBean implements PoolMXBean {
 
   @Override
   String advice() {
-    return managed.connectorCounts().advice();
+    String share = pool.share().current().explanation();
+    String ofConnector = managed.connectorCounts().advice();
+    return share.isEmpty() ? ofConnector : (share + ".\n" + ofConnector).strip();
   }
 
   @Override

@@ -14,6 +14,7 @@ import io.cistern.internal.stats.CloseReason;
 import io.cistern.internal.text.Texts;
 import io.cistern.jdbc.internal.driver.Physical;
 import java.lang.System.Logger.Level;
+import java.sql.SQLException;
 import java.sql.SQLNonTransientConnectionException;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ThreadLocalRandom;
@@ -38,6 +39,7 @@ final class ControlLoop {
 
   private static final long FIRST_RETRY = TimeUnit.MILLISECONDS.toNanos(100);
   private static final long LONGEST_RETRY = TimeUnit.SECONDS.toNanos(1);
+  private static final long LONGEST_WAIT_FOR_SHARE = TimeUnit.SECONDS.toNanos(1);
   private static final long CLOSE_WAIT_MILLIS = 1000;
 
   private final String poolName;
@@ -108,6 +110,8 @@ final class ControlLoop {
     private boolean joined;
     private boolean lost;
     private boolean refused;
+    private boolean waitsForRoom;
+    private long withinShareAt;
     private long retryDelay;
     private long retryAt = System.nanoTime();
 
@@ -151,7 +155,9 @@ final class ControlLoop {
           connection = physical;
           Member member = join(physical);
           while (member != null && !closed && switches.get() == switchesBefore) {
-            pause(member.step());
+            long untilNextStep = member.step();
+            withdrawLoginsBeyondShare();
+            pause(untilNextStep);
           }
         } finally {
           connection = null;
@@ -170,9 +176,23 @@ final class ControlLoop {
       }
     }
 
+    /**
+     * An open that began before the member knew its share may have no place in that share. Left to
+     * wait, it would pass for a server that does not answer.
+     */
+    private void withdrawLoginsBeyondShare() {
+      long now = System.nanoTime();
+      if (!ledger.hasWaitingLogin() || ledger.inUse() < pool.current().places()) {
+        withinShareAt = now;
+      } else if (now - withinShareAt >= LONGEST_WAIT_FOR_SHARE) {
+        ledger.failWaiting(new ShareControl.NoShareException());
+      }
+    }
+
     /** Returns null if the member has to try again. */
     private @Nullable Member join(Physical physical) throws Exception {
       refused = false;
+      waitsForRoom = false;
       Member.Control control = ControlConnection.prepare(physical, opener, poolName);
       if (lastControl != null) {
         ControlConnection.endEarlier(lastControl, control);
@@ -184,11 +204,13 @@ final class ControlLoop {
         throw tooSmall(member.limitInForce());
       } else if (admission == Member.Admission.TRY_AGAIN) {
         retryDelay = Math.max(retryDelay, 2 * FIRST_RETRY);
+        waitsForRoom = true;
         return null;
       }
       if (lost) {
         LOG.log(Level.INFO, Texts.nameOf(poolName) + " has rejoined its sharedMaxTotal");
       }
+      withinShareAt = System.nanoTime();
       joined = true;
       lost = false;
       return member;
@@ -206,8 +228,22 @@ final class ControlLoop {
                 + connector.mask(failure));
       } else {
         refused = connector.isRefusal(failure);
-        ledger.failWaiting(failure);
+        waitsForRoom = false;
+        ledger.failWaiting(refused ? explainRefusal(failure) : failure);
       }
+    }
+
+    /** A caller that supplies its own login would not know whose login was refused. */
+    private Exception explainRefusal(Exception refusal) {
+      if (connector.ownKey() == null && refusal instanceof SQLException sql) {
+        return new SQLNonTransientConnectionException(
+            "sharedMaxTotal needs the pool's own username and password for its control connection: "
+                + sql.getMessage(),
+            sql.getSQLState(),
+            sql.getErrorCode(),
+            sql);
+      }
+      return refusal;
     }
 
     private SettingsException tooSmall(int limitInForce) {
@@ -225,7 +261,11 @@ final class ControlLoop {
     void holdShare() {
       int places = ledger.inUse() + 1;
       String explanation =
-          "This member has not joined sharedMaxTotal " + terms.limit() + ", and cannot grow";
+          "This member has not joined sharedMaxTotal "
+              + terms.limit()
+              + (waitsForRoom
+                  ? ", since the other members have not made room yet"
+                  : ", and cannot grow");
       pool.apply(new Share(places, Math.max(places, pool.current().attainable()), 0, explanation));
     }
 

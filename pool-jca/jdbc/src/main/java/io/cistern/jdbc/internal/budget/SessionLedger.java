@@ -54,7 +54,7 @@ final class SessionLedger {
    * Waits for room for a login. Returns false if the deadline passes first.
    *
    * @param beforeWait tells the control thread that a login waits
-   * @throws Exception the reason why the member has meanwhile failed to join
+   * @throws Exception the reason why the member has meanwhile failed to join, or has no share
    */
   synchronized boolean beginLogin(Deadline deadline, Runnable beforeWait) throws Exception {
     long failuresBefore = failures;

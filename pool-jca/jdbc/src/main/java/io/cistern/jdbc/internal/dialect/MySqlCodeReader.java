@@ -12,11 +12,12 @@ import java.util.Set;
 final class MySqlCodeReader implements StoredCodeReader {
   /**
    * A body is null or empty for a user who may not read it. A package keeps variables of its own.
+   * MariaDB's Oracle mode reserves the word {@code body}.
    */
   private static final String CODE =
 """
 SELECT 'routine' kind, CONVERT(routine_name USING utf8mb4) name,
-    IF(routine_body = 'SQL' AND routine_type IN ('FUNCTION', 'PROCEDURE'), NULLIF(CONVERT(routine_definition USING utf8mb4), ''), NULL) body,
+    IF(routine_body = 'SQL' AND routine_type IN ('FUNCTION', 'PROCEDURE'), NULLIF(CONVERT(routine_definition USING utf8mb4), ''), NULL) `body`,
           CONVERT(routine_schema USING utf8mb4) db
   FROM information_schema.routines WHERE routine_schema <> 'sys'
 UNION ALL SELECT 'write', CONVERT(event_object_table USING utf8mb4), NULLIF(CONVERT(action_statement USING utf8mb4), ''),
@@ -43,7 +44,7 @@ UNION ALL SELECT 'use', CONVERT(table_name USING utf8mb4), NULLIF(CONVERT(view_d
   public String fingerprint(Statement statement) throws SQLException {
     return Sql.value(
         statement,
-        "SELECT CONCAT_WS(':', COUNT(*), SUM(CRC32(CONCAT_WS('=', name, body)))) FROM ("
+        "SELECT CONCAT_WS(':', COUNT(*), SUM(CRC32(CONCAT_WS('=', name, `body`)))) FROM ("
             + CODE
             + ") code");
   }
