@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLongArray;
 import javax.sql.DataSource;
@@ -106,7 +107,10 @@ final class FailoverScenarios {
     } finally {
       threads.shutdownNow();
       for (Load load : loads) {
-        Pools.close(load.pool);
+        // A pool's close may wait half a minute for a driver that keeps trying the lost hosts.
+        Thread closer = new Thread(new FutureTask<>(load::close));
+        closer.setDaemon(true);
+        closer.start();
       }
     }
   }
@@ -148,6 +152,11 @@ final class FailoverScenarios {
       } catch (InterruptedException stopped) {
         // The measurement is over.
       }
+    }
+
+    boolean close() throws Exception {
+      Pools.close(pool);
+      return true;
     }
 
     void countFrom(long time) {
