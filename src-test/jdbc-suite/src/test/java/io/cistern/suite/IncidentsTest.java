@@ -52,6 +52,28 @@ class IncidentsTest extends PoolFixture {
   }
 
   @Test
+  void aLoginAmongTheDriversPropertiesIsCheckedToo() {
+    start("username=", "password=", "dataSource.user=nobody", "dataSource.password=wrong-secret");
+    awaitHealth("DOWN");
+    assertThat(mbean.getLastFailure()).contains("nobody");
+  }
+
+  @Test
+  void aUsersRefusedLoginOnlyDegradesThePool() throws Exception {
+    start("username=", "password=");
+    database.execute("create user leaver password 'old-secret'");
+    try {
+      pool.getConnection("leaver", "old-secret").close();
+      assertThat(mbean.testConnection()).contains("leaver", "the test succeeded");
+      database.execute("alter user leaver password 'new-secret'");
+      mbean.clear();
+      awaitHealth("DEGRADED");
+    } finally {
+      database.execute("drop user leaver");
+    }
+  }
+
+  @Test
   void aTenantPoolWithAWrongPasswordIsDown() {
     start("url=" + database.url(relay.port(), "{key}"), "password=wrong-secret");
     assertThatThrownBy(() -> pool.forKey("postgres").getConnection())

@@ -55,6 +55,11 @@ public interface Connector<K, C> {
     return null;
   }
 
+  /** Whether a key's login came from a borrower, and not from the pool's settings. */
+  default boolean hasBorrowersLogin(K key) {
+    return false;
+  }
+
   /**
    * Tells what the borrower is doing, or returns null if this kind of connection cannot tell. The
    * engine asks under its lock while the borrower works, so this method may only read fields.

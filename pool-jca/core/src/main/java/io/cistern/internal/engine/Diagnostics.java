@@ -61,7 +61,7 @@ public final class Diagnostics<K, C> {
     }
     Probe<C> probe = state.lock.get(() -> begin(subPool)).orElse(null);
     if (probe == null) {
-      return new TestResult(Verdict.NOT_TESTED, null, "no tenant has asked for a connection yet");
+      return new TestResult(Verdict.NOT_TESTED, null, "no tenant is in use");
     }
     long limit =
         Math.min(LONGEST_TEST, state.limits.connectTimeout) + Probe.SLOW_ANSWER + PoolRuntime.TICK;
@@ -77,6 +77,7 @@ public final class Diagnostics<K, C> {
     if (subPool == null) {
       return Optional.empty();
     }
+    subPool.onlyTested |= subPool.pinned && subPool.mayLackLogin(now);
     Probe<C> probe = check.probe(subPool, Probe.Purpose.TEST);
     probe.advance(now);
     return Optional.of(probe);

@@ -204,13 +204,18 @@ final class HealthCheck<K, C> {
     }
   }
 
-  /** A main key that nobody has asked for may have no login, if each caller supplies one. */
   @GuardedBy(HELD)
   private boolean mayAsk(SubPool<K, C> subPool, long now) {
-    return !subPools.isUnused(subPool, now)
-        && (subPool.hasConnected
-            || subPool.isFailing(now)
-            || subPool.key.equals(state.connector.ownKey()));
+    return !subPools.isUnused(subPool, now) && !subPool.mayLackLogin(now) && !isStale(subPool);
+  }
+
+  /**
+   * A user who has changed a password leaves a key with the old one. Its refusal says nothing of
+   * other users, and a repeat could only lock the account.
+   */
+  @GuardedBy(HELD)
+  private boolean isStale(SubPool<?, C> subPool) {
+    return subPool.backoff.cause() == Backoff.Cause.REFUSED && subPool.hasBorrowersLogin();
   }
 
   /**
@@ -279,7 +284,9 @@ final class HealthCheck<K, C> {
       works |= outcome == Outcome.IN_USE;
       pending |= outcome == Outcome.PENDING;
       failed |=
-          outcome == Outcome.FAILED && probe.subPool.backoff.cause() != Backoff.Cause.SERVER_FULL;
+          outcome == Outcome.FAILED
+              && probe.subPool.backoff.cause() != Backoff.Cause.SERVER_FULL
+              && !isStale(probe.subPool);
     }
     if (works) {
       conclude(false);

@@ -285,6 +285,11 @@ final class Opener<K, C> {
       if (startedAt - subPool.connectedAt < 0) {
         return;
       }
+      boolean onlyTested = subPool.onlyTested;
+      subPool.onlyTested = false;
+      if (onlyTested && !subPool.hasConnected && subPool.waiters.isEmpty()) {
+        return;
+      }
       subPool.backoff.failed(failure, why, now);
       if (full && state.serverLimit.isBeingShared(now)) {
         subPool.backoff.lostRace(now);

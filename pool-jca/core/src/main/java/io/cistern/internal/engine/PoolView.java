@@ -69,7 +69,7 @@ public final class PoolView {
         () -> state.hasFreePlace() ? "" : Occupancy.of(state, state.now()).advice());
   }
 
-  /** Returns the sub-pool of the pinned key, or else the live sub-pool that was used last. */
+  /** Returns the sub-pool of the pinned key if it has a login, or else the one used last. */
   @SuppressWarnings("GuardedBy")
   public Optional<SubPool<?, ?>> mainSubPool() {
     return state.lock.get(this::findMain);
@@ -182,10 +182,12 @@ public final class PoolView {
   private Optional<SubPool<?, ?>> findMain() {
     SubPool<?, ?> main = null;
     for (SubPool<?, ?> subPool : subPools.live()) {
-      if (subPool.pinned) {
+      if (subPool.pinned && !subPool.mayLackLogin(state.now())) {
         return Optional.of(subPool);
       }
-      main = main == null || subPool.usedAt - main.usedAt > 0 ? subPool : main;
+      if (main == null || main.pinned || (!subPool.pinned && subPool.usedAt - main.usedAt > 0)) {
+        main = subPool;
+      }
     }
     return Optional.ofNullable(main);
   }

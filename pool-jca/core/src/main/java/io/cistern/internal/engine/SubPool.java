@@ -134,6 +134,10 @@ public final class SubPool<K, C> extends NodeList.Node {
   @GuardedBy(HELD)
   boolean addedByProbe;
 
+  /** Whether an operator tests a key that may lack a login, so that a failure is no outage. */
+  @GuardedBy(HELD)
+  boolean onlyTested;
+
   SubPool(PoolState<K, C> state, K key, Backoff backoff, long now) {
     this.state = state;
     this.key = key;
@@ -352,6 +356,16 @@ public final class SubPool<K, C> extends NodeList.Node {
   @GuardedBy(HELD)
   boolean isFailing(long now) {
     return backoff.failures() > 0 || hangs(now);
+  }
+
+  /** A main key that nobody has asked for may have no login, if each caller supplies one. */
+  @GuardedBy(HELD)
+  boolean mayLackLogin(long now) {
+    return !hasConnected && !isFailing(now) && !key.equals(state.connector.ownKey());
+  }
+
+  boolean hasBorrowersLogin() {
+    return state.connector.hasBorrowersLogin(key);
   }
 
   @GuardedBy(HELD)

@@ -97,6 +97,11 @@ public final class StubConnector implements Connector<String, StubConnector.Stub
   }
 
   @Override
+  public boolean hasBorrowersLogin(String key) {
+    return key.startsWith("user:");
+  }
+
+  @Override
   public String tenant(String key) {
     return key.replaceFirst("/.*", "");
   }

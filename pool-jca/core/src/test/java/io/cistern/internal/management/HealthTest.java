@@ -184,6 +184,39 @@ class HealthTest extends ManagedFixture {
     assertThat(connector.mostOpen).hasValue(1);
   }
 
+  @Test
+  void aUsersOldPasswordIsTriedOnceAndLeavesThePoolReady() {
+    manage().engine().pin("default");
+    makeIdle("user:ann", 1);
+    connector.onOpen = WRONG_PASSWORD;
+    bean.clear();
+    awaitOpen(0);
+    awaitHealth("DEGRADED");
+
+    for (int second = 0; second < 200; second++) {
+      pass(1000);
+      assertThat(bean.getHealth()).isEqualTo("DEGRADED");
+    }
+    assertThat(connector.attempts).hasValue(2);
+  }
+
+  @Test
+  void aTestOfAPoolWhoseBorrowersBringTheLoginCausesNoOutage() {
+    connector.onOpen =
+        key -> {
+          if (key.equals("default")) {
+            throw new SecurityException("no password");
+          }
+        };
+    manage().engine().pin("default");
+    assertThat(bean.testConnection()).contains("the test failed", "no password");
+    assertThat(bean.getHealth()).isEqualTo("UP");
+
+    makeIdle("user:ann", 1);
+    assertThat(bean.testConnection()).contains("\"user:ann\": the test succeeded");
+    assertThat(bean.getHealth()).isEqualTo("UP");
+  }
+
   /** Leaves twenty live keys without connections. */
   private void useTwentyTenants() {
     manage("maxTotal=30", "maxWaitMillis=-1");

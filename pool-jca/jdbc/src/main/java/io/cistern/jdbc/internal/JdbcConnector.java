@@ -28,6 +28,7 @@ final class JdbcConnector implements Connector<JdbcKey, Session> {
   private final Topology topology;
   private final @Nullable SharedBudget budget;
   private final Runnable onPoolClosed;
+  private final boolean hasOwnLogin;
 
   JdbcConnector(
       JdbcSettings settings,
@@ -43,6 +44,10 @@ final class JdbcConnector implements Connector<JdbcKey, Session> {
     this.source = source;
     this.topology = topology;
     this.budget = budget;
+    hasOwnLogin =
+        endpoints.hasOwnLogin()
+            || settings.connectionProperties().keySet().stream()
+                .anyMatch(name -> name.matches("(?i)user(name)?"));
   }
 
   @Override
@@ -113,7 +118,12 @@ final class JdbcConnector implements Connector<JdbcKey, Session> {
 
   @Override
   public @Nullable JdbcKey ownKey() {
-    return endpoints.needsKey() || !endpoints.hasOwnLogin() ? null : JdbcKey.DEFAULT;
+    return endpoints.needsKey() || !hasOwnLogin ? null : JdbcKey.DEFAULT;
+  }
+
+  @Override
+  public boolean hasBorrowersLogin(JdbcKey key) {
+    return key.username() != null;
   }
 
   @Override
