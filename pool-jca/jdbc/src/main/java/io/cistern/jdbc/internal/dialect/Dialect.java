@@ -128,6 +128,11 @@ public class Dialect {
     return false;
   }
 
+  /** The SQL state with which the driver refuses a call on a closed statement. */
+  public String closedStatementState() {
+    return "HY010";
+  }
+
   /** Returns what a new connection's driver reveals of its socket. */
   public DriverSocket socketOf(Connection fresh, DriverOptions options) throws SQLException {
     return DriverSocket.UNKNOWN;

@@ -170,9 +170,16 @@ final class DriverObject {
   }
 
   private Field openField(String name) throws NoSuchFieldException {
-    Field field = target.getClass().getDeclaredField(name);
-    var unused = field.trySetAccessible();
-    return field;
+    for (Class<?> type = target.getClass(); type != null; type = type.getSuperclass()) {
+      try {
+        Field field = type.getDeclaredField(name);
+        var unused = field.trySetAccessible();
+        return field;
+      } catch (NoSuchFieldException e) {
+        // The field may be inherited.
+      }
+    }
+    throw new NoSuchFieldException(name);
   }
 
   private static SQLException failure(String method, ReflectiveOperationException e) {

@@ -1,10 +1,12 @@
 package io.cistern.jdbc.internal.dialect;
 
 import io.cistern.jdbc.internal.sql.StoredCode;
+import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads PostgreSQL's stored code. Views, policies and defaults are read from their parse trees,
@@ -12,6 +14,8 @@ import java.sql.Statement;
  * 16384 are built in.
  */
 final class PostgresCodeReader implements StoredCodeReader {
+  private static final String RESULT_LIMIT = "maxResultBuffer";
+
   /** A row of a catalog gets a new xmin whenever it changes. */
   private static final String FINGERPRINT =
 """
@@ -106,8 +110,27 @@ FROM trees WHERE tree ~ ':(relid|funcid|opfuncid|aggfnoid|winfnoid|typid|resultt
     boolean hasParsedBodies =
         statement.getConnection().getMetaData().getDatabaseMajorVersion() >= 14;
     code.onWrite("pg_settings", "select set_config()");
-    addRows(statement, ROUTINES, code);
-    addRows(statement, TREES.formatted(hasParsedBodies ? ", prosqlbody" : ""), code);
+    // The driver's maxResultBuffer is meant for the application's results, and the driver closes a
+    // connection that exceeds it.
+    DriverObject stream = streamOf(statement.getConnection());
+    Object limit = stream == null ? null : stream.field(RESULT_LIMIT);
+    if (stream != null && limit != null) {
+      stream.setField(RESULT_LIMIT, -1L);
+    }
+    try {
+      addRows(statement, ROUTINES, code);
+      addRows(statement, TREES.formatted(hasParsedBodies ? ", prosqlbody" : ""), code);
+    } finally {
+      if (stream != null && limit != null) {
+        stream.setField(RESULT_LIMIT, limit);
+      }
+    }
+  }
+
+  private static @Nullable DriverObject streamOf(Connection connection) throws SQLException {
+    DriverObject driver = DriverObject.unwrap(connection, "org.postgresql.core.BaseConnection");
+    Object stream = driver == null ? null : driver.part("getQueryExecutor").field("pgStream");
+    return stream == null ? null : DriverObject.of(stream);
   }
 
   private static void addRows(Statement statement, String query, StoredCode.Builder code)

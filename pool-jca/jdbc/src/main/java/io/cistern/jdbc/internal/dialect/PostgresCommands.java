@@ -277,6 +277,15 @@ final class PostgresCommands extends SessionCommands {
     }
   }
 
+  @Override
+  @SuppressWarnings("ReferenceEquality") // An equal failure of a later transaction must not match.
+  public boolean isAbortedBy(SQLException failure) throws SQLException {
+    Object cause =
+        driver == null ? null : driver.part("getQueryExecutor").field("transactionFailCause");
+    // A batch's failure wraps the server's.
+    return cause != null && (cause == failure || cause == failure.getCause());
+  }
+
   /** A failure never ends the transaction here, unless the failure was the commit's. */
   @Override
   public TransactionState transactionAfter(SQLException failure, boolean wrote)

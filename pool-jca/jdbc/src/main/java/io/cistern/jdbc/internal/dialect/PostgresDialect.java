@@ -120,6 +120,11 @@ final class PostgresDialect extends Dialect {
   }
 
   @Override
+  public String closedStatementState() {
+    return "55000";
+  }
+
+  @Override
   boolean isFatal(String state, int code) {
     return FATAL_STATES.contains(state);
   }

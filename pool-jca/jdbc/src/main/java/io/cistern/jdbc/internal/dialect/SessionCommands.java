@@ -179,6 +179,11 @@ public class SessionCommands {
     return false;
   }
 
+  /** Whether the driver names this failure as the one that has aborted the open transaction. */
+  public boolean isAbortedBy(SQLException failure) throws SQLException {
+    return false;
+  }
+
   /** Whether the transaction refuses all work until a rollback. It may ask the server. */
   public boolean isTransactionAborted() throws SQLException {
     return false;

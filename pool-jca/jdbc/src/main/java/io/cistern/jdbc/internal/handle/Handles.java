@@ -1,5 +1,6 @@
 package io.cistern.jdbc.internal.handle;
 
+import io.cistern.jdbc.internal.session.Session;
 import io.cistern.jdbc.internal.session.SessionProperty;
 import io.cistern.jdbc.internal.session.SqlAction;
 import java.sql.PreparedStatement;
@@ -39,6 +40,11 @@ public final class Handles {
   /** Has a statement's result sets lead to its owner. */
   public static void own(Statement statement, StatementOwner owner) {
     ((StatementHandle) statement).owner = owner;
+  }
+
+  public static SQLException closedStatement(Session session) {
+    return new SQLException(
+        "The statement has been closed", session.dialect.closedStatementState());
   }
 
   public static SQLException notOwnTransaction() {

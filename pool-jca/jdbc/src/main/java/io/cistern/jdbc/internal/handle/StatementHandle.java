@@ -311,7 +311,7 @@ public abstract class StatementHandle extends ValueSource implements Statement {
   final void requireOpen() throws SQLException {
     connection.requireOpen();
     if (closed) {
-      throw new SQLException("The statement has been closed", "HY010");
+      throw Handles.closedStatement(connection.session);
     }
   }
 

@@ -13,6 +13,7 @@ import java.sql.SQLWarning;
 import java.sql.Statement;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,6 +26,8 @@ public abstract class LogicalStatement implements StatementOwner {
   interface Factory {
     Statement on(Connection connection) throws SQLException;
   }
+
+  private static final long LOCK_POLL_NANOS = 100_000;
 
   final LogicalConnection connection;
   final StatementLog log = new StatementLog();
@@ -72,7 +75,7 @@ public abstract class LogicalStatement implements StatementOwner {
 
   private void requireOpen() throws SQLException {
     if (closed || (bound != null && isBound() && Handles.hasClosedItself(bound))) {
-      throw new SQLException("The statement has been closed", "HY010");
+      throw Handles.closedStatement(connection.lastSession);
     }
   }
 
@@ -314,18 +317,52 @@ public abstract class LogicalStatement implements StatementOwner {
 
   @Override
   public final @Nullable SQLWarning getWarnings() throws SQLException {
-    return ask(Statement::getWarnings, () -> warnings);
+    return evenWhileRunning(
+        Statement::getWarnings, () -> ask(Statement::getWarnings, () -> warnings));
+  }
+
+  /**
+   * Makes a call that need not wait for a running statement, whose thread holds the lock. Another
+   * thread may follow a long statement's progress by its warnings.
+   */
+  private <T> @Nullable T evenWhileRunning(Question<T> ifRunning, LogicalConnection.Call<T> locked)
+      throws SQLException {
+    while (!connection.tryEnter()) {
+      connection.requireOpen();
+      Binding held = binding;
+      Statement last = bound;
+      try {
+        if (held != null && last != null && held.session.isRunning) {
+          return ifRunning.of(last);
+        }
+      } catch (SQLException e) {
+        if (closed || last == bound) {
+          throw e; // Otherwise the statement has just left its connection.
+        }
+      }
+      LockSupport.parkNanos(LOCK_POLL_NANOS);
+    }
+    try {
+      return locked.call();
+    } finally {
+      exit();
+    }
   }
 
   @Override
   public final void clearWarnings() throws SQLException {
-    connection.perform(
+    evenWhileRunning(
+        running -> {
+          running.clearWarnings();
+          return true;
+        },
         () -> {
           requireOpen();
           warnings = null;
           if (bound != null && isBound()) {
             bound.clearWarnings();
           }
+          return true;
         });
   }
 

@@ -40,6 +40,12 @@ public final class TransactionTracker {
   /** The effects of the statement that is running. */
   private int running;
 
+  /** Whether the running statement is known to have no unseen work before it in its transaction. */
+  private boolean runsFirst;
+
+  /** The failure of such a statement. */
+  private @Nullable SQLException failedFirst;
+
   private boolean sawFailure;
   private @Nullable SQLException unexamined;
 
@@ -110,6 +116,7 @@ public final class TransactionTracker {
       wroteBeforeMark = wrote;
     }
     running = effects;
+    runsFirst = exposed && commands.knowsOfNoTransaction();
   }
 
   /**
@@ -120,6 +127,7 @@ public final class TransactionTracker {
   void afterStatement(boolean changedRows) throws SQLException {
     int effects = running;
     running = 0;
+    runsFirst = false;
     abortedBy = null;
     if ((effects & Effect.END) != 0) {
       ended();
@@ -143,6 +151,8 @@ public final class TransactionTracker {
       return;
     }
     sawFailure = true;
+    failedFirst = runsFirst ? failure : failedFirst;
+    runsFirst = false;
     failedAfterCommitting |=
         ddlCommits
             && (running & (Effect.IMPLICIT_COMMIT | Effect.WRITE_BEFORE_DDL))
@@ -179,9 +189,14 @@ public final class TransactionTracker {
           SqlErrors.isRollback(lostTo) ? lostTo.getSQLState() : "40000",
           lostTo);
     }
-    return (wrote || exposed) && isAborted()
+    return (wrote || mayHaveWrittenUnseen()) && isAborted()
         ? loss("one of its statements had failed", "25P02", abortedBy)
         : null;
+  }
+
+  /** A transaction that its first statement has aborted has had no time for a write. */
+  private boolean mayHaveWrittenUnseen() throws SQLException {
+    return exposed && (failedFirst == null || !commands.isAbortedBy(failedFirst));
   }
 
   private SQLException loss(String why, @Nullable String state, @Nullable SQLException cause) {
@@ -332,6 +347,8 @@ public final class TransactionTracker {
   void ended() {
     wrote = false;
     sawFailure = false;
+    runsFirst = false;
+    failedFirst = null;
     unexamined = null;
     failedPartly = false;
     failedAfterCommitting = false;
