@@ -12,10 +12,12 @@ import java.util.List;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.CommandArguments;
+import redis.clients.jedis.CommandObject;
 import redis.clients.jedis.Connection;
 import redis.clients.jedis.JedisSocketFactory;
 import redis.clients.jedis.RedisProtocol;
 import redis.clients.jedis.exceptions.JedisConnectionException;
+import redis.clients.jedis.exceptions.JedisDataException;
 
 /**
  * A Jedis connection without a socket, whose commands go over one of the pool's logical
@@ -26,6 +28,8 @@ import redis.clients.jedis.exceptions.JedisConnectionException;
  *       order of their commands.
  *   <li>One thread at a time uses the connection. Only during a subscription may others send, and
  *       their commands then go to the thread-safe {@link Subscription}.
+ *   <li>Any thread may close the connection, to end a wait. Only the thread that has taken a
+ *       command out of {@code unsent} sends it, so none is sent twice.
  * </ul>
  */
 final class PoolConnection extends Connection {
@@ -57,6 +61,11 @@ final class PoolConnection extends Connection {
   }
 
   @Override
+  public <T> T executeCommand(CommandObject<T> command) {
+    return super.executeCommand(FlatPairs.adapt(command));
+  }
+
+  @Override
   public void sendCommand(CommandArguments arguments) {
     requireUsable();
     try {
@@ -80,20 +89,28 @@ final class PoolConnection extends Connection {
 
   @Override
   protected void flush() {
-    if (unsent.isEmpty()) {
+    send(takeUnsent());
+  }
+
+  private synchronized List<JedisCommand> takeUnsent() {
+    List<JedisCommand> taken = unsent.isEmpty() ? List.of() : new ArrayList<>(unsent);
+    unsent.clear();
+    return taken;
+  }
+
+  private void send(List<JedisCommand> commands) {
+    if (commands.isEmpty()) {
       return;
     }
     requireUsable();
     try {
-      if (unsent.size() + unread.size() > MOST_SHARED_COMMANDS) {
+      if (commands.size() + unread.size() > MOST_SHARED_COMMANDS) {
         LogicalConnections.reserve(logical());
       }
-      logical().dispatch(unsent);
-      unread.addAll(unsent);
+      logical().dispatch(commands);
+      unread.addAll(commands);
     } catch (RedisException e) {
       throw broken(e);
-    } finally {
-      unsent.clear();
     }
   }
 
@@ -150,9 +167,32 @@ final class PoolConnection extends Connection {
   @Override
   public void rollbackTimeout() {}
 
-  /** Commands that were never flushed do not run, as on any of the pool's connections. */
+  /** A pipeline that was never synced runs to its end first, as it does on Jedis's own pool. */
   @Override
   public void disconnect() {
+    try {
+      List<JedisCommand> rest = takeUnsent();
+      if (!rest.isEmpty() && !closed && !isBroken()) {
+        send(rest);
+        while (!unread.isEmpty()) {
+          skipReply();
+        }
+      }
+    } finally {
+      forceDisconnect();
+    }
+  }
+
+  private void skipReply() {
+    try {
+      readProtocolWithCheckingBroken();
+    } catch (JedisDataException errorReply) {
+      // The caller has not asked for the replies, and an error is one of them.
+    }
+  }
+
+  @Override
+  public void forceDisconnect() {
     closed = true;
     Subscription current = subscription;
     if (current != null) {
@@ -161,11 +201,6 @@ final class PoolConnection extends Connection {
     if (logical != null) {
       logical.close();
     }
-  }
-
-  @Override
-  public void forceDisconnect() {
-    disconnect();
   }
 
   @Override

@@ -9,6 +9,7 @@ import io.cistern.jedis.CisternJedisProvider;
 import io.cistern.redis.CisternRedis;
 import io.cistern.test.Ports;
 import io.lettuce.core.KillArgs;
+import java.net.URI;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeSet;
@@ -26,10 +27,12 @@ import redis.clients.jedis.Pipeline;
 import redis.clients.jedis.Protocol;
 import redis.clients.jedis.RedisClient;
 import redis.clients.jedis.StreamEntryID;
+import redis.clients.jedis.Transaction;
 import redis.clients.jedis.exceptions.JedisConnectionException;
 import redis.clients.jedis.exceptions.JedisDataException;
 import redis.clients.jedis.params.ScanParams;
 import redis.clients.jedis.params.XReadParams;
+import redis.clients.jedis.params.ZParams;
 
 class JedisTest extends OneServer {
   private static RedisClient on(CisternRedis pool) {
@@ -104,6 +107,53 @@ class JedisTest extends OneServer {
       IntStream.range(0, length).forEach(i -> pipeline.incr("piped"));
       return pipeline.syncAndReturnAll();
     }
+  }
+
+  @Test
+  void theOlderApiReadsListsOfPairs() {
+    List<String> expected = pairsOf(closing(new Jedis(URI.create(server.url()))));
+    admin.flushall();
+    assertThat(pairsOf(closing(new Jedis(new CisternJedisProvider(pool()).getConnection()))))
+        .isEqualTo(expected);
+  }
+
+  private static List<String> pairsOf(Jedis jedis) {
+    jedis.zadd("scores", Map.of("a", 0.1, "b", Double.POSITIVE_INFINITY, "c", -1e300));
+    jedis.hset("hash", "a", "1");
+    List<Supplier<Object>> calls =
+        List.of(
+            () -> jedis.zrangeWithScores("scores", 0, -1),
+            () -> jedis.zrangeWithScores("missing", 0, -1),
+            () -> jedis.zunionWithScores(new ZParams(), "scores"),
+            () -> jedis.zscan("scores", "0").getResult(),
+            () -> jedis.hrandfieldWithValues("hash", 1),
+            () -> jedis.hrandfieldWithValues("hash".getBytes(UTF_8), 1).get(0).getValue()[0],
+            () -> {
+              Transaction tx = jedis.multi();
+              tx.zrangeWithScores("scores", 0, -1);
+              return tx.exec();
+            },
+            () -> jedis.zpopmin("scores"),
+            () -> jedis.zpopmax("scores", 2));
+    return calls.stream().map(JedisTest::outcomeOf).toList();
+  }
+
+  @Test
+  void aPipelineThatIsNeverSyncedHasRunWholeAfterTheClose() {
+    CisternJedisProvider provider = new CisternJedisProvider(pool());
+    for (int length : List.of(1, 300)) {
+      String key = "count" + length;
+      try (Jedis jedis = new Jedis(provider.getConnection())) {
+        Pipeline pipeline = jedis.pipelined();
+        IntStream.range(0, length).forEach(i -> pipeline.incr(key));
+        pipeline.lpush(key, "the wrong type");
+      }
+      assertThat(admin.get(key)).isEqualTo(String.valueOf(length));
+    }
+    try (Jedis jedis = new Jedis(provider.getConnection())) {
+      jedis.multi().incr("never committed");
+    }
+    assertThat(admin.get("never committed")).isNull();
   }
 
   @Test
