@@ -16,6 +16,7 @@ import io.lettuce.core.codec.RedisCodec;
 import io.lettuce.core.codec.StringCodec;
 import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
 import io.lettuce.core.sentinel.api.StatefulRedisSentinelConnection;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +27,7 @@ import org.springframework.data.redis.connection.RedisClusterConfiguration;
 import org.springframework.data.redis.connection.RedisClusterConnection;
 import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisSentinelConfiguration;
+import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnection;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionProvider;
@@ -34,9 +36,10 @@ import org.springframework.data.redis.connection.lettuce.LettuceConverters;
 /**
  * Spring Data Redis's blocking and reactive connection factory, on a Cistern pool. Thread-safe.
  *
- * <p>The URL, the login, TLS and the timeouts are the pool's settings, and the inherited setters
- * for them have no effect. The factory learns from the first connection whether the URL leads to a
- * cluster. It never closes the pool. Outside a Spring context, call {@link #start} first.
+ * <p>The URL, the login, TLS and the timeouts are the pool's settings. The inherited setters refuse
+ * another server, database or password, and those that tune the client have no effect. The factory
+ * learns from the first connection whether the URL leads to a cluster. It never closes the pool.
+ * Outside a Spring context, call {@link #start} first.
  *
  * <p>A connection belongs to the tenant that is current when it is made, or for a reactive one,
  * when it is first used. The factory is a {@link LettuceConnectionFactory} because Spring's
@@ -190,6 +193,69 @@ public class CisternRedisConnectionFactory extends LettuceConnectionFactory {
   @Override
   public int getPort() {
     return connections().url().map(RedisURI::getPort).orElseGet(super::getPort);
+  }
+
+  /** Returns a copy of the server's address and database, without the login. */
+  @Override
+  public RedisStandaloneConfiguration getStandaloneConfiguration() {
+    RedisStandaloneConfiguration server =
+        new RedisStandaloneConfiguration(getHostName(), getPort());
+    server.setDatabase(getDatabase());
+    return server;
+  }
+
+  @Override
+  public boolean isUseSsl() {
+    return connections().url().map(RedisURI::isSsl).orElse(false);
+  }
+
+  @Override
+  public @Nullable String getClientName() {
+    return connections().url().map(RedisURI::getClientName).orElse(null);
+  }
+
+  /** Refuses another database than the pool's, whose writes would go to the wrong one. */
+  @Override
+  public void setDatabase(int database) {
+    requireUnchanged("database", getDatabase(), database);
+  }
+
+  @Override
+  @Deprecated
+  public void setHostName(String host) {
+    requireUnchanged("host", getHostName(), host);
+  }
+
+  @Override
+  @Deprecated
+  public void setPort(int port) {
+    requireUnchanged("port", getPort(), port);
+  }
+
+  @Override
+  @Deprecated
+  public void setUseSsl(boolean tls) {
+    requireUnchanged("use of TLS", isUseSsl(), tls);
+  }
+
+  @Override
+  @Deprecated
+  public void setPassword(String password) {
+    throw unchangeable("password");
+  }
+
+  private static void requireUnchanged(String setting, Object present, Object wanted) {
+    if (!Objects.equals(present, wanted)) {
+      throw unchangeable(setting);
+    }
+  }
+
+  private static InvalidDataAccessApiUsageException unchangeable(String setting) {
+    return new InvalidDataAccessApiUsageException(
+        "The "
+            + setting
+            + " is a setting of Cistern's pool, which its factory cannot change. Set it on the pool."
+            + " For several databases or hosts, put {key} in the pool's URL and use forKey");
   }
 
   /** Returns the pool's client for connections outside the pool. */

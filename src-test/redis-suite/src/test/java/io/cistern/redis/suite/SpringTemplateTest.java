@@ -84,6 +84,21 @@ class SpringTemplateTest extends OneServer {
   }
 
   @Test
+  @SuppressWarnings("deprecation")
+  void theFactoryNamesThePoolsServerAndRefusesAnother() {
+    use(poolAt(server.url() + "/3"));
+    assertThat(factory.getStandaloneConfiguration())
+        .extracting("hostName", "port", "database")
+        .containsExactly(Ports.HOST, server.port(), 3);
+    factory.setDatabase(3);
+    assertThatThrownBy(() -> factory.setDatabase(5)).hasMessageContainingAll("database", "forKey");
+    assertThatThrownBy(() -> factory.setHostName("elsewhere")).hasMessageContaining("The host");
+    assertThatThrownBy(() -> factory.setPort(1)).hasMessageContaining("The port");
+    assertThatThrownBy(() -> factory.setUseSsl(true)).hasMessageContaining("TLS");
+    assertThatThrownBy(() -> factory.setPassword("hunter2")).hasMessageNotContaining("hunter2");
+  }
+
+  @Test
   void pipelinesTransactionsScriptsAndCursorsWork() {
     use(pool("maxTotal=2"));
     assertThat(
