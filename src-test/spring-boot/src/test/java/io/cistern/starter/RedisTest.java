@@ -12,6 +12,7 @@ import io.cistern.test.Ports;
 import io.cistern.test.Programs;
 import io.cistern.test.Redis;
 import io.cistern.test.RedisCluster;
+import io.lettuce.core.ReadFrom;
 import io.lettuce.core.protocol.ProtocolVersion;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -111,6 +112,30 @@ class RedisTest {
     assertRefusal(application.withPropertyValues("spring.data.redis.host=ann:hunter2@127.0.0.1"))
         .contains("neither a host name")
         .doesNotContain("hunter2");
+  }
+
+  @Test
+  void aCustomizerChoosesTheTimeoutTheNameAndTheNodesToReadFrom() {
+    application
+        .withPropertyValues("spring.data.redis.timeout=20s")
+        .withBean(
+            LettuceClientConfigurationBuilderCustomizer.class,
+            () ->
+                client ->
+                    client
+                        .commandTimeout(Duration.ofSeconds(30))
+                        .clientName("customized")
+                        .readFrom(ReadFrom.REPLICA))
+        .run(
+            context -> {
+              assertThat(increment(context, "customized")).isEqualTo(1);
+              assertThat(REDIS.cli("client", "list")).contains("name=customized");
+              assertThat(context.getBean(CisternRedis.class).getCommandTimeoutMillis())
+                  .isEqualTo(30_000);
+              StringRedisTemplate redis = context.getBean(StringRedisTemplate.class);
+              assertThatThrownBy(() -> redis.opsForValue().get("this server has no replica"))
+                  .hasStackTraceContaining("Cannot determine a node to read");
+            });
   }
 
   @Test

@@ -3,6 +3,7 @@ package io.cistern.spring.boot;
 import io.cistern.redis.CisternRedis;
 import io.cistern.redis.RedisConnectionFactory;
 import io.cistern.spring.boot.internal.ConditionalOnNotExcluded;
+import io.cistern.spring.boot.internal.RedisClientCustomizers;
 import io.cistern.spring.boot.internal.RedisClientOptions;
 import io.cistern.spring.boot.internal.RedisPoolProperties;
 import io.cistern.spring.redis.CisternRedisConnectionFactory;
@@ -18,7 +19,6 @@ import org.springframework.boot.thread.Threading;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
-import org.springframework.core.env.Environment;
 import org.springframework.core.task.VirtualThreadTaskExecutor;
 import org.springframework.data.redis.core.RedisOperations;
 
@@ -58,13 +58,10 @@ public final class CisternRedisAutoConfiguration {
 
     @Bean
     CisternRedisConnectionFactory redisConnectionFactory(
-        RedisConnectionFactory pool, DataRedisProperties spring, Environment environment) {
+        RedisConnectionFactory pool, DataRedisProperties spring, ApplicationContext context) {
       CisternRedisConnectionFactory factory = new CisternRedisConnectionFactory(pool);
-      String readFrom = spring.getLettuce().getReadFrom();
-      if (readFrom != null) {
-        factory.setReadFrom(RedisClientOptions.readFrom(readFrom));
-      }
-      if (Threading.VIRTUAL.isActive(environment)) {
+      RedisClientCustomizers.apply(context, spring).getReadFrom().ifPresent(factory::setReadFrom);
+      if (Threading.VIRTUAL.isActive(context.getEnvironment())) {
         factory.setExecutor(new VirtualThreadTaskExecutor("redis-"));
       }
       return factory;

@@ -10,7 +10,6 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.data.redis.autoconfigure.DataRedisConnectionDetails;
 import org.springframework.boot.data.redis.autoconfigure.DataRedisProperties;
-import org.springframework.boot.data.redis.autoconfigure.LettuceClientConfigurationBuilderCustomizer;
 import org.springframework.boot.data.redis.autoconfigure.LettuceClientOptionsBuilderCustomizer;
 import org.springframework.boot.ssl.SslBundle;
 import org.springframework.context.ApplicationContext;
@@ -23,14 +22,6 @@ public final class RedisClientOptions {
   /** Returns what applies the SSL bundle, the limit on redirects and the application's options. */
   public static Consumer<ClientOptions.Builder> read(
       ApplicationContext context, DataRedisProperties spring, DataRedisConnectionDetails details) {
-    String[] unusable =
-        context.getBeanNamesForType(LettuceClientConfigurationBuilderCustomizer.class);
-    if (unusable.length > 0) {
-      throw new UnusablePropertyException(
-          "the bean " + unusable[0],
-          "a LettuceClientConfigurationBuilderCustomizer configures Spring's own client. Use"
-              + " properties, or a LettuceClientOptionsBuilderCustomizer");
-    }
     SslBundle bundle = details.getSslBundle();
     SslOptions tls = bundle == null ? SslOptions.create() : tlsOf(bundle);
     Integer maxRedirects = maxRedirects(context, spring);
@@ -49,7 +40,7 @@ public final class RedisClientOptions {
   }
 
   /** Reads a name in any of Spring Boot's spellings. A subnet or a pattern may follow a colon. */
-  public static ReadFrom readFrom(String text) {
+  static ReadFrom readFrom(String text) {
     String[] parts = text.split(":", 2);
     parts[0] = parts[0].replaceAll("[-_\\s]", "").toLowerCase(Locale.ROOT);
     try {

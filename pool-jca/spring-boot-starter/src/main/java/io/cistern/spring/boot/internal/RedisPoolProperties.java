@@ -1,6 +1,7 @@
 package io.cistern.spring.boot.internal;
 
 import io.cistern.redis.internal.config.RedisSettings;
+import io.lettuce.core.RedisURI;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -11,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.boot.data.redis.autoconfigure.DataRedisConnectionDetails;
 import org.springframework.boot.data.redis.autoconfigure.DataRedisProperties;
 import org.springframework.context.ApplicationContext;
+import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
 
 /**
  * Gathers the Redis pool's settings. From the weakest to the strongest, they come from {@code
@@ -41,6 +43,7 @@ public final class RedisPoolProperties {
   private final DataRedisProperties spring;
   private final DataRedisConnectionDetails details;
   private final RedisServers servers;
+  private final LettuceClientConfiguration client;
   private final PoolProperties pool = new PoolProperties();
 
   private RedisPoolProperties(
@@ -50,6 +53,7 @@ public final class RedisPoolProperties {
     keys = new PropertyKeys(context.getEnvironment());
     binder = new SettingsBinder(keys, RedisSettings.class);
     servers = RedisServers.find(context, details);
+    client = RedisClientCustomizers.apply(context, spring);
   }
 
   public static Properties read(
@@ -64,7 +68,11 @@ public final class RedisPoolProperties {
       pool.putAll(DEFAULTS);
     }
     COUNTERPARTS.forEach((key, setting) -> pool.putAll(binder.bindAs(SPRING + "." + key, setting)));
-    putTimeout("commandTimeoutMillis", spring.getTimeout());
+    // Lettuce's default must not hide the timeout in a configFile.
+    if (spring.getTimeout() != null
+        || !client.getCommandTimeout().equals(RedisURI.DEFAULT_TIMEOUT_DURATION)) {
+      putTimeout("commandTimeoutMillis", client.getCommandTimeout());
+    }
     putTimeout("connectTimeoutMillis", spring.getConnectTimeout());
     String url = url();
     boolean addressedElsewhere = own.containsKey("configFile") || own.containsKey("keyResolver");
@@ -105,8 +113,8 @@ public final class RedisPoolProperties {
         details.getSslBundle() != null
             || Objects.toString(spring.getUrl(), "").startsWith("rediss:");
     List<String> parameters = new ArrayList<>();
-    String clientName = spring.getClientName();
-    if (clientName != null && !clientName.isBlank()) {
+    String clientName = client.getClientName().orElse(null);
+    if (clientName != null) {
       // Lettuce decodes a URL's query before it splits the query.
       if (clientName.contains("&") || clientName.contains(";")) {
         throw keys.refusal(SPRING + ".client-name", "it must have no & and no ;");
