@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.cistern.servers.app.ActionServlet;
 import io.cistern.servers.app.Jdbc;
 import io.cistern.servers.app.Sql;
+import io.cistern.servers.differential.CaseRunner;
 import io.cistern.servers.differential.Cases;
 import io.cistern.servers.differential.hibernate.Attachment;
 import io.cistern.servers.harness.AppServer;
@@ -36,6 +37,9 @@ import org.jboss.shrinkwrap.api.spec.WebArchive;
 final class DifferentialSetup {
   static final String APPLICATION = "differential";
   static final List<String> KINDS = List.of("postgres", "postgres_xa", "mariadb", "mariadb_xa");
+
+  /** A further pool on WildFly, so small that its rivals take every resting connection. */
+  static final String MULTIPLEXED = "cistern_multiplexed_postgres";
 
   /** One class from each jar that the cases need. */
   private static final List<String> LIBRARIES =
@@ -74,8 +78,18 @@ final class DifferentialSetup {
       }
       server.bindJdbc("cistern_" + kind, cistern);
     }
+    if (multiplexes()) {
+      Map<String, String> settings = createDatabase(MULTIPLEXED);
+      settings.putAll(
+          Map.of("multiplexing", "true", "maxTotal", String.valueOf(CaseRunner.RIVALS)));
+      server.bindJdbc(MULTIPLEXED, settings);
+    }
     bindJobRepository();
     server.deploy(Archives.export(application()));
+  }
+
+  boolean multiplexes() {
+    return server.profile().equals("wildfly");
   }
 
   /** Has the batch runtime keep its own records where the server's page says. */
@@ -104,6 +118,9 @@ final class DifferentialSetup {
       for (String kind : KINDS) {
         server.unbindServersOwn("own_" + kind, kind.endsWith("_xa"));
         server.unbind("cistern_" + kind);
+      }
+      if (multiplexes()) {
+        server.unbind(MULTIPLEXED);
       }
       for (Connection connection : databases.values()) {
         connection.close();

@@ -115,6 +115,12 @@ class DifferentialTest {
 
     assertThat(cistern.summary()).as("Cistern: %s%n%s", title, cistern.details()).isEqualTo(right);
     soon().alias(title).until(() -> pools.pool("cistern_" + kind).getNumActive() == 0);
+    if (kind.equals("postgres") && setup.multiplexes()) {
+      Outcome amongRivals = run(method, DifferentialSetup.MULTIPLEXED);
+      assertThat(amongRivals.summary())
+          .as("Multiplexed: %s%n%s", title, amongRivals.details())
+          .isEqualTo(right);
+    }
     if (finds(expected.ownDiffers(), runName(kind))) {
       assertThat(own.summary()).as("The server's own: %s", title).isNotEqualTo(right);
     } else {
