@@ -328,7 +328,8 @@ class SavedRoundTripsTest {
             .isEqualTo(2 + ofBranch);
         relay.delayAnswers(Duration.ofMillis(1));
         assertThat(roundTrips(() -> inJta(server, source, true, "select * from " + table)))
-            .isEqualTo(2 + ofBranch);
+            // PostgreSQL's branch is made read-only by a further statement.
+            .isEqualTo(2 + (xa ? 2 : 0));
         assertThat(database.query("select count(*) from " + table)).isEqualTo("12");
       } finally {
         adapter.stop();
