@@ -287,6 +287,76 @@ class KeptHandleTest extends PoolFixture {
     }
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"", "set search_path = information_schema, public"})
+  void aKeptHandlesSchemaReachesNoOtherHandle(String setUp) throws Exception {
+    deploy(settings -> settings.setConnectionInitSqls(setUp));
+    String path = "show search_path";
+    String byDefault = query(source, path);
+    try (Connection tenant = source.getConnection();
+        Connection plain = source.getConnection()) {
+      tenant.setSchema("pg_catalog");
+      for (int outcome : List.of(Status.STATUS_COMMITTED, Status.STATUS_ROLLEDBACK)) {
+        for (Connection first : List.of(tenant, plain)) {
+          server.begin();
+          first.createStatement().executeQuery("select 1");
+          assertThat(
+                  List.of(
+                      query(tenant, path),
+                      query(plain, path),
+                      query(tenant, path),
+                      query(source, path),
+                      query(tenant, path)))
+              .containsExactly("pg_catalog", byDefault, "pg_catalog", byDefault, "pg_catalog");
+          end(outcome);
+          assertThat(List.of(query(plain, path), query(tenant, path)))
+              .containsExactly(byDefault, "pg_catalog");
+        }
+      }
+    }
+    assertThat(query(source, path)).isEqualTo(byDefault);
+  }
+
+  @Test
+  void aSchemaThatIsSetInATransactionHoldsForTheHandlesThatAreBorrowedInIt() throws Exception {
+    deploy(settings -> {});
+    String schema = "select current_schema()";
+    try (Connection kept = source.getConnection()) {
+      server.begin();
+      try (Connection interceptor = source.getConnection()) {
+        interceptor.setSchema("pg_catalog");
+      }
+      assertThat(List.of(query(source, schema), query(kept, schema), query(source, schema)))
+          .containsExactly("pg_catalog", "public", "pg_catalog");
+      end(Status.STATUS_COMMITTED);
+      assertThat(query(kept, schema)).isEqualTo("public");
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aRollbackToASavepointLeavesEachHandleItsSchema(boolean afterFailure) throws Exception {
+    deploy(settings -> {});
+    String schema = "select current_schema()";
+    try (Connection tenant = source.getConnection()) {
+      tenant.setSchema("pg_catalog");
+      server.begin();
+      try (Connection plain = source.getConnection()) {
+        Savepoint savepoint = plain.setSavepoint();
+        execute(plain, "savepoint by_sql");
+        execute(tenant, "rollback to by_sql");
+        assertThat(query(tenant, schema)).isEqualTo("pg_catalog");
+        if (afterFailure) {
+          assertThatThrownBy(() -> query(tenant, "select 1/0")).hasMessageContaining("zero");
+        }
+        plain.rollback(savepoint);
+        assertThat(List.of(query(tenant, schema), query(plain, schema)))
+            .containsExactly("pg_catalog", "public");
+      }
+      end(Status.STATUS_COMMITTED);
+    }
+  }
+
   @Test
   void handlesThatHaveSharedATransactionShareNoneAfterIt() throws Exception {
     deploy(settings -> {});

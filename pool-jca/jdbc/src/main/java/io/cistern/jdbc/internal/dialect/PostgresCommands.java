@@ -6,6 +6,7 @@ import io.cistern.jdbc.internal.dialect.RoundTrips.Call;
 import io.cistern.jdbc.internal.sql.StoredCode;
 import java.sql.Array;
 import java.sql.Connection;
+import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -242,6 +243,20 @@ final class PostgresCommands extends SessionCommands {
   public void startedReadOnlyBranch() throws SQLException {
     if (driver != null && Boolean.TRUE.equals(driver.call("hintReadOnly"))) {
       Sql.execute(connection, "SET TRANSACTION READ ONLY");
+    }
+  }
+
+  @Override
+  public String searchPath() throws SQLException {
+    return Sql.value(connection, "SHOW search_path");
+  }
+
+  @Override
+  public void setSearchPath(String path) throws SQLException {
+    try (PreparedStatement statement =
+        connection.prepareStatement("SELECT pg_catalog.set_config('search_path', ?, false)")) {
+      statement.setString(1, path);
+      statement.execute();
     }
   }
 

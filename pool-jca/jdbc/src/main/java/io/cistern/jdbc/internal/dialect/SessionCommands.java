@@ -148,6 +148,14 @@ public class SessionCommands {
   /** Is called when a read-only connection's XA branch has started. */
   public void startedReadOnlyBranch() throws SQLException {}
 
+  /** Returns the session's whole search path, on a database that has one. */
+  public @Nullable String searchPath() throws SQLException {
+    return null;
+  }
+
+  /** Sets a path that {@link #searchPath} has returned. */
+  public void setSearchPath(String path) throws SQLException {}
+
   /** Returns the connection that sets savepoints in an XA branch, and rolls back to them. */
   public Connection forSavepointsInBranch() throws SQLException {
     return connection;

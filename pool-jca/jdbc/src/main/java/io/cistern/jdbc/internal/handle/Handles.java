@@ -81,4 +81,10 @@ public final class Handles {
     connection.perform(
         () -> connection.session.modes.setOutsideTransaction(SessionProperty.SCHEMA, schema));
   }
+
+  /** Takes back another handle's catalog or schema. */
+  public static void restoreDefault(ConnectionHandle connection, SessionProperty property)
+      throws SQLException {
+    connection.perform(() -> connection.session.modes.restoreDefault(property));
+  }
 }

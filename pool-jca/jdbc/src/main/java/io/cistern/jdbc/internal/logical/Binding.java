@@ -35,8 +35,11 @@ final class Binding {
    */
   @Nullable BindingOwner configuredFor;
 
-  /** The same for the properties that outlast a transaction, such as the schema. */
+  /** The same for the properties that outlast a transaction, such as the client info. */
   @Nullable BindingOwner propertiesOf;
+
+  /** Null until a handle wants another catalog or schema than the default. */
+  @Nullable Namespace namespace;
 
   /** The version of the settings that the session was given last. */
   int settingsVersion;
@@ -77,6 +80,21 @@ final class Binding {
     holders = List.of(first);
     owner = first;
     pool.opened(this);
+  }
+
+  Namespace namespace() {
+    if (namespace == null) {
+      namespace = new Namespace(this);
+    }
+    return namespace;
+  }
+
+  /** Notes a rollback, which may have undone what the session was given. */
+  void rolledBack() {
+    propertiesOf = null;
+    if (namespace != null) {
+      namespace.rolledBack();
+    }
   }
 
   JdbcKey key() {
@@ -145,6 +163,7 @@ final class Binding {
     try {
       session.control.handOver();
       configuredFor = null;
+      rolledBack();
     } catch (SQLException e) {
       slot.revoke(lease, CloseReason.UNCLEAN);
     }

@@ -188,6 +188,11 @@ public abstract class BindingOwner extends HandleLock {
       }
       chosen.settingsVersion = settings.version;
     }
+    if (chosen.namespace != null
+        || (settings != null && settings.hasNames())
+        || (madeIn != null && !madeIn.names.isEmpty())) {
+      chosen.namespace().switchTo(this);
+    }
     chosen.configuredFor = this;
     chosen.propertiesOf = this;
     return chosen;

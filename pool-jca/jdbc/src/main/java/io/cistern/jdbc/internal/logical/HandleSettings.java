@@ -1,6 +1,5 @@
 package io.cistern.jdbc.internal.logical;
 
-import io.cistern.jdbc.internal.handle.Handles;
 import io.cistern.jdbc.internal.session.SessionProperty;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -33,20 +32,28 @@ final class HandleSettings {
     return values.get(property);
   }
 
+  boolean has(SessionProperty property) {
+    return values.containsKey(property);
+  }
+
+  boolean hasNames() {
+    return has(SessionProperty.CATALOG) || has(SessionProperty.SCHEMA);
+  }
+
   boolean isReadOnly() {
     return Boolean.TRUE.equals(values.get(SessionProperty.READ_ONLY));
   }
 
-  /** Sets what stays with a session from one transaction to the next. */
+  /** Sets what stays with a session from one transaction to the next, except its {@link Namespace}. */
   void applyProperties(Binding binding) throws SQLException {
     Connection connection = binding.handle;
     for (Map.Entry<SessionProperty, @Nullable Object> entry : values.entrySet()) {
       SessionProperty property = entry.getKey();
       if (property == SessionProperty.CLIENT_INFO) {
         connection.setClientInfo(SessionProperty.copy((Properties) entry.getValue()));
-      } else if (property == SessionProperty.SCHEMA) {
-        Handles.restoreSchema(binding.handle, (String) entry.getValue());
-      } else if (property != SessionProperty.READ_ONLY && property != SessionProperty.ISOLATION) {
+      } else if (property != SessionProperty.READ_ONLY
+          && property != SessionProperty.ISOLATION
+          && !Namespace.PROPERTIES.contains(property)) {
         property.set(connection, entry.getValue());
       }
     }

@@ -273,8 +273,19 @@ public abstract class LogicalConnection extends BindingOwner implements Connecti
           // Drivers take no catalog for no change.
           if (value != null || property != SessionProperty.CATALOG) {
             settings().put(property, value, binding);
+            if (Namespace.PROPERTIES.contains(property)) {
+              noteName(held, property, value);
+            }
           }
         });
+  }
+
+  private void noteName(Binding held, SessionProperty property, @Nullable Object name) {
+    held.namespace().put(property, name);
+    TransactionLease lease = held.isInTransaction() ? requireNonNull(jta).find(key) : null;
+    if (lease != null) {
+      lease.putName(property, name);
+    }
   }
 
   @Override

@@ -17,7 +17,9 @@ import java.sql.SQLException;
 import java.sql.SQLNonTransientConnectionException;
 import java.sql.SQLTimeoutException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 import javax.transaction.xa.XAException;
 import javax.transaction.xa.XAResource;
@@ -39,6 +41,9 @@ public final class TransactionLease {
   private final AtomicBoolean ended = new AtomicBoolean();
   private @Nullable Enlistment enlistment;
   private boolean committed;
+
+  /** The catalog and the schema that were set in the transaction. The map is never changed. */
+  volatile Map<SessionProperty, @Nullable Object> names = Map.of();
 
   /** The server's side of the lease. */
   public interface Enlistment {
@@ -82,6 +87,13 @@ public final class TransactionLease {
 
   void beforeWork(boolean mayEnlist) throws SQLException {
     requireNonNull(enlistment).beforeWork(mayEnlist);
+  }
+
+  /** Notes a catalog or a schema for the handles that are borrowed in the transaction. */
+  void putName(SessionProperty property, @Nullable Object name) {
+    Map<SessionProperty, @Nullable Object> next = new HashMap<>(names);
+    next.put(property, name);
+    names = next;
   }
 
   /** Makes a handle whose close leaves the connection with the transaction. */
@@ -336,8 +348,9 @@ public final class TransactionLease {
       if (!binding.holders().isEmpty()) {
         session.control.handOver();
         binding.configuredFor = null;
-        // A rollback may have undone the schema.
-        binding.propertiesOf = committed ? binding.propertiesOf : null;
+        if (!committed) {
+          binding.rolledBack();
+        }
         slot.enlisted(binding.lease, null);
       }
       boolean mayBeForgotten = binding.holders().stream().allMatch(holder -> holder.madeIn == this);

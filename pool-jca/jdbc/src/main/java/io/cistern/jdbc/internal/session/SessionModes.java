@@ -50,6 +50,9 @@ public final class SessionModes {
 
   private int switches;
 
+  /** The search path before the lease's first setter, if SQL had a part in it. */
+  private @Nullable String pathSetBySql;
+
   /** The round trips saved and not yet counted, less those that deferring has added. */
   private int saved;
 
@@ -149,6 +152,12 @@ public final class SessionModes {
     }
     if (!defers) {
       session.beforeCall(false);
+      if (defaults.isSearchPath(property)
+          && mode.wanted == Marker.DEFAULT
+          && pathSetBySql == null
+          && (defaults.hasInitSql() || session.continuity.hasStateSetBySql())) {
+        pathSetBySql = session.commands.searchPath();
+      }
       setAndNote(property, value);
     } else {
       // The other differences can wait, unless they decide whether the setter begins a transaction.
@@ -178,6 +187,29 @@ public final class SessionModes {
     } finally {
       autoCommit = false;
     }
+  }
+
+  /** Undoes the setters of the catalog or of the schema, within a lease. */
+  public void restoreDefault(SessionProperty property) throws SQLException {
+    Mode mode = property == SessionProperty.CATALOG ? catalog : schema;
+    boolean isPath = defaults.isSearchPath(property);
+    if (!isPath && isBlank(defaults.valueOf(property))) {
+      return; // Drivers ignore a request to go to no name.
+    }
+    session.note(Change.USED | Change.MODE);
+    if (session.control.mayBeInTransaction()) {
+      session.beforeCall(isPath && !autoCommit);
+      forget();
+      session.noteProperty(property);
+      if (isPath && pathSetBySql != null) {
+        session.commands.setSearchPath(pathSetBySql);
+      } else {
+        defaults.restore(property.bit);
+      }
+      mode.actual = Marker.DEFAULT;
+    }
+    mode.wanted = Marker.DEFAULT;
+    session.needsSetUp = true;
   }
 
   private void setAndNote(SessionProperty property, @Nullable Object value) throws SQLException {
@@ -359,6 +391,7 @@ public final class SessionModes {
     saved += defers && autoCommit != defaults.autoCommit() ? cost(Call.SET_AUTO_COMMIT, true) : 0;
     autoCommit = defaults.autoCommit();
     defers = costs != null;
+    pathSetBySql = null;
     if (saved > 0) {
       session.rules.counts.roundTripsSaved.add(saved);
       saved = 0;

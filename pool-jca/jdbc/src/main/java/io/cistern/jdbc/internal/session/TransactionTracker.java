@@ -72,6 +72,8 @@ public final class TransactionTracker {
   /** For each savepoint of JDBC's, whether the transaction had written before it. */
   private @Nullable IdentityHashMap<Savepoint, Boolean> savepoints;
 
+  private int savepointRollbacks;
+
   TransactionTracker(Connection raw, SessionCommands commands) throws SQLException {
     this.raw = raw;
     this.commands = commands;
@@ -129,6 +131,7 @@ public final class TransactionTracker {
     running = 0;
     runsFirst = false;
     abortedBy = null;
+    savepointRollbacks += (effects & Effect.ROLLBACK_TO_SAVEPOINT) != 0 ? 1 : 0;
     if ((effects & Effect.END) != 0) {
       ended();
     } else if ((effects & Effect.ROLLBACK_TO_SAVEPOINT) != 0 && !exposed) {
@@ -254,12 +257,18 @@ public final class TransactionTracker {
 
   public void rollBackTo(Savepoint savepoint) throws SQLException {
     forSavepoints().rollback(savepoint);
+    savepointRollbacks++;
     // The savepoint would have ended with its transaction, so the last failure undid nothing.
     unexamined = null;
     failedPartly = false;
     failedAfterCommitting = false;
     abortedBy = null;
     wrote = savepoints == null ? wrote : savepoints.getOrDefault(savepoint, wrote);
+  }
+
+  /** Counts the session's rollbacks to a savepoint, by JDBC or by SQL. */
+  public int savepointRollbacks() {
+    return savepointRollbacks;
   }
 
   public void release(Savepoint savepoint) throws SQLException {
