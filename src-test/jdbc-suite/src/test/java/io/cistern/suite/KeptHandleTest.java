@@ -16,6 +16,8 @@ import java.sql.SQLException;
 import java.sql.Savepoint;
 import java.sql.Statement;
 import java.util.List;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.function.Consumer;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.AfterEach;
@@ -28,6 +30,7 @@ class KeptHandleTest extends PoolFixture {
   private final FakeServer server = new FakeServer();
   private final CisternResourceAdapter adapter = new CisternResourceAdapter();
   private final String table = newTable();
+  private final ExecutorService helper = Executors.newSingleThreadExecutor();
   private DataSource source;
 
   KeptHandleTest() {
@@ -49,6 +52,7 @@ class KeptHandleTest extends PoolFixture {
 
   @AfterEach
   void stop() {
+    helper.shutdown();
     adapter.stop();
   }
 
@@ -168,6 +172,70 @@ class KeptHandleTest extends PoolFixture {
     source.getConnection().createStatement().executeQuery("select 1").next();
     end(Status.STATUS_COMMITTED);
     assertThat(query(source, "select 2")).isEqualTo("2");
+  }
+
+  @Test
+  void aForgottenHandleCostsNoConnectionOnceAKeptOneHasLeftIt() throws Exception {
+    deploy(settings -> settings.setMaxTotal("1"));
+    try (Connection kept = source.getConnection()) {
+      server.begin();
+      kept.createStatement().executeQuery("select 1");
+      source.getConnection().createStatement().executeQuery("select 2");
+      end(Status.STATUS_COMMITTED);
+    }
+    assertThat(query(source, "select 3")).isEqualTo("3");
+  }
+
+  private void insertOnAnotherThread(Connection connection, int value) throws Exception {
+    helper
+        .submit(
+            () -> {
+              execute(connection, "insert into " + table + " values (" + value + ")");
+              return null;
+            })
+        .get();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aThreadWithoutATransactionWorksInTheOneThatBorrowedItsHandle(boolean commit)
+      throws Exception {
+    deploy(settings -> {});
+    server.begin();
+    try (Connection connection = source.getConnection()) {
+      execute(connection, "insert into " + table + " values (1)");
+      insertOnAnotherThread(connection, 2);
+      assertThat(helper.submit(() -> query(connection, "select sum(a) from " + table)).get())
+          .isEqualTo("3");
+      assertThat(stored()).isNull();
+      end(commit ? Status.STATUS_COMMITTED : Status.STATUS_ROLLEDBACK);
+      if (commit) {
+        insertOnAnotherThread(connection, 3);
+      } else {
+        assertThatThrownBy(() -> insertOnAnotherThread(connection, 3))
+            .hasMessageContaining("takes no more work");
+      }
+      execute(connection, "insert into " + table + " values (4)");
+    }
+    assertThat(stored()).isEqualTo(commit ? "1 2 3 4" : "4");
+    eventually(() -> assertThat(mbean.getNumActive()).isZero());
+  }
+
+  @Test
+  void anotherThreadOnlyReadsUntilTheConnectionIsEnlisted() throws Exception {
+    deploy(settings -> {});
+    afterOthers(Status.STATUS_COMMITTED, () -> {}); // A pool's first transaction enlists at once.
+    server.begin();
+    try (Connection connection = source.getConnection()) {
+      assertThat(helper.submit(() -> query(connection, "select 1")).get()).isEqualTo("1");
+      assertThatThrownBy(() -> insertOnAnotherThread(connection, 1))
+          .hasMessageContaining("has not joined yet");
+      query(connection, "select 1");
+      insertOnAnotherThread(connection, 2);
+      assertThat(stored()).isNull();
+    }
+    end(Status.STATUS_COMMITTED);
+    assertThat(stored()).isEqualTo("2");
   }
 
   @Test

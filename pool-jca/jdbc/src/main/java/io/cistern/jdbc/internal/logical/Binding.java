@@ -151,6 +151,16 @@ final class Binding {
     }
     if (last) {
       close();
+    } else {
+      watchIfForgotten();
+    }
+  }
+
+  /** Lets waiters have the connection if only handles that may be forgotten are left on it. */
+  void watchIfForgotten() {
+    List<BindingOwner> left = holders();
+    if (!inTransaction && !left.isEmpty() && left.stream().allMatch(BindingOwner::mayBeForgotten)) {
+      pool.multiplexer().outlivesTransaction(this);
     }
   }
 

@@ -54,6 +54,12 @@ public abstract class BindingOwner extends HandleLock {
   /** The transaction in which the handle was borrowed, if any. */
   @Nullable TransactionLease madeIn;
 
+  /** The count of calls when that transaction ended. */
+  int callsAtEnd = -1;
+
+  /** Whether the call under way works in that transaction though its thread has none. */
+  private boolean isOnHelperThread;
+
   private List<Binding> earlier = List.of();
   private List<LogicalStatement> statements = List.of();
 
@@ -78,7 +84,20 @@ public abstract class BindingOwner extends HandleLock {
   }
 
   final State jtaState() {
-    return jta == null ? State.NONE : jta.state();
+    State own = jta == null ? State.NONE : jta.state();
+    State state = own == State.NONE && madeIn != null ? madeIn.threads.state() : own;
+    isOnHelperThread = state != own;
+    return state;
+  }
+
+  /** Returns the connection of the transaction whose state {@link #jtaState} has just told. */
+  final @Nullable TransactionLease findLease() {
+    return isOnHelperThread ? madeIn : requireNonNull(jta).find(key);
+  }
+
+  /** Whether the handle has had no call since the end of the transaction that borrowed it. */
+  final boolean mayBeForgotten() {
+    return callsAtEnd == calls;
   }
 
   /** Returns the binding for a call that makes a statement, or asks or changes a setting. */
@@ -90,16 +109,20 @@ public abstract class BindingOwner extends HandleLock {
   final Binding bindForWork() throws SQLException {
     State state = jtaState();
     Binding chosen = bind(state, true);
-    chosen.session.refuseWrites(
-        state == State.ROLLBACK_ONLY,
-        state == State.ROLLBACK_ONLY
-            ? requireNonNull(jta).refusal()
-            : state == State.ACTIVE
-                    && ((settings != null && settings.isReadOnly()) || chosen.isOnReplica())
-                    && !chosen.session.modes.isReadOnly()
-                ? new SQLException("The connection is read-only", "25006")
-                : null);
+    chosen.session.refuseWrites(state == State.ROLLBACK_ONLY, refusalOfWrites(state, chosen));
     return chosen;
+  }
+
+  private @Nullable SQLException refusalOfWrites(State state, Binding chosen) {
+    if (state == State.NONE) {
+      return madeIn == null ? null : madeIn.threads.refusalOfWrites();
+    } else if (state == State.ROLLBACK_ONLY) {
+      return requireNonNull(jta).refusal();
+    }
+    return ((settings != null && settings.isReadOnly()) || chosen.isOnReplica())
+            && !chosen.session.modes.isReadOnly()
+        ? new SQLException("The connection is read-only", "25006")
+        : null;
   }
 
   /** Returns the binding for a new statement. A first one may change it for a better connection. */
@@ -158,9 +181,14 @@ public abstract class BindingOwner extends HandleLock {
       throw requireNonNull(jta).refusal();
     }
     dropIfAborted();
-    TransactionLease lease = state == State.NONE ? null : requireNonNull(jta).find(key);
+    TransactionLease lease = state == State.NONE ? null : findLease();
     if (lease == null && state == State.ACTIVE) {
       lease = requireNonNull(jta).join(key, this::leaseForTransaction);
+    }
+    if (lease != null && !isOnHelperThread) {
+      lease.threads.usedByOwner();
+    } else if (lease != null && isWork) {
+      lease.threads.usedByHelper();
     }
     Binding chosen = configure(lease == null ? outsideTransaction() : inside(lease));
     if (isWork) {
@@ -170,7 +198,7 @@ public abstract class BindingOwner extends HandleLock {
       }
       chosen.used = true;
       if (lease != null) {
-        lease.beforeWork(state == State.ACTIVE);
+        lease.beforeWork(state == State.ACTIVE && !isOnHelperThread);
       }
     }
     return chosen;

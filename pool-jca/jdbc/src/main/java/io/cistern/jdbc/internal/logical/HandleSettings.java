@@ -44,7 +44,9 @@ final class HandleSettings {
     return Boolean.TRUE.equals(values.get(SessionProperty.READ_ONLY));
   }
 
-  /** Sets what stays with a session from one transaction to the next, except its {@link Namespace}. */
+  /**
+   * Sets what stays with a session from one transaction to the next, except its {@link Namespace}.
+   */
   void applyProperties(Binding binding) throws SQLException {
     Connection connection = binding.handle;
     for (Map.Entry<SessionProperty, @Nullable Object> entry : values.entrySet()) {

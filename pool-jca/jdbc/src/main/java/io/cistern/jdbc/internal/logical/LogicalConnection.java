@@ -282,7 +282,7 @@ public abstract class LogicalConnection extends BindingOwner implements Connecti
 
   private void noteName(Binding held, SessionProperty property, @Nullable Object name) {
     held.namespace().put(property, name);
-    TransactionLease lease = held.isInTransaction() ? requireNonNull(jta).find(key) : null;
+    TransactionLease lease = held.isInTransaction() ? findLease() : null;
     if (lease != null) {
       lease.putName(property, name);
     }

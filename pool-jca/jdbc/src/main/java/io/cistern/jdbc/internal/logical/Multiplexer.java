@@ -163,7 +163,9 @@ public final class Multiplexer {
   }
 
   private static boolean reclaim(Binding binding) {
-    if (binding.slot.uses() == binding.usesAtEnd && !binding.isInTransaction()) {
+    if (binding.slot.uses() == binding.usesAtEnd
+        && !binding.isInTransaction()
+        && !binding.session.control.hasBegun()) {
       binding.abortedWithTransaction = true;
       binding.slot.revoke(binding.lease, CloseReason.ABANDONED);
     }

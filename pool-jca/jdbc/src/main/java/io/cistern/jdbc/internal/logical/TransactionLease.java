@@ -38,6 +38,8 @@ public final class TransactionLease {
   private final Slot<Session> slot;
   private final Session session;
 
+  final HelperThreads threads = new HelperThreads();
+
   private final AtomicBoolean ended = new AtomicBoolean();
   private @Nullable Enlistment enlistment;
   private boolean committed;
@@ -100,6 +102,7 @@ public final class TransactionLease {
   public Connection newHandle(JdbcKey key, JtaTransactions transactions) throws SQLException {
     LogicalConnection handle =
         new ForwardingLogicalConnection(binding.pool, key, transactions, session);
+    threads.usedByOwner();
     handle.enter();
     try {
       if (!requireHeld().share(handle)) {
@@ -144,6 +147,7 @@ public final class TransactionLease {
             throw failure;
           }
         });
+    threads.enlisted();
   }
 
   /**
@@ -167,6 +171,7 @@ public final class TransactionLease {
   public void begin() throws SQLException {
     requireHeld();
     session.control.beginJta(true, null);
+    threads.enlisted();
   }
 
   /** Begins the transaction now, since its first work is about to follow. */
@@ -324,6 +329,7 @@ public final class TransactionLease {
     if (!isHeld()) {
       revoke();
     } else if (!ended.getAndSet(true)) {
+      threads.ended(committed);
       try {
         leaveToHandles();
       } catch (SQLException | RuntimeException e) {
@@ -338,6 +344,9 @@ public final class TransactionLease {
       for (BindingOwner holder : binding.holders()) {
         if (holder.tryEnter()) {
           entered.add(holder);
+          if (holder.madeIn == this) {
+            holder.callsAtEnd = holder.calls;
+          }
           if (!holder.needs(binding)) {
             holder.leave(binding);
           }
@@ -353,9 +362,8 @@ public final class TransactionLease {
         }
         slot.enlisted(binding.lease, null);
       }
-      boolean mayBeForgotten = binding.holders().stream().allMatch(holder -> holder.madeIn == this);
-      if (binding.leaveTransaction() && mayBeForgotten) {
-        binding.pool.multiplexer().outlivesTransaction(binding);
+      if (binding.leaveTransaction()) {
+        binding.watchIfForgotten();
       }
     } finally {
       entered.forEach(BindingOwner::exitQuietly);
@@ -365,6 +373,7 @@ public final class TransactionLease {
   /** Cancels what runs and aborts the connection, on a worker. It may be called from any thread. */
   public void revoke() {
     if (!ended.getAndSet(true)) {
+      threads.ended(committed);
       abort();
     }
   }
