@@ -149,4 +149,19 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- These tests spend most of their time waiting for servers and timers. -->
+          <forkCount>2</forkCount>
+          <systemPropertyVariables>
+            <test.fork>${surefire.forkNumber}</test.fork>
+          </systemPropertyVariables>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>

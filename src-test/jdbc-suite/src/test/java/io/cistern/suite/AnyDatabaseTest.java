@@ -18,6 +18,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.Stream;
 import javax.sql.DataSource;
 import javax.transaction.xa.XAResource;
 import javax.transaction.xa.Xid;
@@ -267,7 +268,11 @@ class AnyDatabaseTest extends VendorFixture {
     List<Xid> branches = List.of(xid, xid.sibling());
     List<XAResource> resources = new ArrayList<>();
     for (Xid branch : branches) {
-      DataSource source = deploy(xaSettings());
+      // Recovery needs a connection beside the branch's.
+      DataSource source =
+          deploy(
+              Stream.concat(Stream.of(xaSettings()), Stream.of("maxTotal=2"))
+                  .toArray(String[]::new));
       server.begin(branch);
       try (Connection connection = source.getConnection()) {
         insert(connection, resources.size() + 1);

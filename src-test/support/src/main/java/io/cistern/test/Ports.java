@@ -14,6 +14,12 @@ public final class Ports {
   // Below the ephemeral range, so that no outgoing connection takes a stopped server's port.
   private static final int FIRST = 12_000;
   private static final int LAST = 32_000;
+
+  /**
+   * Two JVMs of one suite run side by side, and must not take each other's stopped server's port.
+   */
+  private static final int PARITY = Integer.getInteger("test.fork", 0) & 1;
+
   private static final Set<Integer> GIVEN = ConcurrentHashMap.newKeySet();
 
   private Ports() {}
@@ -22,7 +28,7 @@ public final class Ports {
   public static int free() {
     IOException last = null;
     for (int attempt = 0; attempt < 100; attempt++) {
-      int port = ThreadLocalRandom.current().nextInt(FIRST, LAST);
+      int port = (ThreadLocalRandom.current().nextInt(FIRST, LAST) & ~1) | PARITY;
       if (GIVEN.add(port)) {
         try (ServerSocket socket = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
           return socket.getLocalPort();
