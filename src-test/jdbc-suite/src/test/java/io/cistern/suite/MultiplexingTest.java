@@ -4,9 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.cistern.test.Database;
+import java.sql.Array;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.Types;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -38,6 +42,22 @@ class MultiplexingTest {
         assertThat(query(first, "show application_name")).isEqualTo("a");
         assertThat(query(second, "show application_name")).isEqualTo("b");
       }
+    }
+
+    @Test
+    void anArrayReadAsRowsIsAClearErrorOnceAndThenPins() throws Exception {
+      start("multiplexing=true", "maxTotal=1");
+      borrow(
+          connection -> {
+            Array array = connection.createArrayOf("int4", new Integer[] {7});
+            query("select 1");
+            assertThat((Integer[]) array.getArray()).containsExactly(7);
+            assertThatThrownBy(array::getResultSet).hasMessageContaining("another connection");
+            Array next = connection.createArrayOf("int4", new Integer[] {8});
+            assertPinned("OPEN_RESULT");
+            ResultSet rows = next.getResultSet();
+            assertThat(rows.next() ? rows.getInt(2) : 0).isEqualTo(8);
+          });
     }
 
     @Test
@@ -198,6 +218,68 @@ class MultiplexingTest {
               tie.getValue().run(connection);
               assertPinned(tie.getKey());
             });
+      }
+    }
+
+    @Test
+    void aStatementThatIsStoppedWhileItWaitsForAConnectionNeverRuns() throws Exception {
+      start("multiplexing=true", "maxTotal=1");
+      for (String stop : List.of("cancel", "closeStatement", "close", "abort")) {
+        Connection connection = pool.getConnection();
+        PreparedStatement insert =
+            connection.prepareStatement("insert into " + table + " (a) values (1)");
+        Future<Integer> waiting;
+        try (Connection rival = pool.getConnection()) {
+          rival.setAutoCommit(false);
+          query(rival, "select 1");
+          waiting = threads.submit(() -> insert.executeUpdate());
+          eventually(() -> assertThat(mbean.getNumWaiters()).isEqualTo(1));
+          switch (stop) {
+            case "cancel" -> insert.cancel();
+            case "closeStatement" -> insert.close();
+            case "close" -> connection.close();
+            default -> connection.abort(Runnable::run);
+          }
+        }
+        assertThatThrownBy(waiting::get).as(stop).hasMessageFindingMatch("cancelled|closed");
+        if (stop.equals("cancel")) {
+          assertThat(insert.executeUpdate()).isEqualTo(1);
+        }
+        connection.close();
+      }
+      assertThat(query("select count(*) from " + table)).isEqualTo("1");
+      eventually(() -> assertThat(mbean.getNumOpenHandles()).isZero());
+    }
+
+    @Test
+    void keptMetadataNamesItsColumnsAndPinsOnceThePoolHasSeenMoreAsked() throws Exception {
+      start("multiplexing=true", "maxTotal=1");
+      borrow(
+          connection -> {
+            ResultSetMetaData moved = columnsOfClosedStatement(connection);
+            query("select 1");
+            assertThat(moved.getColumnLabel(moved.getColumnCount())).isEqualTo("a");
+            assertThatThrownBy(() -> moved.isNullable(1))
+                .hasMessageContaining("another connection");
+            ResultSetMetaData kept = columnsOfClosedStatement(connection);
+            assertPinned("OPEN_RESULT");
+            assertThat(kept.getColumnType(1)).isEqualTo(Types.INTEGER);
+          });
+    }
+
+    @Test
+    void thePoolLearnsOfKeptMetadataWithoutAFailure() throws Exception {
+      start("multiplexing=true", "maxTotal=1");
+      borrow(
+          connection -> {
+            columnsOfClosedStatement(connection).getColumnType(1);
+            assertPinned("OPEN_RESULT");
+          });
+    }
+
+    private ResultSetMetaData columnsOfClosedStatement(Connection connection) throws SQLException {
+      try (PreparedStatement select = connection.prepareStatement("select a from " + table)) {
+        return select.executeQuery().getMetaData();
       }
     }
 

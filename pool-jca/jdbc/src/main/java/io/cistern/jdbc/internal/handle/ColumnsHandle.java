@@ -14,15 +14,17 @@ import org.jspecify.annotations.Nullable;
 
 /** A result's metadata, which some drivers look up over the connection when they are asked. */
 @Forwarding
-public abstract class ColumnsHandle extends DependentHandle<ResultSetMetaData>
+public abstract class ColumnsHandle extends DescriptionHandle<ResultSetMetaData>
     implements ResultSetMetaData {
-  ColumnsHandle(ConnectionHandle connection, ResultSetMetaData raw) {
-    super(connection, raw);
+  ColumnsHandle(
+      ConnectionHandle connection, @Nullable StatementHandle statement, ResultSetMetaData raw) {
+    super(connection, statement, raw);
   }
 
   /** Wraps metadata so that callers can still cast it to the driver's own interfaces. */
-  static ResultSetMetaData of(ConnectionHandle connection, ResultSetMetaData raw) {
-    ColumnsHandle handle = new ForwardingColumnsHandle(connection, raw);
+  static ResultSetMetaData of(
+      ConnectionHandle connection, @Nullable StatementHandle statement, ResultSetMetaData raw) {
+    ColumnsHandle handle = new ForwardingColumnsHandle(connection, statement, raw);
     Class<?>[] interfaces = raw.getClass().getInterfaces();
     if (interfaces.length == 0
         || (interfaces.length == 1 && interfaces[0] == ResultSetMetaData.class)) {
@@ -43,7 +45,15 @@ public abstract class ColumnsHandle extends DependentHandle<ResultSetMetaData>
       if (method.getName().equals("equals")) {
         return proxy == requireNonNull(arguments)[0];
       }
-      return method.invoke(method.getDeclaringClass().isInstance(this) ? this : open(), arguments);
+      if (method.getDeclaringClass().isInstance(this)) {
+        return method.invoke(this, arguments);
+      }
+      enterLookUp();
+      try {
+        return method.invoke(open(), arguments);
+      } finally {
+        exit();
+      }
     } catch (InvocationTargetException e) {
       throw requireNonNull(e.getCause());
     }
@@ -52,10 +62,10 @@ public abstract class ColumnsHandle extends DependentHandle<ResultSetMetaData>
   /** Every driver has these at hand, and row mappers call them for each row. */
   @Forwarding.To("getColumn(Count|Label|Name)")
   final ResultSetMetaData atHand() throws SQLException {
-    return checked();
+    return connection.lentOn ? raw : checked();
   }
 
-  @Forwarding.To(enter = "enter")
+  @Forwarding.To(enter = "enterLookUp")
   final ResultSetMetaData open() throws SQLException {
     connection.open();
     return raw;

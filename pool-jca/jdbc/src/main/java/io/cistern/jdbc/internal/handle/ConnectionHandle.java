@@ -7,6 +7,7 @@ import io.cistern.internal.engine.Slot;
 import io.cistern.internal.text.Texts;
 import io.cistern.jdbc.internal.session.Change;
 import io.cistern.jdbc.internal.session.JdbcCounts;
+import io.cistern.jdbc.internal.session.KeptValues;
 import io.cistern.jdbc.internal.session.Session;
 import io.cistern.jdbc.internal.session.SessionProperty;
 import io.cistern.jdbc.internal.session.SqlAction;
@@ -36,6 +37,12 @@ import org.jspecify.annotations.Nullable;
 @Forwarding
 public abstract class ConnectionHandle extends LeasedHandle implements Connection {
   private static final String PLAIN = "prepared";
+
+  /** The kinds of {@link KeptValues} that the borrower has been given. */
+  byte givenValues;
+
+  /** Whether the lease has ended for a waiter's sake, while the application's handle is open. */
+  boolean lentOn;
 
   ConnectionHandle(Slot<Session> slot, long lease) {
     super(slot, lease);
@@ -353,6 +360,13 @@ public abstract class ConnectionHandle extends LeasedHandle implements Connectio
   @Forwarding.Result
   final @Nullable Array wrap(@Nullable Array raw) throws SQLException {
     return Locators.wrap(this, null, raw, Array.class);
+  }
+
+  /** Is called before a value is used in a way that needs this connection. */
+  final void requireNotLentOn(byte kind) throws SQLException {
+    if (lentOn) {
+      throw session.rules.keptValues.lost(kind);
+    }
   }
 
   private @Nullable Object get(SessionProperty property) throws SQLException {

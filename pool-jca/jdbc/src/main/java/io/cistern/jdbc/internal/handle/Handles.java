@@ -27,9 +27,18 @@ public final class Handles {
     return connection.isEmpty();
   }
 
-  /** Whether the application may still read a result that came from the handle. */
+  /**
+   * Whether the application may still read a result, or a value that it has kept, from the handle.
+   */
   public static boolean holdsResults(ConnectionHandle connection) {
-    return connection.holdsResults();
+    return connection.holdsResults()
+        || (connection.session.rules.multiplexing
+            && connection.session.rules.keptValues.includesAny(connection.givenValues));
+  }
+
+  /** Notes that the lease is about to end for a waiter's sake. */
+  public static void lendOn(ConnectionHandle connection) {
+    connection.lentOn = true;
   }
 
   public static boolean holdsResult(Statement statement) {

@@ -1,6 +1,7 @@
 package io.cistern.jdbc.internal.handle;
 
 import io.cistern.jdbc.internal.session.Change;
+import io.cistern.jdbc.internal.session.KeptValues;
 import java.sql.Array;
 import java.sql.Blob;
 import java.sql.Clob;
@@ -33,6 +34,7 @@ final class Locators {
     if (value instanceof ResultSet rows) {
       handle = ResultSetHandle.ofConnection(connection, statement, rows);
     } else if (value instanceof Array array) {
+      connection.givenValues |= KeptValues.ARRAY;
       if (!connection.session.commands.confine(array, rows -> resultOf(connection, rows))) {
         connection.session.note(Change.LOCATOR);
       }
@@ -54,7 +56,9 @@ final class Locators {
 
   private static ResultSet resultOf(ConnectionHandle connection, ResultSet raw)
       throws SQLException {
+    connection.requireNotLentOn(KeptValues.ARRAY);
     connection.requireOpen();
+    connection.session.rules.keptValues.note(KeptValues.ARRAY);
     return ResultSetHandle.ofConnection(connection, null, raw);
   }
 }

@@ -6,13 +6,13 @@ import java.sql.SQLException;
 
 /** A statement's parameter metadata, which some drivers look up over the connection. */
 @Forwarding
-public abstract class ParametersHandle extends DependentHandle<ParameterMetaData>
+public abstract class ParametersHandle extends DescriptionHandle<ParameterMetaData>
     implements ParameterMetaData {
-  ParametersHandle(ConnectionHandle connection, ParameterMetaData raw) {
-    super(connection, raw);
+  ParametersHandle(ConnectionHandle connection, StatementHandle statement, ParameterMetaData raw) {
+    super(connection, statement, raw);
   }
 
-  @Forwarding.To(enter = "enter")
+  @Forwarding.To(enter = "enterLookUp")
   final ParameterMetaData open() throws SQLException {
     connection.open();
     return raw;

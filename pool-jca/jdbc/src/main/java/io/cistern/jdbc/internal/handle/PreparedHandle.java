@@ -81,11 +81,11 @@ public abstract class PreparedHandle extends StatementHandle implements Prepared
 
   @Forwarding.Result
   final @Nullable ResultSetMetaData wrap(@Nullable ResultSetMetaData columns) {
-    return columns == null ? null : ColumnsHandle.of(connection, columns);
+    return columns == null ? null : ColumnsHandle.of(connection, this, columns);
   }
 
   @Forwarding.Result
   final ParameterMetaData wrap(ParameterMetaData parameters) {
-    return new ForwardingParametersHandle(connection, parameters);
+    return new ForwardingParametersHandle(connection, this, parameters);
   }
 }

@@ -148,7 +148,7 @@ public abstract class ResultSetHandle extends ValueSource implements ResultSet {
   @Forwarding.Result
   final ResultSetMetaData wrap(ResultSetMetaData ofDriver) {
     if (columns == null) {
-      columns = ColumnsHandle.of(connection, ofDriver);
+      columns = ColumnsHandle.of(connection, statement, ofDriver);
     }
     return columns;
   }

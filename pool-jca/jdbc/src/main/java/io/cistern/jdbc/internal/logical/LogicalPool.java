@@ -5,6 +5,7 @@ import io.cistern.internal.engine.Slot;
 import io.cistern.internal.runtime.PoolRuntime;
 import io.cistern.jdbc.internal.config.JdbcKey;
 import io.cistern.jdbc.internal.failover.ReplicaRouter;
+import io.cistern.jdbc.internal.handle.Handles;
 import io.cistern.jdbc.internal.session.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -85,6 +86,9 @@ public final class LogicalPool implements AutoCloseable {
   void unbound(BindingOwner handle, Binding last) {
     if (handles != null) {
       handles.addUnbound(handle, last);
+      if (last.isOpen() && last.isOnlyFor(handle)) {
+        Handles.lendOn(last.handle);
+      }
     }
   }
 

@@ -56,6 +56,9 @@ public abstract class LogicalStatement implements StatementOwner {
 
   private volatile boolean closed;
 
+  /** Whether {@link #cancel} has been called since the statement began to wait for a connection. */
+  private volatile boolean cancelled;
+
   LogicalStatement(LogicalConnection connection, Statement made, Factory factory) {
     this.connection = connection;
     this.factory = factory;
@@ -112,10 +115,23 @@ public abstract class LogicalStatement implements StatementOwner {
 
   /** Returns the statement to run. */
   final Statement running(boolean leavesMoreResults) throws SQLException {
-    Statement statement = working();
+    Statement statement = isBound() ? working() : awaitConnection();
     mayHaveMoreResults = leavesMoreResults;
     hasRun = true;
     ranElsewhere = false;
+    return statement;
+  }
+
+  /** The driver cannot stop a statement that it has not been given yet. */
+  private Statement awaitConnection() throws SQLException {
+    cancelled = false;
+    Statement statement = working();
+    connection.requireOpen();
+    requireOpen();
+    if (cancelled) {
+      throw new SQLException(
+          "The statement was cancelled while it waited for a connection", "57014");
+    }
     return statement;
   }
 
@@ -232,6 +248,7 @@ public abstract class LogicalStatement implements StatementOwner {
 
   @Override
   public final void cancel() throws SQLException {
+    cancelled = true;
     Statement last = bound;
     if (last != null && !connection.isClosedByCaller()) {
       last.cancel();

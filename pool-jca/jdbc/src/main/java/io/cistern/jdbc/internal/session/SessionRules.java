@@ -30,6 +30,8 @@ public final class SessionRules {
   public final @Nullable Integer queryTimeout;
   public final boolean multiplexing;
 
+  public final KeptValues keptValues = new KeptValues();
+
   final JdbcSettings settings;
   final Secrets secrets;
   final Executor workers;
