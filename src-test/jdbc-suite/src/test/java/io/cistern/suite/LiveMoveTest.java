@@ -91,7 +91,7 @@ class LiveMoveTest extends HostsFixture {
             List.of(good, "password=wrong-Secret-2"), "authentication failed",
             List.of("url=" + database.url(relay.port(), "{key}")), "{key}",
             List.of("url=" + database.url(), "defaultSchema=other"), "defaultSchema cannot change",
-            List.of(good, "maxTotl=3"), "maxTotl",
+            List.of(good, "maxTotl=3"), "maxTotal? Nothing has changed",
             List.of(), "url is required");
     for (Map.Entry<List<String>, String> file : bad.entrySet()) {
       write(file.getKey().toArray(String[]::new));

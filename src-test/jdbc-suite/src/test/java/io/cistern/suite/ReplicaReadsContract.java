@@ -34,7 +34,7 @@ abstract class ReplicaReadsContract extends HostsFixture {
   /** What a read has seen, and where. */
   record Read(int rows, int port) {}
 
-  private String table;
+  String table;
 
   ReplicaReadsContract(ReplicatedPair pair) {
     super(pair);
@@ -56,19 +56,19 @@ abstract class ReplicaReadsContract extends HostsFixture {
     return "insert into " + table + " values (1)";
   }
 
-  private void startReading(String... settings) throws Exception {
+  void startReading(String... settings) throws Exception {
     List<String> all = new ArrayList<>(List.of("readFromReplicas=true", PATIENT));
     all.addAll(List.of(settings));
     startOnHosts(all.toArray(String[]::new));
     awaitReadOnReplica(pool);
   }
 
-  private void awaitReadOnReplica(DataSource source) {
+  void awaitReadOnReplica(DataSource source) {
     eventually(() -> assertThat(read(source).port()).isEqualTo(second.port()));
   }
 
   /** Reads as Spring's {@code @Transactional(readOnly = true)} does. */
-  private Read read(DataSource source) {
+  Read read(DataSource source) {
     TransactionTemplate transaction = new TransactionTemplate(new JdbcTransactionManager(source));
     transaction.setReadOnly(true);
     return transaction.execute(
@@ -90,7 +90,7 @@ abstract class ReplicaReadsContract extends HostsFixture {
     }
   }
 
-  private void stopReplication() {
+  void stopReplication() {
     pair.stream().existing(Relay.Fault.STALL, Relay.Direction.TO_CLIENT);
   }
 
@@ -152,6 +152,32 @@ abstract class ReplicaReadsContract extends HostsFixture {
     }
     assertThat(quiet).isGreaterThanOrEqualTo(190);
     assertThat(portOfNextConnection()).as("other work").isEqualTo(database.port());
+  }
+
+  @Test
+  void aWriteThroughTheDriversOwnObjectIsNotMissed() throws Exception {
+    startReading();
+    try (Connection connection = pool.getConnection()) {
+      Connection own = unwrap(connection);
+      stopReplication();
+      execute(own, insert());
+      assertThat(read(pool)).as("before the close").isEqualTo(new Read(1, database.port()));
+      connection.setReadOnly(true);
+    }
+    assertThat(read(pool)).isEqualTo(new Read(1, database.port()));
+    pair.stream().heal();
+    awaitReadOnReplica(pool);
+
+    try (Connection connection = pool.getConnection()) {
+      unwrap(connection);
+      connection.abort(Runnable::run);
+    }
+    awaitReadOnReplica(pool);
+  }
+
+  private Connection unwrap(Connection connection) throws Exception {
+    String type = isPostgres() ? "org.postgresql.jdbc.PgConnection" : "org.mariadb.jdbc.Connection";
+    return (Connection) connection.unwrap(Class.forName(type));
   }
 
   @Test

@@ -277,7 +277,8 @@ final class PoolBean extends CommonBean implements PoolMXBean {
     try {
       return done(managed.reload());
     } catch (SettingsException e) {
-      throw refusal(e.getMessage() + ". Nothing has changed");
+      String problem = String.valueOf(e.getMessage());
+      throw refusal(problem + (problem.matches("(?s).*[.?]") ? "" : ".") + " Nothing has changed");
     }
   }
 

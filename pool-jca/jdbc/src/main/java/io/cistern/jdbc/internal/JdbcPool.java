@@ -113,7 +113,7 @@ public final class JdbcPool implements AutoCloseable {
     multiplexing = settings.multiplexing();
     router = topology.router();
     if (router != null) {
-      connector.rules.setCommitListener(router::committed);
+      connector.rules.setWriteListener(router);
     }
     logical = new LogicalPool(multiplexing, router, key -> take(key, true), engine, runtime);
     connector.rules.counts.handles = logical.openHandles();

@@ -2,9 +2,11 @@ package io.cistern.jdbc.internal.failover;
 
 import io.cistern.jdbc.internal.config.JdbcKey;
 import io.cistern.jdbc.internal.failover.HostWatcher.HostView;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
@@ -32,6 +34,9 @@ final class ReplicaPolicy {
   /** No commit that has been forgotten was later than this. */
   private volatile long forgottenUntil;
 
+  /** The tenants of the writers whose commits go unseen. Such a writer may have just committed. */
+  private final Map<Object, String> unseenWriters = new ConcurrentHashMap<>();
+
   ReplicaPolicy(long maxLagMillis, long now) {
     maxLag = TimeUnit.MILLISECONDS.toNanos(Math.min(maxLagMillis, LONGEST_LAG_MILLIS));
     forgottenUntil = now;
@@ -42,8 +47,28 @@ final class ReplicaPolicy {
     lastCommits.merge(tenantOf(key), time, ReplicaPolicy::later);
   }
 
+  void unseenWritesBegin(Object writer, JdbcKey key) {
+    unseenWriters.put(writer, tenantOf(key));
+  }
+
+  void unseenWritesEnd(Object writer, long now) {
+    String tenant = unseenWriters.get(writer);
+    if (tenant != null) {
+      // The commit is noted first, so that a reader finds either the writer or the commit.
+      lastCommits.merge(tenant, now, ReplicaPolicy::later);
+      unseenWriters.remove(writer);
+    }
+  }
+
+  Set<Object> unseenWriters() {
+    return new HashSet<>(unseenWriters.keySet());
+  }
+
   /** Returns a time by which all the commits of a key's tenant had returned. */
-  long lastCommit(JdbcKey key) {
+  long lastCommit(JdbcKey key, long now) {
+    if (!unseenWriters.isEmpty() && unseenWriters.containsValue(tenantOf(key))) {
+      return now;
+    }
     Long last = lastCommits.get(tenantOf(key));
     return last == null ? forgottenUntil : later(last, forgottenUntil);
   }
@@ -72,7 +97,7 @@ final class ReplicaPolicy {
     PositionHistory.Progress progress = host.progress();
     return progress != null
         && progress.lagNanos() <= maxLag
-        && isCompleteBeyond(host, later(lastCommit(key), now - maxLag - ALLOWANCE));
+        && isCompleteBeyond(host, later(lastCommit(key, now), now - maxLag - ALLOWANCE));
   }
 
   /** Returns the least busy of the hosts that may serve a key's read, or null if none may. */

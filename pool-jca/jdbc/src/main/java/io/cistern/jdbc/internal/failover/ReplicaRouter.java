@@ -14,11 +14,13 @@ import io.cistern.jdbc.internal.dialect.ReplicationPosition;
 import io.cistern.jdbc.internal.dialect.ServerRole;
 import io.cistern.jdbc.internal.failover.HostWatcher.HostView;
 import io.cistern.jdbc.internal.session.Session;
+import io.cistern.jdbc.internal.session.WriteListener;
 import java.sql.SQLException;
 import java.sql.SQLTransientException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -28,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Lends connections to replicas for read-only work, as {@link ReplicaPolicy} allows. Thread-safe.
  */
-public final class ReplicaRouter {
+public final class ReplicaRouter implements WriteListener {
   /** A read that gets no connection to its replica within this time goes to the primary. */
   private static final long LONGEST_WAIT = SECONDS.toNanos(1);
 
@@ -56,9 +58,19 @@ public final class ReplicaRouter {
     hasRoom = pool.configuration().values().maxTotal() != 1;
   }
 
-  /** Notes that a commit of a key's may have stored something. It must have returned by now. */
-  public void committed(JdbcKey key) {
-    policy.committed(key, System.nanoTime());
+  @Override
+  public void committed(Session session) {
+    policy.committed(session.physical.origin().key, System.nanoTime());
+  }
+
+  @Override
+  public void unseenWritesBegin(Session session) {
+    policy.unseenWritesBegin(session, session.physical.origin().key);
+  }
+
+  @Override
+  public void unseenWritesEnd(Session session) {
+    policy.unseenWritesEnd(session, System.nanoTime());
   }
 
   /** Returns the key of the replica that a key's read should go to, or null for the primary. */
@@ -118,7 +130,7 @@ public final class ReplicaRouter {
 
   /** Returns the time by which all the commits of a key's tenant had returned. */
   public long lastCommit(JdbcKey key) {
-    return policy.lastCommit(key);
+    return policy.lastCommit(key, System.nanoTime());
   }
 
   /**
@@ -149,7 +161,7 @@ public final class ReplicaRouter {
 
   /** Returns a position of the primary that includes all the commits of a key's tenant. */
   public String writePosition(JdbcKey key) throws SQLException {
-    long lastCommit = policy.lastCommit(key);
+    long lastCommit = lastCommit(key);
     return await(
         current -> {
           PositionHistory.Sample newest = current.newestPosition();
@@ -170,6 +182,7 @@ public final class ReplicaRouter {
   void tick() {
     long now = System.nanoTime();
     policy.forgetOldCommits(now);
+    forgetClosedWriters();
     failedAt.values().removeIf(time -> now - time > AVOIDED_FOR);
     hasRoom = pool.configuration().values().maxTotal() != 1;
     slotsByHost =
@@ -182,6 +195,15 @@ public final class ReplicaRouter {
             .filter(slot -> !slot.isRetiring())
             .forEach(slot -> slot.retire(CloseReason.CLEARED));
       }
+    }
+  }
+
+  /** A session that is aborted or replaced does not end its lease. */
+  private void forgetClosedWriters() {
+    Set<Object> closed = policy.unseenWriters();
+    if (!closed.isEmpty()) {
+      pool.engine().slots().forEach(slot -> closed.remove(slot.connection()));
+      closed.forEach(writer -> policy.unseenWritesEnd(writer, System.nanoTime()));
     }
   }
 

@@ -173,6 +173,7 @@ public abstract class ConnectionHandle extends LeasedHandle implements Connectio
   @Override
   public final void setReadOnly(boolean readOnly) throws SQLException {
     set(SessionProperty.READ_ONLY, readOnly);
+    session.writes.accessChanged();
   }
 
   @Override

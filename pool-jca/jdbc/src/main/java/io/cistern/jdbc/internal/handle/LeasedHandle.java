@@ -281,6 +281,7 @@ public abstract class LeasedHandle extends ResourceOwner implements AutoCloseabl
   final void beforeUnseenWrite() throws SQLException {
     beforeStatement(session.effectsOfUnseenWrite());
     session.afterStatement(true);
+    session.writes.beforeUnseenWrite();
   }
 
   /** Unwraps. The driver's own object can change the session out of the pool's sight. */

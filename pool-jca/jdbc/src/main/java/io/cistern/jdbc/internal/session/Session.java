@@ -368,6 +368,7 @@ public final class Session {
       transaction.exposed();
       modes.forget();
       note(Change.EXPOSED);
+      writes.accessChanged();
     }
   }
 

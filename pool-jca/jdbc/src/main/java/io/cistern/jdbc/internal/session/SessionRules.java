@@ -3,7 +3,6 @@ package io.cistern.jdbc.internal.session;
 import io.cistern.internal.connect.Secrets;
 import io.cistern.internal.settings.PoolSettings;
 import io.cistern.internal.settings.WhenExhausted;
-import io.cistern.jdbc.internal.config.JdbcKey;
 import io.cistern.jdbc.internal.config.JdbcSettings;
 import io.cistern.jdbc.internal.config.SessionReset;
 import io.cistern.jdbc.internal.dialect.Dialect;
@@ -18,7 +17,6 @@ import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** What all the sessions of a pool share. Any thread may use it. */
@@ -60,7 +58,7 @@ public final class SessionRules {
   /**
    * Hears of each commit that may have stored something. It is null unless replicas serve reads.
    */
-  volatile @Nullable Consumer<JdbcKey> commitListener;
+  volatile @Nullable WriteListener writeListener;
 
   private volatile int timeLimitMillis;
   private final Map<Dialect, InitSql> initSql = new ConcurrentHashMap<>();
@@ -88,8 +86,8 @@ public final class SessionRules {
     reconfigure(settings);
   }
 
-  public void setCommitListener(Consumer<JdbcKey> listener) {
-    commitListener = listener;
+  public void setWriteListener(WriteListener listener) {
+    writeListener = listener;
   }
 
   public boolean hasSeenWritableServer() {

@@ -1,8 +1,7 @@
 package io.cistern.jdbc.internal.session;
 
-import io.cistern.jdbc.internal.config.JdbcKey;
 import io.cistern.jdbc.internal.sql.Effect;
-import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Follows what a session may have stored. It tells the router of reads about each commit before the
@@ -24,6 +23,9 @@ public final class WriteTracker {
   /** Whether the last statement in autocommit mode, or else the last transaction, may be stored. */
   private boolean mayBeStored;
 
+  /** Whether the router has been told that this session may commit out of the pool's sight. */
+  private boolean writesUnseen;
+
   WriteTracker(Session session) {
     this.session = session;
   }
@@ -39,8 +41,24 @@ public final class WriteTracker {
     unannounced |= writes && !(begun && session.modes.isReadOnly());
   }
 
+  /** Is called before a write whose end the pool does not see, such as a result set's. */
+  public void beforeUnseenWrite() {
+    if (session.control.hasBegun()) {
+      return; // The commit announces the write.
+    }
+    beginUnseenWrites();
+  }
+
+  /** Is called when the borrower has got a driver's object, or has changed the read-only mode. */
+  public void accessChanged() {
+    if (isExposed() && !session.modes.isReadOnly()) {
+      beginUnseenWrites();
+    }
+  }
+
   /** Is called when a statement has ended, well or badly. */
   void afterStatement() {
+    endUnseenWritesUnlessExposed();
     if (mayBeStored || isExposed()) {
       // SQL may have begun a transaction that the driver does not know of, and may end it later.
       announce(session.control.hasBegun() || (session.changes & Effect.TRANSACTION) != 0);
@@ -58,10 +76,12 @@ public final class WriteTracker {
 
   /** Is called when a transaction or a lease has ended, whatever the outcome. */
   public void afterEnd() {
+    endUnseenWritesUnlessExposed();
     announce(false);
   }
 
   void leaseEnded() {
+    endUnseenWrites();
     mayBeStored = false;
   }
 
@@ -70,14 +90,37 @@ public final class WriteTracker {
   }
 
   private void announce(boolean mayCommitMore) {
-    Consumer<JdbcKey> listener = session.rules.commitListener;
-    JdbcKey key = session.physical.origin().key;
-    if (listener != null
-        && key.replica() == null
-        && (unannounced || (isExposed() && !session.modes.isReadOnly()))) {
-      listener.accept(key);
+    WriteListener listener = listener();
+    if (listener != null && (unannounced || (isExposed() && !session.modes.isReadOnly()))) {
+      listener.committed(session);
     }
     unannounced &= mayCommitMore;
+  }
+
+  private void beginUnseenWrites() {
+    WriteListener listener = listener();
+    if (listener != null) {
+      writesUnseen = true;
+      listener.unseenWritesBegin(session);
+    }
+  }
+
+  private void endUnseenWritesUnlessExposed() {
+    if (writesUnseen && !isExposed()) {
+      endUnseenWrites();
+    }
+  }
+
+  private void endUnseenWrites() {
+    WriteListener listener = writesUnseen ? listener() : null;
+    if (listener != null) {
+      writesUnseen = false;
+      listener.unseenWritesEnd(session);
+    }
+  }
+
+  private @Nullable WriteListener listener() {
+    return session.physical.origin().key.replica() == null ? session.rules.writeListener : null;
   }
 
   private boolean isExposed() {

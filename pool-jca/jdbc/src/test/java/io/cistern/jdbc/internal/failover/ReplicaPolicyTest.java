@@ -67,7 +67,7 @@ class ReplicaPolicyTest {
   void aForgottenCommitStillCountsForWorkThatCannotLeaveItsReplica() {
     policy.committed(ACME, at(150));
     policy.forgetOldCommits(at(60_000));
-    assertThat(policy.lastCommit(ACME)).isEqualTo(at(150));
+    assertThat(policy.lastCommit(ACME, at(200))).isEqualTo(at(150));
   }
 
   @Test
