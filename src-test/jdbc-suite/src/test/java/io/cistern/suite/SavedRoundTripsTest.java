@@ -95,6 +95,21 @@ class SavedRoundTripsTest {
     }
 
     @Test
+    void modesSetBackInsideATransactionDoNotReachTheNextBorrower() throws Exception {
+      start("maxTotal=1");
+      borrow(
+          connection -> {
+            connection.setAutoCommit(false);
+            connection.setReadOnly(true);
+            execute(connection, "commit", "select * from " + table);
+            connection.setReadOnly(false);
+            connection.setAutoCommit(true);
+          });
+      borrow(connection -> execute(connection, "insert into " + table + " values (1)"));
+      assertThat(query("select count(*) from " + table)).isEqualTo("1");
+    }
+
+    @Test
     void anIdleConnectionHoldsNoLockOnATableWithoutTransactions() throws Exception {
       database.execute("alter table " + table + " engine = MyISAM");
       start();

@@ -200,6 +200,12 @@ final class MySqlCommands extends SessionCommands {
     return !mySqlsDriver && knowsOfNoTransaction();
   }
 
+  /** After a commit by autocommit alone, MariaDB runs one more transaction in the old modes. */
+  @Override
+  public void forgetTransactionModes() throws SQLException {
+    Sql.execute(connection, "ROLLBACK");
+  }
+
   @Override
   public boolean knowsOfNoTransaction() throws SQLException {
     return driver != null && !mayBeInTransaction();

@@ -169,6 +169,9 @@ public class SessionCommands {
     return false;
   }
 
+  /** Has the next transaction take the session's modes, and not those of an earlier transaction. */
+  public void forgetTransactionModes() throws SQLException {}
+
   /** Ends a transaction that SQL may have begun while the driver is in autocommit mode. */
   public void rollBackSqlTransaction() throws SQLException {
     // Manual commit is the one way that every driver has to send a rollback.

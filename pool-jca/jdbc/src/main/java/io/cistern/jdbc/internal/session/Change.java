@@ -35,5 +35,8 @@ public final class Change {
   /** A large object or a like value was handed out, which may go on using the connection. */
   public static final long LOCATOR = USED << 7;
 
+  /** Read-only mode or the isolation level was set while a transaction may have been open. */
+  static final long MODE_IN_TRANSACTION = USED << 8;
+
   private Change() {}
 }

@@ -28,7 +28,8 @@ public final class SessionCleaner {
           | Effect.SCHEMA
           | Effect.DEFINITION
           | Effect.UNKNOWN_CALL
-          | Change.PROPERTY;
+          | Change.PROPERTY
+          | Change.MODE_IN_TRANSACTION;
 
   private final Session session;
   private final Slot<Session> slot;
@@ -229,6 +230,9 @@ public final class SessionCleaner {
       session.control.rollBackLeftovers();
     } else if (mayBeInSqlTransaction()) {
       session.commands.rollBackSqlTransaction();
+    }
+    if ((changes & Change.MODE_IN_TRANSACTION) != 0) {
+      session.commands.forgetTransactionModes();
     }
     if ((changes & Effect.DEFINITION) != 0) {
       session.storedCode.noteDefinition();

@@ -170,6 +170,10 @@ public final class SessionModes {
     }
     mode.wanted = wanted;
     mode.actual = wanted;
+    if ((mode == readOnly || mode == isolation)
+        && (session.continuity.isInTransaction() || (session.changes & Change.EXPOSED) != 0)) {
+      session.note(Change.MODE_IN_TRANSACTION);
+    }
     goodLevels |= mode == isolation && value instanceof Integer level ? bitOf(level) : 0;
   }
 
