@@ -444,4 +444,28 @@ class KeptHandleTest extends PoolFixture {
     assertThat(stored()).isEqualTo("2 3");
     assertThat(mbean.getNumActive()).isZero();
   }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "set search_path = pg_catalog, public",
+        "set session app.tenant = '7'",
+        "select set_config('app.tenant', '7', false)",
+        "SET ROLE cistern"
+      })
+  void aHandleNeverWorksWithoutTheContextThatItHasSetBySql(String sql) throws Exception {
+    deploy(settings -> {});
+    String insert = "insert into " + table + " values (1)";
+    try (Connection connection = source.getConnection()) {
+      execute(connection, sql);
+      afterOthers(
+          Status.STATUS_COMMITTED,
+          () ->
+              assertThatThrownBy(() -> execute(connection, insert)).hasMessageContaining("by SQL"));
+      server.begin();
+      execute(connection, insert);
+      end(Status.STATUS_COMMITTED);
+    }
+    assertThat(stored()).isEqualTo("1");
+  }
 }

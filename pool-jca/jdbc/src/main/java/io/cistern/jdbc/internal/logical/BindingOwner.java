@@ -192,6 +192,7 @@ public abstract class BindingOwner extends HandleLock {
     }
     Binding chosen = configure(lease == null ? outsideTransaction() : inside(lease));
     if (isWork) {
+      requireOwnContext(chosen);
       chosen = route(chosen);
       if (chosen.isOnReplica()) {
         requireNonNull(pool.routing).beforeWork(chosen);
@@ -202,6 +203,15 @@ public abstract class BindingOwner extends HandleLock {
       }
     }
     return chosen;
+  }
+
+  private void requireOwnContext(Binding chosen) throws SQLException {
+    if (home != null && home != chosen && home.session.continuity.hasContextSetBySql()) {
+      throw new SQLException(
+          "This handle has set its schema, database, role or a custom setting by SQL, and the current transaction uses another connection,"
+              + " where the statement could reach other data. Use setSchema or setCatalog, or borrow a handle in this transaction",
+          "25000");
+    }
   }
 
   /** Gives a binding the settings that it lacks. If that fails, no statement runs there. */
@@ -297,7 +307,6 @@ public abstract class BindingOwner extends HandleLock {
     if (own != null && own.isOnReplica()) {
       requireNonNull(pool.routing).leaveReplica(this, own);
     } else if (own != null && own.enterTransaction()) {
-
       return new TransactionLease(own);
     }
     return TransactionLease.of(pool.borrowAgain(key));

@@ -1,6 +1,7 @@
 package io.cistern.jdbc.internal.session;
 
 import io.cistern.jdbc.internal.sql.Effect;
+import io.cistern.jdbc.internal.sql.SessionContext;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +21,8 @@ public final class Continuity {
 
   /** The effects of the last statement, if it was no part of a transaction that has ended. */
   private int last;
+
+  private boolean hasContextSetBySql;
 
   Continuity(Session session) {
     this.session = session;
@@ -107,6 +110,15 @@ public final class Continuity {
     return (session.changes & (Effect.SESSION | Effect.LASTING | Effect.TEMPORARY)) != 0;
   }
 
+  void noteSessionChange(String sql) {
+    hasContextSetBySql |= SessionContext.isSetBy(sql, session.dialect.syntax());
+  }
+
+  /** Whether the same statement could reach other tables or rows in another session. */
+  public boolean hasContextSetBySql() {
+    return hasContextSetBySql;
+  }
+
   /** Whether the borrower has objects of the driver's that use this connection. */
   public boolean hasLentObjects() {
     return (session.changes & (Change.EXPOSED | Change.LOCATOR)) != 0;
@@ -119,6 +131,7 @@ public final class Continuity {
   }
 
   void leaseEnded() {
+    hasContextSetBySql = false;
     elsewhere = 0;
     last = 0;
   }

@@ -239,6 +239,9 @@ public final class Session {
         && (changes & ~effects & Effect.LASTING) == 0) {
       stateLeavingSql = sql;
     }
+    if ((effects & (Effect.SESSION | Effect.LASTING)) != 0 && sql != null) {
+      continuity.noteSessionChange(sql);
+    }
     if (lastSql != sql) {
       lastSql = sql;
     }
