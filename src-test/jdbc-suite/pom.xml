@@ -157,6 +157,8 @@
         <configuration>
           <!-- These tests spend most of their time waiting for servers and timers. -->
           <forkCount>2</forkCount>
+          <!-- This order starts the two longest classes early, and apart. -->
+          <runOrder>reversealphabetical</runOrder>
           <systemPropertyVariables>
             <test.fork>${surefire.forkNumber}</test.fork>
           </systemPropertyVariables>

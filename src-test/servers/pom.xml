@@ -312,9 +312,6 @@
     </profile>
     <profile>
       <id>glassfish</id>
-      <activation>
-        <activeByDefault>true</activeByDefault>
-      </activation>
       <build>
         <plugins>
           <plugin>

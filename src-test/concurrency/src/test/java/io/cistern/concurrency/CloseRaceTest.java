@@ -26,8 +26,6 @@ import org.junit.jupiter.params.provider.ValueSource;
  * another thread.
  */
 class CloseRaceTest {
-  private static final int EFFORT = Integer.getInteger("concurrency.effort", 1);
-
   @ParameterizedTest
   @CsvSource({
     "borrowAndSet, close",
@@ -69,7 +67,7 @@ class CloseRaceTest {
         .minimizeFailedScenario(false)
         .loopBound(1000)
         .iterations(0)
-        .invocationsPerIteration(250 * EFFORT)
+        .invocationsPerIteration(Effort.scale(250))
         // The engine's own races have their tests, so switches are spent on the handles.
         .addGuarantee(
             forClasses(

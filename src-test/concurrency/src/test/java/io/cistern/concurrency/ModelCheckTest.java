@@ -28,8 +28,6 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** Has Lincheck switch threads at the engine's reads and writes, fewest switches first. */
 @Timeout(value = 2, unit = TimeUnit.HOURS) // For the long form. Lincheck ends a hang itself.
 class ModelCheckTest {
-  private static final int EFFORT = Integer.getInteger("concurrency.effort", 1);
-
   static Stream<Class<?>> races() {
     return Stream.of(Races.class.getClasses()).sorted(Comparator.comparing(Class::getName));
   }
@@ -43,7 +41,7 @@ class ModelCheckTest {
             List.of(new Actor(race.getMethod("second"), List.of())));
     options()
         .iterations(0)
-        .invocationsPerIteration(300 * EFFORT)
+        .invocationsPerIteration(Effort.scale(300))
         .addCustomScenario(new ExecutionScenario(List.of(), threads, List.of(), null))
         .check(race);
   }
@@ -55,8 +53,8 @@ class ModelCheckTest {
         .actorsBefore(0)
         .actorsPerThread(2)
         .actorsAfter(0)
-        .iterations(10 * EFFORT)
-        .invocationsPerIteration(30 * EFFORT)
+        .iterations(Effort.scale(10))
+        .invocationsPerIteration(Effort.scale(30))
         .check(Melee.class);
   }
 

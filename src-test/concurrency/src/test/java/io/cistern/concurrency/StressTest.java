@@ -13,8 +13,6 @@ import org.openjdk.jcstress.Main;
 /** Has jcstress run the races on real processors, where reads and writes may be reordered. */
 @Timeout(value = 2, unit = TimeUnit.HOURS) // For the long form. jcstress ends a hang itself.
 class StressTest {
-  private static final int EFFORT = Integer.getInteger("concurrency.effort", 1);
-
   @Test
   void noRaceHasAnUnsoundOutcome() throws Exception {
     List<String> arguments = new ArrayList<>(List.of("-cp", System.getProperty("java.class.path")));
@@ -22,9 +20,9 @@ class StressTest {
     arguments.addAll(List.of("-XX:ActiveProcessorCount=2", Main.class.getName()));
     arguments.addAll(List.of("-v -r jcstress -af NONE -sc false -pth false -hs 256".split(" ")));
     arguments.addAll(List.of("-f 1 -fsm 1 -iters 1 -strideSize 16 -strideCount 4".split(" ")));
-    arguments.addAll(List.of("-spinStyle", "THREAD_YIELD", "-time", "" + 400 * EFFORT));
+    arguments.addAll(List.of("-spinStyle", "THREAD_YIELD", "-time", "" + Effort.scale(400)));
     arguments.addAll(List.of("-jvmArgsPrepend", "-Drace.rounds=200"));
-    if (EFFORT == 1) {
+    if (!Effort.isLong()) {
       // Without this, each race runs under every compiler and with C2's random scheduling.
       arguments.addAll(List.of("-jvmArgs", "-XX:+UseSerialGC"));
     }
