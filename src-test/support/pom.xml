@@ -12,6 +12,12 @@
   <description>Starts real databases and Redis on loopback, and relays that break the network.</description>
 
   <dependencies>
+    <!-- For MemberJvm. The suites that use it have the pool themselves. -->
+    <dependency>
+      <groupId>io.cistern</groupId>
+      <artifactId>cistern-jdbc</artifactId>
+      <scope>provided</scope>
+    </dependency>
     <dependency>
       <groupId>com.h2database</groupId>
       <artifactId>h2</artifactId>

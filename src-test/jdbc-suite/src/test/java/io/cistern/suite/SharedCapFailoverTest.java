@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.cistern.jdbc.CisternDataSource;
 import io.cistern.test.ReplicatedPair;
+import io.cistern.test.SessionCounter;
 import java.sql.Connection;
 import java.util.List;
 import org.junit.jupiter.api.Test;

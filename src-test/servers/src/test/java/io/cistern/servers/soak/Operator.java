@@ -10,13 +10,18 @@ import java.lang.management.MemoryMXBean;
 import java.lang.management.ThreadMXBean;
 import java.util.List;
 import java.util.Random;
+import java.util.stream.Collectors;
 import javax.management.JMX;
 import javax.management.MBeanServerConnection;
+import javax.management.ObjectName;
 
 /** Watches and steers the pools over the server's remote JMX. */
 final class Operator {
   /** What the server holds while its pools are empty. */
   record Footprint(long heapKilobytes, int threads) {}
+
+  private static final List<String> POOLS =
+      List.of("orders", "plain", "audit", "lent", "ledger", "stock", "events");
 
   private final MBeanServerConnection beans;
   private final List<PoolMXBean> pools;
@@ -24,10 +29,11 @@ final class Operator {
 
   Operator(MBeanServerConnection beans) {
     this.beans = beans;
-    pools =
-        Stores.POOLS.stream()
-            .map(name -> JMX.newMXBeanProxy(beans, ObjectNames.pool(name, 1), PoolMXBean.class))
-            .toList();
+    pools = POOLS.stream().map(this::pool).toList();
+  }
+
+  PoolMXBean pool(String name) {
+    return JMX.newMXBeanProxy(beans, ObjectNames.pool(name, 1), PoolMXBean.class);
   }
 
   void meddle(Random random) throws InterruptedException {
@@ -53,7 +59,7 @@ final class Operator {
           .as("%s", status)
           .allMatch(count -> count >= 0 && count <= Stores.CAP);
     }
-    Thread.sleep(500);
+    Thread.sleep(300);
   }
 
   private static void close(PoolMXBean pool, long id) {
@@ -68,6 +74,17 @@ final class Operator {
   int empty() {
     pools.forEach(PoolMXBean::clear);
     return pools.stream().mapToInt(pool -> pool.getNumTotal() + pool.getNumWaiters()).sum();
+  }
+
+  /** The classes that take the most heap, to name a leak. */
+  String largestClasses() throws Exception {
+    Object histogram =
+        beans.invoke(
+            new ObjectName("com.sun.management:type=DiagnosticCommand"),
+            "gcClassHistogram",
+            new Object[] {new String[0]},
+            new String[] {String[].class.getName()});
+    return histogram.toString().lines().limit(30).collect(Collectors.joining("\n"));
   }
 
   Footprint footprint() throws Exception {

@@ -4,11 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cistern.servers.harness.AppServer;
 import io.cistern.servers.harness.Archives;
+import io.cistern.servers.soak.app.Sessions;
+import io.cistern.test.Database;
 import io.cistern.test.Ports;
 import io.cistern.test.Postgres;
 import io.cistern.test.Redis;
 import io.cistern.test.Relay;
 import io.cistern.test.Service;
+import io.cistern.test.SessionCounter;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -23,22 +26,18 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /** The soak's own PostgreSQL and Redis, each behind a relay, and what can befall them. */
 final class Stores implements AutoCloseable {
   static final List<String> TENANTS = List.of("north", "south", "east", "west");
-  static final List<String> POOLS = List.of("orders", "plain", "audit", "events");
+  static final String STOCK = "stock";
   static final int CAP = 6;
+  static final long MAX_WAIT_MILLIS = 2000;
   static final String PASSWORD_PREFIX = "soak-Secret-";
 
   /** Longer than a borrow may take, so that one which waited an outage out would show. */
   private static final Duration OUTAGE = Duration.ofSeconds(5);
-
-  interface Fault {
-    void strike() throws Exception;
-  }
 
   private final Postgres postgres = Postgres.start();
 
@@ -51,13 +50,12 @@ final class Stores implements AutoCloseable {
   private int passwords;
 
   Stores() throws Exception {
-    postgres.execute("create role shop login");
-    for (String database : Stream.concat(TENANTS.stream(), Stream.of("audit")).toList()) {
+    postgres.execute("create role shop login", "create role member login");
+    for (String database : Stream.concat(TENANTS.stream(), Stream.of("audit", STOCK)).toList()) {
       postgres.execute("create database " + database);
-      try (Connection connection = connect(database);
+      try (Connection connection = connect(postgres, database);
           Statement statement = connection.createStatement()) {
-        // No key, so that a write that ran twice stays to be seen.
-        statement.execute("create table notes (name varchar(80)); grant all on notes to shop");
+        statement.execute(Sessions.SCHEMA);
       }
     }
     rotatePasswords();
@@ -66,68 +64,78 @@ final class Stores implements AutoCloseable {
   void bindPools(AppServer server) throws Exception {
     Map<String, String> events = settings("redis://" + Ports.HOST + ":" + toRedis.port());
     events.put("commandTimeoutMillis", "3000");
-    server.bindRedis("events", events);
+    server.bindRedis("events", withLogin(events, "shop"));
     server.bindJdbc("plain", jdbc("{key}", false));
     server.bindJdbc("orders", jdbc("{key}", true));
     server.bindJdbc("audit", jdbc("audit", true));
+    Map<String, String> lent = jdbc("{key}", true);
+    lent.put("multiplexing", "true");
+    server.bindJdbc("lent", lent);
   }
 
   private Map<String, String> jdbc(String database, boolean xa) {
-    Map<String, String> settings = settings(postgres.url(toPostgres.port(), database));
-    settings.put("driverPath", Archives.jarOf(org.postgresql.Driver.class).toString());
+    Map<String, String> settings = jdbcSettings(postgres.url(toPostgres.port(), database));
     if (xa) {
       settings.put("dataSourceClassName", "org.postgresql.xa.PGXADataSource");
     }
     if (database.equals("{key}")) {
       settings.put("knownKeys", String.join(",", TENANTS));
     }
+    return withLogin(settings, "shop");
+  }
+
+  Map<String, String> stockSettings() {
+    return withLogin(jdbcSettings(postgres.url(postgres.port(), STOCK)), "member");
+  }
+
+  SessionCounter countStockSessions() {
+    return SessionCounter.acrossRestarts(
+        postgres, "select count(*) from pg_stat_activity where usename = 'member'");
+  }
+
+  static Map<String, String> jdbcSettings(String url) {
+    Map<String, String> settings = settings(url);
+    settings.put("driverPath", Archives.jarOf(org.postgresql.Driver.class).toString());
     return settings;
   }
 
-  private Map<String, String> settings(String url) {
+  private static Map<String, String> settings(String url) {
     return new HashMap<>(
-        Map.of(
-            "url",
-            url,
-            "username",
-            "shop",
-            "passwordFile",
-            passwordFile.toString(),
-            "maxTotal",
-            "" + CAP,
-            "maxWaitMillis",
-            "" + Shop.MAX_WAIT_MILLIS));
+        Map.of("url", url, "maxTotal", "" + CAP, "maxWaitMillis", "" + MAX_WAIT_MILLIS));
   }
 
-  /** Each fault has ended when it returns. */
-  Map<String, Fault> faults() {
-    Map<String, Fault> faults = new TreeMap<>(Map.of("passwords rotated", this::rotatePasswords));
+  private Map<String, String> withLogin(Map<String, String> settings, String user) {
+    settings.put("username", user);
+    settings.put("passwordFile", passwordFile.toString());
+    return settings;
+  }
+
+  Faults faults() {
+    Faults faults = new Faults().add("passwords rotated", dice -> rotatePasswords());
     addFaults(faults, "PostgreSQL", postgres, toPostgres);
     addFaults(faults, "Redis", redis, toRedis);
     return faults;
   }
 
-  private static void addFaults(
-      Map<String, Fault> faults, String name, Service service, Relay relay) {
-    faults.put(name + " restarted", service::restart);
-    faults.put(
+  private static void addFaults(Faults faults, String name, Service service, Relay relay) {
+    faults.add(name + " restarted", dice -> service.restart());
+    faults.add(
         name + " killed",
-        () -> {
+        dice -> {
           service.kill();
           Thread.sleep(OUTAGE.toMillis());
           service.restart();
         });
-    faults.put(
+    faults.add(
         name + " cut off",
-        () -> {
-          relay.next(Relay.ALL, Relay.Fault.STALL, Relay.Direction.BOTH);
-          relay.existing(Relay.Fault.STALL, Relay.Direction.BOTH);
+        dice -> {
+          cutOff(relay);
           Thread.sleep(OUTAGE.toMillis());
           relay.heal();
         });
-    faults.put(
+    faults.add(
         name + " replies lost",
-        () -> {
+        dice -> {
           for (int wave = 0; wave < 5; wave++) {
             relay.existing(Relay.Fault.CUT, Relay.Direction.TO_CLIENT);
             Thread.sleep(400);
@@ -136,9 +144,16 @@ final class Stores implements AutoCloseable {
         });
   }
 
+  static void cutOff(Relay relay) {
+    relay.next(Relay.ALL, Relay.Fault.STALL, Relay.Direction.BOTH);
+    relay.existing(Relay.Fault.STALL, Relay.Direction.BOTH);
+  }
+
   private void rotatePasswords() throws IOException {
     String password = PASSWORD_PREFIX + ++passwords;
-    postgres.execute("alter role shop password '" + password + "'");
+    postgres.execute(
+        "alter role shop password '" + password + "'",
+        "alter role member password '" + password + "'");
     assertThat(
             redis.cli("acl", "setuser", "shop", "on", "~*", "+@all", "resetpass", ">" + password))
         .isEqualTo("OK");
@@ -161,10 +176,14 @@ final class Stores implements AutoCloseable {
   }
 
   List<String> rows(String database) throws SQLException {
+    return names(postgres, database, "notes");
+  }
+
+  static List<String> names(Database server, String database, String table) throws SQLException {
     List<String> names = new ArrayList<>();
-    try (Connection connection = connect(database);
+    try (Connection connection = connect(server, database);
         Statement statement = connection.createStatement();
-        ResultSet rows = statement.executeQuery("select name from notes")) {
+        ResultSet rows = statement.executeQuery("select name from " + table)) {
       while (rows.next()) {
         names.add(rows.getString(1));
       }
@@ -176,9 +195,9 @@ final class Stores implements AutoCloseable {
     return redis.cli("lrange", tenant, "0", "-1").lines().toList();
   }
 
-  private Connection connect(String database) throws SQLException {
-    String url = postgres.url(postgres.port(), database);
-    return DriverManager.getConnection(url, postgres.username(), postgres.password());
+  private static Connection connect(Database server, String database) throws SQLException {
+    String url = server.url(server.port(), database);
+    return DriverManager.getConnection(url, server.username(), server.password());
   }
 
   @Override

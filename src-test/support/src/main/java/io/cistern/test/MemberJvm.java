@@ -1,10 +1,9 @@
-package io.cistern.suite;
+package io.cistern.test;
 
 import io.cistern.jdbc.CisternDataSource;
 import io.cistern.mbeans.ObjectNames;
 import io.cistern.mbeans.PoolMXBean;
 import io.cistern.mbeans.PoolStatus;
-import io.cistern.test.Programs;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -25,15 +24,15 @@ import java.util.concurrent.atomic.LongAdder;
 import javax.management.JMX;
 
 /** A small JVM with one pool, whose load a test sets. It ends when its input does. */
-final class MemberJvm implements AutoCloseable {
-  record Status(long served, long failed, int connections, int share, int members) {}
+public final class MemberJvm implements AutoCloseable {
+  public record Status(long served, long failed, int connections, int share, int members) {}
 
   private final Process process;
   private final BufferedReader answers;
   private int load;
 
   /** Starts the JVM. Its pool starts with the first {@link #setLoad}. */
-  MemberJvm(String request, String settings) throws IOException {
+  public MemberJvm(String request, String settings) throws IOException {
     List<String> command =
         List.of(
             Path.of(System.getProperty("java.home"), "bin", "java").toString(),
@@ -51,7 +50,7 @@ final class MemberJvm implements AutoCloseable {
   }
 
   /** Has so many threads send requests without a pause. */
-  Status setLoad(int threads) {
+  public Status setLoad(int threads) {
     load = threads;
     try {
       process.outputWriter(StandardCharsets.UTF_8).append(threads + "\n").flush();
@@ -67,11 +66,11 @@ final class MemberJvm implements AutoCloseable {
     }
   }
 
-  Status status() {
+  public Status status() {
     return setLoad(load);
   }
 
-  void signal(String name) {
+  public void signal(String name) {
     Programs.run(Path.of("."), List.of("sh", "-c", "kill -" + name + " " + process.pid()));
   }
 
