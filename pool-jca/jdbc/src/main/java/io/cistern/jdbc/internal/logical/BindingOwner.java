@@ -1,16 +1,11 @@
 package io.cistern.jdbc.internal.logical;
 
 import static io.cistern.internal.text.Log.LOG;
-import static java.util.Objects.requireNonNull;
 
-import io.cistern.internal.engine.Slot;
 import io.cistern.internal.stats.CloseReason;
-import io.cistern.jdbc.internal.config.JdbcKey;
 import io.cistern.jdbc.internal.handle.Handles;
-import io.cistern.jdbc.internal.logical.JtaTransactions.State;
 import io.cistern.jdbc.internal.session.Pin;
 import io.cistern.jdbc.internal.session.Session;
-import io.cistern.jdbc.internal.session.SessionModes;
 import java.lang.System.Logger.Level;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -19,18 +14,14 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A logical handle's part in its bindings: it finds the right one for each call, and gives up those
- * that it does not need. Unless a method says otherwise, its caller holds the handle's lock.
+ * Holds a logical handle's bindings and statements, and gives up the bindings that it does not
+ * need. Unless a method says otherwise, its caller holds the handle's lock.
  *
  * <p>A handle has several bindings only while a suspended transaction, a result or session state
  * needs the earlier ones. It gives a binding up only if the application loses nothing by that.
  */
 public abstract class BindingOwner extends HandleLock {
   final LogicalPool pool;
-  final JdbcKey key;
-  final @Nullable JtaTransactions jta;
-
-  @Nullable HandleSettings settings;
 
   /** The session of the last binding, which knows the defaults. It may be another's by now. */
   Session lastSession;
@@ -57,11 +48,10 @@ public abstract class BindingOwner extends HandleLock {
   /** The count of calls when that transaction ended. */
   int callsAtEnd = -1;
 
-  /** Whether the call under way works in that transaction though its thread has none. */
-  private boolean isOnHelperThread;
+  /** The handle's other bindings. The list is replaced, never changed. */
+  List<Binding> earlier = List.of();
 
-  private List<Binding> earlier = List.of();
-  private List<LogicalStatement> statements = List.of();
+  private List<MovableStatement> statements = List.of();
 
   /** What {@link Continuity#leave} has returned. */
   private int fromOtherSessions;
@@ -72,27 +62,9 @@ public abstract class BindingOwner extends HandleLock {
   /** Whether the session holds warnings, which the application may yet ask for. */
   private boolean hasWarnings;
 
-  BindingOwner(LogicalPool pool, JdbcKey key, @Nullable JtaTransactions jta, Session session) {
+  BindingOwner(LogicalPool pool, Session session) {
     this.pool = pool;
-    this.key = key;
-    this.jta = jta;
     lastSession = session;
-  }
-
-  final boolean hasEarlierBindings() {
-    return !earlier.isEmpty();
-  }
-
-  final State jtaState() {
-    State own = jta == null ? State.NONE : jta.state();
-    State state = own == State.NONE && madeIn != null ? madeIn.threads.state() : own;
-    isOnHelperThread = state != own;
-    return state;
-  }
-
-  /** Returns the connection of the transaction whose state {@link #jtaState} has just told. */
-  final @Nullable TransactionLease findLease() {
-    return isOnHelperThread ? madeIn : requireNonNull(jta).find(key);
   }
 
   /** Whether the handle has had no call since the end of the transaction that borrowed it. */
@@ -100,144 +72,17 @@ public abstract class BindingOwner extends HandleLock {
     return callsAtEnd == calls;
   }
 
-  /** Returns the binding for a call that makes a statement, or asks or changes a setting. */
-  final Binding bind() throws SQLException {
-    return bind(jtaState(), false);
-  }
-
-  /** Returns the binding for a call that must belong to the thread's transaction. */
-  final Binding bindForWork() throws SQLException {
-    State state = jtaState();
-    Binding chosen = bind(state, true);
-    chosen.session.refuseWrites(state == State.ROLLBACK_ONLY, refusalOfWrites(state, chosen));
-    return chosen;
-  }
-
-  private @Nullable SQLException refusalOfWrites(State state, Binding chosen) {
-    if (state == State.NONE) {
-      return madeIn == null ? null : madeIn.threads.refusalOfWrites();
-    } else if (state == State.ROLLBACK_ONLY) {
-      return requireNonNull(jta).refusal();
-    }
-    return ((settings != null && settings.isReadOnly()) || chosen.isOnReplica())
-            && !chosen.session.modes.isReadOnly()
-        ? new SQLException("The connection is read-only", "25006")
-        : null;
-  }
-
-  /** Returns the binding for a new statement. A first one may change it for a better connection. */
-  final Binding bindForStatement() throws SQLException {
-    Binding chosen = route(bind());
-    if (!chosen.used && !chosen.isInTransaction()) {
-      chosen = improve(chosen);
-    }
-    chosen.used = true;
-    return chosen;
-  }
-
-  /** Prefers an idle connection that already has the handle's modes. */
-  private Binding improve(Binding unused) throws SQLException {
-    SessionModes modes = unused.session.modes;
-    Slot<Session> better =
-        modes.needsRoundTrip() && pin(unused) == null
-            ? unused
-                .slot
-                .subPool()
-                .tryBorrow(idle -> modes.isServedBy(idle) && !idle.usedByOtherThread)
-            : null;
-    if (better == null) {
-      return unused;
-    }
-    return bindTo(new Binding(pool, better));
-  }
-
-  /** Goes on with a connection that has just been borrowed, outside any transaction. */
-  final Binding bindTo(Binding fresh) throws SQLException {
-    fresh.giveTo(this);
-    home = fresh;
-    return configure(moveTo(fresh));
-  }
-
-  private Binding route(Binding present) throws SQLException {
-    ReadRouting routing = pool.routing;
-    if (routing == null || present.isInTransaction()) {
-      return present;
-    }
-    for (Binding kept : earlier) {
-      if (kept.isOnReplica() && !kept.isInTransaction()) {
-        routing.leaveUnlessInUse(this, kept);
-      }
-    }
-    return routing.route(this, present);
-  }
-
-  private Binding bind(State state, boolean isWork) throws SQLException {
+  /** Notes that the handle is used again. */
+  final void endRest() {
     if (restsSince != 0) {
       pool.multiplexer().notePause(System.nanoTime() - restsSince);
       restsSince = 0;
     }
     hasWarnings = false;
-    if (state == State.OVER) {
-      throw requireNonNull(jta).refusal();
-    }
-    dropIfAborted();
-    TransactionLease lease = state == State.NONE ? null : findLease();
-    if (lease == null && state == State.ACTIVE) {
-      lease = requireNonNull(jta).join(key, this::leaseForTransaction);
-    }
-    if (lease != null && !isOnHelperThread) {
-      lease.threads.usedByOwner();
-    } else if (lease != null && isWork) {
-      lease.threads.usedByHelper();
-    }
-    Binding chosen = configure(lease == null ? outsideTransaction() : inside(lease));
-    if (isWork) {
-      requireOwnContext(chosen);
-      chosen = route(chosen);
-      if (chosen.isOnReplica()) {
-        requireNonNull(pool.routing).beforeWork(chosen);
-      }
-      chosen.used = true;
-      if (lease != null) {
-        lease.beforeWork(state == State.ACTIVE && !isOnHelperThread);
-      }
-    }
-    return chosen;
-  }
-
-  private void requireOwnContext(Binding chosen) throws SQLException {
-    if (home != null && home != chosen && home.session.continuity.hasContextSetBySql()) {
-      throw new SQLException(
-          "This handle has set its schema, database, role or a custom setting by SQL, and the current transaction uses another connection,"
-              + " where the statement could reach other data. Use setSchema or setCatalog, or borrow a handle in this transaction",
-          "25000");
-    }
-  }
-
-  /** Gives a binding the settings that it lacks. If that fails, no statement runs there. */
-  private Binding configure(Binding chosen) throws SQLException {
-    if (settings != null) {
-      boolean outdated = chosen.settingsVersion != settings.version;
-      if (outdated || chosen.configuredFor != this) {
-        settings.applyModes(chosen);
-      }
-      if (outdated || chosen.propertiesOf != this) {
-        settings.applyProperties(chosen);
-      }
-      chosen.settingsVersion = settings.version;
-    }
-    if (chosen.namespace != null
-        || (settings != null && settings.hasNames())
-        || (madeIn != null && !madeIn.names.isEmpty())) {
-      chosen.namespace().switchTo(this);
-    }
-    chosen.configuredFor = this;
-    chosen.propertiesOf = this;
-    return chosen;
   }
 
   /** A connection that was aborted to end its transaction is replaced. Any other loss is final. */
-  private void dropIfAborted() throws SQLException {
+  final void dropIfAborted() throws SQLException {
     for (Binding kept : earlier) {
       dropIfAborted(kept);
     }
@@ -259,59 +104,6 @@ public abstract class BindingOwner extends HandleLock {
     }
   }
 
-  private Binding inside(TransactionLease lease) throws SQLException {
-    Binding wanted = lease.requireHeld();
-    if (wanted == binding) {
-      return wanted;
-    } else if (earlier.contains(wanted)) {
-      return switchTo(wanted);
-    } else if (!wanted.share(this)) {
-      throw requireNonNull(jta).refusal();
-    }
-    return moveTo(wanted);
-  }
-
-  private Binding outsideTransaction() throws SQLException {
-    Binding own = freeBinding();
-    if (own != null) {
-      return own == binding ? own : switchTo(own);
-    }
-    return bindTo(pool.borrowAgain(key));
-  }
-
-  /** Returns the binding on which the handle can work outside any transaction, if it has one. */
-  private @Nullable Binding freeBinding() {
-    if (home != null && !home.isInTransaction()) {
-      return home;
-    }
-    if (binding != null && takesAsHome(binding)) {
-      return binding;
-    }
-    return earlier.stream().filter(this::takesAsHome).findFirst().orElse(null);
-  }
-
-  private boolean takesAsHome(Binding held) {
-    boolean free = !held.isInTransaction() && !held.isOnReplica() && held.claim(this);
-    home = free ? held : home;
-    return free;
-  }
-
-  /** The handle's own connection serves the transaction, so its statements and its state go on. */
-  private TransactionLease leaseForTransaction() throws SQLException {
-    Binding own = freeBinding();
-    if (own != null && own.session.transaction.mayHaveWritten() && own.session.control.hasBegun()) {
-      throw new SQLException(
-          "This connection has uncommitted work from before the JTA transaction. Commit that work or roll it back before the transaction begins",
-          "25001");
-    }
-    if (own != null && own.isOnReplica()) {
-      requireNonNull(pool.routing).leaveReplica(this, own);
-    } else if (own != null && own.enterTransaction()) {
-      return new TransactionLease(own);
-    }
-    return TransactionLease.of(pool.borrowAgain(key));
-  }
-
   /** Makes a binding that is new to the handle its current one. */
   final Binding moveTo(Binding next) throws SQLException {
     switchTo(next);
@@ -320,7 +112,8 @@ public abstract class BindingOwner extends HandleLock {
     return next;
   }
 
-  private Binding switchTo(Binding next) throws SQLException {
+  /** Makes a binding the current one, and leaves the last one unless something needs it. */
+  final Binding switchTo(Binding next) throws SQLException {
     Binding last = binding;
     if (last != null || !earlier.isEmpty()) {
       earlier =
@@ -356,7 +149,7 @@ public abstract class BindingOwner extends HandleLock {
   }
 
   final boolean hasResultsOn(Binding held) {
-    for (LogicalStatement statement : statements) {
+    for (MovableStatement statement : statements) {
       if (statement.needs(held)) {
         return true;
       }
@@ -400,7 +193,7 @@ public abstract class BindingOwner extends HandleLock {
       earlier = earlier.stream().filter(kept -> kept != held).toList();
     }
     try {
-      for (LogicalStatement statement : statements) {
+      for (MovableStatement statement : statements) {
         statement.leave(held);
       }
       fromOtherSessions |= held.isOpen() ? held.session.continuity.leave() : 0;
@@ -438,7 +231,7 @@ public abstract class BindingOwner extends HandleLock {
     mayRest = false;
   }
 
-  final <S extends LogicalStatement> S adopt(S statement) {
+  final <S extends MovableStatement> S adopt(S statement) {
     if (statements.isEmpty()) {
       statements = new ArrayList<>(2);
     }
@@ -446,7 +239,7 @@ public abstract class BindingOwner extends HandleLock {
     return statement;
   }
 
-  final void forget(LogicalStatement statement) {
+  final void forget(MovableStatement statement) {
     int index = statements.lastIndexOf(statement);
     if (index >= 0) {
       statements.remove(index);
@@ -455,7 +248,7 @@ public abstract class BindingOwner extends HandleLock {
 
   @Override
   final void finishClose() throws SQLException {
-    List<LogicalStatement> leftOpen = statements;
+    List<MovableStatement> leftOpen = statements;
     List<Binding> others = earlier;
     Binding last = binding;
     statements = List.of();
@@ -472,10 +265,10 @@ public abstract class BindingOwner extends HandleLock {
   }
 
   /** A lease that ends closes its own statements, under a time limit. */
-  private void closeOn(Binding held, List<LogicalStatement> leftOpen) throws SQLException {
+  private void closeOn(Binding held, List<MovableStatement> leftOpen) throws SQLException {
     try {
       if (!leftOpen.isEmpty() && !held.isOnlyFor(this)) {
-        for (LogicalStatement statement : leftOpen) {
+        for (MovableStatement statement : leftOpen) {
           statement.closeOn(held);
         }
       }

@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * until its next statement.
  */
 @Forwarding
-public abstract class LogicalConnection extends BindingOwner implements Connection {
+public abstract class LogicalConnection extends BindingChooser implements Connection {
   LogicalConnection(LogicalPool pool, JdbcKey key, @Nullable JtaTransactions jta, Session session) {
     super(pool, key, jta, session);
   }
@@ -113,7 +113,7 @@ public abstract class LogicalConnection extends BindingOwner implements Connecti
 
   /** Whether the handle has no connection, and would borrow one for itself alone. */
   private boolean restsUnbound() {
-    return binding == null && !hasEarlierBindings() && jtaState() == State.NONE;
+    return binding == null && earlier.isEmpty() && jtaState() == State.NONE;
   }
 
   private HandleSettings settings() {
@@ -370,15 +370,15 @@ public abstract class LogicalConnection extends BindingOwner implements Connecti
     return bind().handle;
   }
 
-  final Statement wrap(Statement made, LogicalStatement.Factory factory) {
+  final Statement wrap(Statement made, MovableStatement.Factory factory) {
     return adopt(new ForwardingLogicalStatement(this, made, factory));
   }
 
-  final PreparedStatement wrap(PreparedStatement made, LogicalStatement.Factory factory) {
+  final PreparedStatement wrap(PreparedStatement made, MovableStatement.Factory factory) {
     return adopt(new ForwardingLogicalPrepared(this, made, factory));
   }
 
-  final CallableStatement wrap(CallableStatement made, LogicalStatement.Factory factory) {
+  final CallableStatement wrap(CallableStatement made, MovableStatement.Factory factory) {
     return adopt(new ForwardingLogicalCallable(this, made, factory));
   }
 

@@ -52,7 +52,7 @@ final class Namespace {
   }
 
   /** Gives the session the handle's names. */
-  void switchTo(BindingOwner owner) throws SQLException {
+  void switchTo(BindingChooser owner) throws SQLException {
     int rollbacks = binding.session.transaction.savepointRollbacks();
     if (switchedInTransaction && rollbacks != seenSavepointRollbacks) {
       rolledBack();
@@ -71,7 +71,7 @@ final class Namespace {
     }
   }
 
-  private static @Nullable Object wantedBy(BindingOwner owner, SessionProperty property) {
+  private static @Nullable Object wantedBy(BindingChooser owner, SessionProperty property) {
     if (owner.settings != null && owner.settings.has(property)) {
       return owner.settings.get(property);
     }

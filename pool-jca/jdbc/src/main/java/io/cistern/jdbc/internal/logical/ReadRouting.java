@@ -28,7 +28,7 @@ final class ReadRouting {
   /**
    * Returns the binding for a handle's next statement outside JTA, which may be the present one.
    */
-  Binding route(BindingOwner owner, Binding present) throws SQLException {
+  Binding route(BindingChooser owner, Binding present) throws SQLException {
     Session session = present.session;
     // PostgreSQL's standbys refuse serializable transactions.
     boolean onlyReads = session.modes.isReadOnly() && !session.modes.isSerializable();
@@ -44,7 +44,7 @@ final class ReadRouting {
     return route(owner, owner.bindTo(owner.pool.borrowAgain(owner.key)));
   }
 
-  private Binding toReplica(BindingOwner owner, Binding present, JdbcKey replica)
+  private Binding toReplica(BindingChooser owner, Binding present, JdbcKey replica)
       throws SQLException {
     Slot<Session> slot = router.tryBorrow(replica);
     if (slot == null) {
