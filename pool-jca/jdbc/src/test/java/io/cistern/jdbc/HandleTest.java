@@ -211,7 +211,7 @@ class HandleTest {
         PreparedStatement twin = connection.prepareStatement(sql)) {
       assertThat(List.of(again.getMaxRows(), again.getQueryTimeout(), again.getFetchSize()))
           .containsExactly(0, 0, twin.getFetchSize());
-      assertThatThrownBy(again::getResultSet).hasMessageContaining("has not been executed");
+      assertThat(again.getResultSet()).isNull();
       twin.setInt(1, 2);
       assertThatThrownBy(again::executeQuery).hasMessageContaining("is not set");
       assertThatThrownBy(() -> first.setInt(1, 3)).hasMessageContaining("closed");

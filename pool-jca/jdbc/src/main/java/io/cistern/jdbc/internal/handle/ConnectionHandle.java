@@ -12,6 +12,7 @@ import io.cistern.jdbc.internal.session.Session;
 import io.cistern.jdbc.internal.session.SessionProperty;
 import io.cistern.jdbc.internal.session.SqlAction;
 import io.cistern.jdbc.internal.session.StatementCache;
+import io.cistern.jdbc.internal.session.StatementCache.Preparer;
 import io.cistern.jdbc.internal.sql.Effect;
 import java.sql.Array;
 import java.sql.CallableStatement;
@@ -394,10 +395,6 @@ public abstract class ConnectionHandle extends LeasedHandle implements Connectio
                 }));
   }
 
-  private interface Preparer {
-    PreparedStatement prepare(Connection raw) throws SQLException;
-  }
-
   /** The variant stands for the arguments other than the SQL, in the statement cache's key. */
   private PreparedHandle prepare(String sql, Object variant, Preparer preparer)
       throws SQLException {
@@ -432,7 +429,7 @@ public abstract class ConnectionHandle extends LeasedHandle implements Connectio
     StatementCache.Entry entry = cache.take(key);
     JdbcCounts counts = session.rules.counts;
     (entry != null ? counts.statementCacheHits : counts.statementCacheMisses).increment();
-    StatementCache.Entry used = entry != null ? entry : cache.newEntry(key, preparer.prepare(raw));
+    StatementCache.Entry used = entry != null ? entry : cache.newEntry(key, preparer, raw);
     PreparedHandle handle =
         new ForwardingPreparedHandle(this, used.statement(), sql, effects, used);
     handle.reused = entry != null;

@@ -6,6 +6,7 @@ import java.sql.ParameterMetaData;
 import java.sql.PreparedStatement;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
+import java.sql.Statement;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,9 +34,18 @@ public abstract class PreparedHandle extends StatementHandle implements Prepared
   }
 
   @Override
+  final Statement unexecuted() throws SQLException {
+    StatementCache.Entry entry = cached;
+    return entry == null ? prepared : connection.call(() -> entry.twin(connection.preparing()));
+  }
+
+  @Override
   final void dispose() throws SQLException {
-    if (cached == null || spoiled) {
+    if (cached == null) {
       prepared.close();
+      return;
+    } else if (spoiled) {
+      cached.close();
       return;
     }
     if (result != null) {

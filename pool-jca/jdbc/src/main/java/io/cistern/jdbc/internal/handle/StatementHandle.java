@@ -6,6 +6,7 @@ import io.cistern.jdbc.internal.session.Session;
 import io.cistern.jdbc.internal.session.SessionProperty;
 import io.cistern.jdbc.internal.session.StatementCache;
 import io.cistern.jdbc.internal.sql.Effect;
+import java.sql.BatchUpdateException;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -157,7 +158,9 @@ public abstract class StatementHandle extends ValueSource implements Statement {
 
   @Forwarding.To(value = "execute.*", enter = "enter", exit = "exitRunning", after = "ran")
   final Statement runningBatch() throws SQLException {
+    boolean hasEarlierResults = reused;
     willRun(sql, effects | batchEffects | Change.BATCH);
+    reused = hasEarlierResults; // An empty batch leaves them in place in MariaDB's driver.
     batchEffects = 0;
     return raw;
   }
@@ -194,9 +197,11 @@ public abstract class StatementHandle extends ValueSource implements Statement {
   @Forwarding.To("getResultSet|getGeneratedKeys|get(Large)?UpdateCount")
   final Statement executed() throws SQLException {
     requireOpen();
-    if (reused) {
-      throw new SQLException("The statement has not been executed", "HY010");
-    }
+    return reused ? unexecuted() : raw;
+  }
+
+  /** Returns a statement like this one that has never run, to give the driver's own answers. */
+  Statement unexecuted() throws SQLException {
     return raw;
   }
 
@@ -232,6 +237,7 @@ public abstract class StatementHandle extends ValueSource implements Statement {
   @Forwarding.Failure
   final SQLException failed(SQLException failure) {
     spoiled = true;
+    reused &= !(failure instanceof BatchUpdateException);
     return connection.failed(failure);
   }
 
@@ -293,12 +299,14 @@ public abstract class StatementHandle extends ValueSource implements Statement {
   }
 
   final int[] ran(int[] counts) throws SQLException {
+    reused &= counts != null && counts.length == 0;
     connection.session.afterStatement(
         counts == null || Arrays.stream(counts).anyMatch(count -> count != 0));
     return counts;
   }
 
   final long[] ran(long[] counts) throws SQLException {
+    reused &= counts != null && counts.length == 0;
     connection.session.afterStatement(
         counts == null || Arrays.stream(counts).anyMatch(count -> count != 0));
     return counts;

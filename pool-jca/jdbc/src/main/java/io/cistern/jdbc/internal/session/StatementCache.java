@@ -1,5 +1,6 @@
 package io.cistern.jdbc.internal.session;
 
+import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.LinkedHashMap;
@@ -30,6 +31,11 @@ public final class StatementCache {
     }
   }
 
+  /** Prepares one statement on a driver's connection. */
+  public interface Preparer {
+    PreparedStatement prepare(Connection raw) throws SQLException;
+  }
+
   private final int capacity;
   private final Map<Key, Entry> idle = new LinkedHashMap<>();
 
@@ -49,9 +55,10 @@ public final class StatementCache {
     return entry == null || entry.statement.isClosed() ? null : entry;
   }
 
-  public Entry newEntry(Key key, PreparedStatement statement) throws SQLException {
+  public Entry newEntry(Key key, Preparer preparer, Connection raw) throws SQLException {
+    PreparedStatement statement = preparer.prepare(raw);
     try {
-      return new Entry(key, statement);
+      return new Entry(key, preparer, statement);
     } catch (SQLException e) {
       statement.close();
       throw e;
@@ -77,13 +84,18 @@ public final class StatementCache {
   /** A statement, and the options that it had when it was new. */
   public final class Entry {
     private final Key key;
+    private final Preparer preparer;
     private final PreparedStatement statement;
     private final int fetchSize;
     private final int maxRows;
     private final int queryTimeout;
 
-    private Entry(Key key, PreparedStatement statement) throws SQLException {
+    /** Null unless the present user has asked for results before the first execution. */
+    private @Nullable PreparedStatement twin;
+
+    private Entry(Key key, Preparer preparer, PreparedStatement statement) throws SQLException {
       this.key = key;
+      this.preparer = preparer;
       this.statement = statement;
       fetchSize = statement.getFetchSize();
       maxRows = statement.getMaxRows();
@@ -94,10 +106,34 @@ public final class StatementCache {
       return statement;
     }
 
+    /** Returns the same statement without an earlier user's results, which JDBC cannot clear. */
+    public PreparedStatement twin(Connection raw) throws SQLException {
+      if (twin == null) {
+        twin = preparer.prepare(raw);
+      }
+      return twin;
+    }
+
+    /** Closes a statement that cannot be given back. */
+    public void close() throws SQLException {
+      try (statement) {
+        closeTwin();
+      }
+    }
+
+    private void closeTwin() throws SQLException {
+      PreparedStatement unwanted = twin;
+      if (unwanted != null) {
+        twin = null;
+        unwanted.close();
+      }
+    }
+
     /** Makes the statement as new, and keeps it. */
     public void giveBack(boolean tuned) throws SQLException {
       Entry surplus = this;
       try {
+        closeTwin();
         statement.clearParameters();
         statement.clearBatch();
         statement.clearWarnings();
