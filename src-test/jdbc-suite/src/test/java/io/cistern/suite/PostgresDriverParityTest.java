@@ -4,12 +4,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
+import java.io.StringReader;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLTransactionRollbackException;
 import java.sql.Statement;
+import java.util.List;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledForJreRange;
+import org.junit.jupiter.api.condition.JRE;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.postgresql.PGConnection;
@@ -95,6 +99,55 @@ class PostgresDriverParityTest extends PoolFixture {
           connection.commit();
         });
     assertThat(database.query("select sum(a) from " + table)).isEqualTo("2");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  @EnabledForJreRange(max = JRE.JAVA_25) // Later JDKs do not let the pool count the traffic.
+  void afterUnwrapACommitReturnsIfThePoolHasSeenEveryStatementAndNoWrite(boolean unwrapsFirst)
+      throws Exception {
+    start();
+    borrow(
+        connection -> {
+          if (unwrapsFirst) {
+            unwrapped(connection);
+          }
+          connection.setAutoCommit(false);
+          query(connection, "select 1");
+          query(connection, "select 2");
+          fail(connection);
+          unwrapped(connection);
+          connection.commit();
+          assertThat(query(connection, "select 3")).isEqualTo("3");
+        });
+  }
+
+  @Test
+  void anUnseenWriteBetweenQueriesIsReportedLostHoweverItWasSent() throws Exception {
+    String table = newTable();
+    List<Work> writes =
+        List.of(
+            driver -> execute(driver, "insert into " + table + " values (1)"),
+            driver -> driver.unwrap(PGConnection.class).getLargeObjectAPI().createLO(),
+            driver ->
+                driver
+                    .unwrap(PGConnection.class)
+                    .getCopyAPI()
+                    .copyIn("copy " + table + " from stdin", new StringReader("1\n")));
+    start();
+    for (Work write : writes) {
+      borrow(
+          connection -> {
+            Connection driver = unwrapped(connection);
+            connection.setAutoCommit(false);
+            query(connection, "select 1");
+            write.run(driver);
+            query(connection, "select 1");
+            fail(connection);
+            assertThatThrownBy(connection::commit)
+                .isInstanceOf(SQLTransactionRollbackException.class);
+          });
+    }
   }
 
   @Test

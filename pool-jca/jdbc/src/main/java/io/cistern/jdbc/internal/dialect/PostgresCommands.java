@@ -64,6 +64,11 @@ final class PostgresCommands extends SessionCommands {
   private final DriverProperties driverOptions;
   private @Nullable Map<Object, Object> dataTypes;
 
+  /**
+   * Null until {@link #traffic} is first called, which only a connection that is unwrapped needs.
+   */
+  private @Nullable ReceivedBytes received;
+
   PostgresCommands(Connection fresh) throws SQLException {
     super(fresh);
     driver = DriverObject.unwrap(fresh, "org.postgresql.core.BaseConnection");
@@ -269,6 +274,14 @@ final class PostgresCommands extends SessionCommands {
   @Override
   public boolean knowsOfNoTransaction() throws SQLException {
     return driver != null && !mayBeInTransaction();
+  }
+
+  @Override
+  public long traffic() throws SQLException {
+    if (received == null && driver != null) {
+      received = ReceivedBytes.of(driver);
+    }
+    return received == null ? -1 : received.count();
   }
 
   @Override

@@ -190,6 +190,11 @@ public class SessionCommands {
     return false;
   }
 
+  /** Returns a number that grows with each reply from the server, or -1 if there is none. */
+  public long traffic() throws SQLException {
+    return -1;
+  }
+
   /** Whether the driver names this failure as the one that has aborted the open transaction. */
   public boolean isAbortedBy(SQLException failure) throws SQLException {
     return false;

@@ -41,10 +41,13 @@ public final class TransactionTracker {
   private int running;
 
   /** Whether the running statement is known to have no unseen work before it in its transaction. */
-  private boolean runsFirst;
+  private boolean allSeen;
 
   /** The failure of such a statement. */
-  private @Nullable SQLException failedFirst;
+  private @Nullable SQLException failedAllSeen;
+
+  /** The connection's traffic when its transaction was last known to have no unseen work, or -1. */
+  private long seenTraffic = -1;
 
   private boolean sawFailure;
   private @Nullable SQLException unexamined;
@@ -118,7 +121,10 @@ public final class TransactionTracker {
       wroteBeforeMark = wrote;
     }
     running = effects;
-    runsFirst = exposed && commands.knowsOfNoTransaction();
+    allSeen =
+        exposed
+            && (commands.knowsOfNoTransaction()
+                || (seenTraffic >= 0 && seenTraffic == commands.traffic()));
   }
 
   /**
@@ -129,7 +135,10 @@ public final class TransactionTracker {
   void afterStatement(boolean changedRows) throws SQLException {
     int effects = running;
     running = 0;
-    runsFirst = false;
+    if (allSeen) {
+      seenTraffic = commands.traffic();
+      allSeen = false;
+    }
     abortedBy = null;
     savepointRollbacks += (effects & Effect.ROLLBACK_TO_SAVEPOINT) != 0 ? 1 : 0;
     if ((effects & Effect.END) != 0) {
@@ -154,8 +163,8 @@ public final class TransactionTracker {
       return;
     }
     sawFailure = true;
-    failedFirst = runsFirst ? failure : failedFirst;
-    runsFirst = false;
+    failedAllSeen = allSeen ? failure : failedAllSeen;
+    allSeen = false;
     failedAfterCommitting |=
         ddlCommits
             && (running & (Effect.IMPLICIT_COMMIT | Effect.WRITE_BEFORE_DDL))
@@ -179,7 +188,10 @@ public final class TransactionTracker {
     unexamined = null;
   }
 
-  void exposed() {
+  /** Notes that the driver's own objects are handed out for the first time in this lease. */
+  void exposed() throws SQLException {
+    seenTraffic = commands.traffic();
+    failedAllSeen = abortedBy != null ? abortedBy : unexamined;
     exposed = true;
   }
 
@@ -197,9 +209,9 @@ public final class TransactionTracker {
         : null;
   }
 
-  /** A transaction that its first statement has aborted has had no time for a write. */
+  /** An aborted transaction takes no write, so only the work before its failure counts. */
   private boolean mayHaveWrittenUnseen() throws SQLException {
-    return exposed && (failedFirst == null || !commands.isAbortedBy(failedFirst));
+    return exposed && (failedAllSeen == null || !commands.isAbortedBy(failedAllSeen));
   }
 
   private SQLException loss(String why, @Nullable String state, @Nullable SQLException cause) {
@@ -356,8 +368,8 @@ public final class TransactionTracker {
   void ended() {
     wrote = false;
     sawFailure = false;
-    runsFirst = false;
-    failedFirst = null;
+    allSeen = false;
+    failedAllSeen = null;
     unexamined = null;
     failedPartly = false;
     failedAfterCommitting = false;
