@@ -45,6 +45,19 @@ class MultiplexingTest {
     }
 
     @Test
+    void isValidWaitsForAConnectionNoLongerThanItsTimeout() throws Exception {
+      start("multiplexing=true", "maxTotal=1", "maxWaitMillis=-1");
+      try (Connection resting = pool.getConnection()) {
+        try (Connection busy = pool.getConnection()) {
+          busy.setAutoCommit(false);
+          query(busy, "select 1");
+          assertThat(resting.isValid(1)).isFalse();
+        }
+        assertThat(resting.isValid(30)).isTrue();
+      }
+    }
+
+    @Test
     void anArrayReadAsRowsIsAClearErrorOnceAndThenPins() throws Exception {
       start("multiplexing=true", "maxTotal=1");
       borrow(

@@ -147,9 +147,10 @@ public final class KeyedPool<K, C> implements RunningPool {
    *
    * @param resumes whether it is for a handle that is already open, which goes ahead of new
    *     borrowers and is not refused for {@code maxWaiters}
+   * @param longestWait the caller's own limit, in nanoseconds
    */
-  public Slot<C> await(K key, boolean resumes) throws BorrowException {
-    return blockingBorrow.await(key, state.limits.maxWait, resumes);
+  public Slot<C> await(K key, boolean resumes, long longestWait) throws BorrowException {
+    return blockingBorrow.await(key, Math.min(longestWait, state.limits.maxWait), resumes);
   }
 
   /** How long a handle may be held before it is reported, in nanoseconds. */

@@ -1,5 +1,7 @@
 package io.cistern.jdbc.internal;
 
+import static io.cistern.jdbc.internal.logical.Lender.NO_OWN_LIMIT;
+
 import io.cistern.SettingsException;
 import io.cistern.internal.connect.Endpoints;
 import io.cistern.internal.connect.Secrets;
@@ -115,7 +117,13 @@ public final class JdbcPool implements AutoCloseable {
     if (router != null) {
       connector.rules.setWriteListener(router);
     }
-    logical = new LogicalPool(multiplexing, router, key -> take(key, true), engine, runtime);
+    logical =
+        new LogicalPool(
+            multiplexing,
+            router,
+            (key, longestWait) -> take(key, true, longestWait),
+            engine,
+            runtime);
     connector.rules.counts.handles = logical.openHandles();
     if (budget != null) {
       topology.onSwitch(budget::followSwitch);
@@ -203,7 +211,7 @@ public final class JdbcPool implements AutoCloseable {
     if (router != null) {
       return borrowRouted(key, jta);
     }
-    Slot<Session> slot = take(key, false);
+    Slot<Session> slot = take(key, false, NO_OWN_LIMIT);
     // A handle that can change its connection costs more, so only a pool that gains has such
     // handles.
     return jta != null || multiplexing || slot.connection().rules.hasMixedModes()
@@ -214,7 +222,7 @@ public final class JdbcPool implements AutoCloseable {
   private Connection borrowRouted(JdbcKey key, @Nullable JtaTransactions jta) throws SQLException {
     boolean inScope = ReadOnlyScope.isOpen();
     Connection connection =
-        logical.connect(key, inScope ? takeForRead(key) : take(key, false), jta);
+        logical.connect(key, inScope ? takeForRead(key) : take(key, false, NO_OWN_LIMIT), jta);
     try {
       if (inScope) {
         connection.setReadOnly(true);
@@ -229,7 +237,7 @@ public final class JdbcPool implements AutoCloseable {
 
   private Slot<Session> takeForRead(JdbcKey key) throws SQLException {
     Slot<Session> onReplica = router == null ? null : router.borrowAny(key);
-    return onReplica != null ? onReplica : take(key, false);
+    return onReplica != null ? onReplica : take(key, false, NO_OWN_LIMIT);
   }
 
   /** Returns null unless the pool reads from replicas. */
@@ -249,7 +257,9 @@ public final class JdbcPool implements AutoCloseable {
   /** Borrows a connection for a whole transaction. */
   public TransactionLease lease(JdbcKey key) throws SQLException {
     return logical.lease(
-        router != null && ReadOnlyScope.isOpen() ? takeForRead(key) : take(key, false));
+        router != null && ReadOnlyScope.isOpen()
+            ? takeForRead(key)
+            : take(key, false, NO_OWN_LIMIT));
   }
 
   /**
@@ -259,7 +269,7 @@ public final class JdbcPool implements AutoCloseable {
    */
   public TransactionLease leaseForRecovery(JdbcKey key) throws SQLException {
     try {
-      return logical.lease(take(key, false));
+      return logical.lease(take(key, false, NO_OWN_LIMIT));
     } catch (SQLTransientConnectionException none) {
       boolean cannotConnect = none.getCause() != null;
       if (spare == null || cannotConnect || engine.view().health() == Health.SUSPENDED) {
@@ -352,17 +362,17 @@ public final class JdbcPool implements AutoCloseable {
   }
 
   @SuppressWarnings("ReferenceEquality") // An equal key only takes the longer way.
-  private Slot<Session> take(JdbcKey key, boolean resumes) throws SQLException {
+  private Slot<Session> take(JdbcKey key, boolean resumes, long longestWait) throws SQLException {
     Slot<Session> idle =
         key == JdbcKey.DEFAULT && main != null ? main.tryBorrow() : engine.tryBorrow(key);
-    Slot<Session> slot = idle != null ? idle : await(key, resumes);
-    return slot.connection().usedByOtherThread ? replace(slot, key, resumes) : slot;
+    Slot<Session> slot = idle != null ? idle : await(key, resumes, longestWait);
+    return slot.connection().usedByOtherThread ? replace(slot, key, resumes, longestWait) : slot;
   }
 
-  private Slot<Session> await(JdbcKey key, boolean resumes) throws SQLException {
+  private Slot<Session> await(JdbcKey key, boolean resumes, long longestWait) throws SQLException {
     logical.multiplexer().waitBegins();
     try {
-      return engine.await(key, resumes);
+      return engine.await(key, resumes, longestWait);
     } catch (BorrowException e) {
       throw translate(e);
     } finally {
@@ -371,10 +381,10 @@ public final class JdbcPool implements AutoCloseable {
   }
 
   /** The last borrower's return has missed another thread's call, which may still be under way. */
-  private Slot<Session> replace(Slot<Session> slot, JdbcKey key, boolean resumes)
+  private Slot<Session> replace(Slot<Session> slot, JdbcKey key, boolean resumes, long longestWait)
       throws SQLException {
     slot.revoke(slot.lease(), CloseReason.REVOKED);
-    return take(key, resumes);
+    return take(key, resumes, longestWait);
   }
 
   private static List<JdbcKey> readKnownKeys(JdbcSettings settings, Endpoints endpoints) {

@@ -8,6 +8,8 @@ import io.cistern.jdbc.internal.logical.JtaTransactions.State;
 import io.cistern.jdbc.internal.session.Session;
 import io.cistern.jdbc.internal.session.SessionModes;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,8 +22,14 @@ public abstract class BindingChooser extends BindingOwner {
 
   @Nullable HandleSettings settings;
 
-  /** Whether the call under way works in {@link #madeIn} though its thread has none. */
-  private boolean isOnHelperThread;
+  /**
+   * The transactions in which the handle has been borrowed or used, the innermost first. It is null
+   * while there is none but {@link #madeIn}.
+   */
+  private @Nullable List<TransactionLease> joined;
+
+  /** The transaction that the call under way works in though its thread has none, if any. */
+  private @Nullable TransactionLease helped;
 
   BindingChooser(LogicalPool pool, JdbcKey key, @Nullable JtaTransactions jta, Session session) {
     super(pool, session);
@@ -31,32 +39,68 @@ public abstract class BindingChooser extends BindingOwner {
 
   final State jtaState() {
     State own = jta == null ? State.NONE : jta.state();
-    State state = own == State.NONE && madeIn != null ? madeIn.threads.state() : own;
-    isOnHelperThread = state != own;
+    TransactionLease others = own == State.NONE ? leaseOfOtherThread() : null;
+    State state = others == null ? own : others.threads.state();
+    helped = state != own ? others : null;
     return state;
+  }
+
+  /** Returns the handle's transaction that decides for a thread without one of its own, if any. */
+  private @Nullable TransactionLease leaseOfOtherThread() {
+    if (joined == null) {
+      return madeIn;
+    }
+    for (TransactionLease lease : joined) {
+      if (lease.threads.concernsThisThread()) {
+        return lease;
+      }
+    }
+    return null;
+  }
+
+  /** Notes that a transaction's own thread uses the handle, and may pass it to other threads. */
+  private void noteUseIn(TransactionLease lease) {
+    lease.threads.usedByOwner();
+    if (joined == null ? lease != madeIn : !joined.contains(lease)) {
+      List<TransactionLease> next = new ArrayList<>(2);
+      next.add(lease);
+      if (joined != null) {
+        next.addAll(joined);
+      } else if (madeIn != null) {
+        next.add(madeIn);
+      }
+      next.removeIf(outer -> outer != lease && outer.threads.hasEnded());
+      joined = next;
+    }
   }
 
   /** Returns the connection of the transaction whose state {@link #jtaState} has just told. */
   final @Nullable TransactionLease findLease() {
-    return isOnHelperThread ? madeIn : requireNonNull(jta).find(key);
+    return helped != null ? helped : requireNonNull(jta).find(key);
   }
 
   /** Returns the binding for a call that makes a statement, or asks or changes a setting. */
   final Binding bind() throws SQLException {
-    return bind(jtaState(), false);
+    return bindWithin(Lender.NO_OWN_LIMIT);
+  }
+
+  /** The same, with a limit in nanoseconds on the wait for a connection. */
+  final Binding bindWithin(long longestWait) throws SQLException {
+    return bind(jtaState(), false, longestWait);
   }
 
   /** Returns the binding for a call that must belong to the thread's transaction. */
   final Binding bindForWork() throws SQLException {
     State state = jtaState();
-    Binding chosen = bind(state, true);
+    Binding chosen = bind(state, true, Lender.NO_OWN_LIMIT);
     chosen.session.refuseWrites(state == State.ROLLBACK_ONLY, refusalOfWrites(state, chosen));
     return chosen;
   }
 
   private @Nullable SQLException refusalOfWrites(State state, Binding chosen) {
     if (state == State.NONE) {
-      return madeIn == null ? null : madeIn.threads.refusalOfWrites();
+      TransactionLease others = leaseOfOtherThread();
+      return others == null ? null : others.threads.refusalOfWrites();
     } else if (state == State.ROLLBACK_ONLY) {
       return requireNonNull(jta).refusal();
     }
@@ -112,7 +156,7 @@ public abstract class BindingChooser extends BindingOwner {
     return routing.route(this, present);
   }
 
-  private Binding bind(State state, boolean isWork) throws SQLException {
+  private Binding bind(State state, boolean isWork, long longestWait) throws SQLException {
     endRest();
     if (state == State.OVER) {
       throw requireNonNull(jta).refusal();
@@ -120,14 +164,14 @@ public abstract class BindingChooser extends BindingOwner {
     dropIfAborted();
     TransactionLease lease = state == State.NONE ? null : findLease();
     if (lease == null && state == State.ACTIVE) {
-      lease = requireNonNull(jta).join(key, this::leaseForTransaction);
+      lease = requireNonNull(jta).join(key, () -> leaseForTransaction(longestWait));
     }
-    if (lease != null && !isOnHelperThread) {
-      lease.threads.usedByOwner();
+    if (lease != null && helped == null) {
+      noteUseIn(lease);
     } else if (lease != null && isWork) {
       lease.threads.usedByHelper();
     }
-    Binding chosen = configure(lease == null ? outsideTransaction() : inside(lease));
+    Binding chosen = configure(lease == null ? outsideTransaction(longestWait) : inside(lease));
     if (isWork) {
       requireOwnContext(chosen);
       chosen = route(chosen);
@@ -136,7 +180,7 @@ public abstract class BindingChooser extends BindingOwner {
       }
       chosen.used = true;
       if (lease != null) {
-        lease.beforeWork(state == State.ACTIVE && !isOnHelperThread);
+        lease.beforeWork(state == State.ACTIVE && helped == null);
       }
     }
     return chosen;
@@ -185,12 +229,12 @@ public abstract class BindingChooser extends BindingOwner {
     return moveTo(wanted);
   }
 
-  private Binding outsideTransaction() throws SQLException {
+  private Binding outsideTransaction(long longestWait) throws SQLException {
     Binding own = freeBinding();
     if (own != null) {
       return own == binding ? own : switchTo(own);
     }
-    return bindTo(pool.borrowAgain(key));
+    return bindTo(pool.borrowAgain(key, longestWait));
   }
 
   /** Returns the binding on which the handle can work outside any transaction, if it has one. */
@@ -211,7 +255,7 @@ public abstract class BindingChooser extends BindingOwner {
   }
 
   /** The handle's own connection serves the transaction, so its statements and its state go on. */
-  private TransactionLease leaseForTransaction() throws SQLException {
+  private TransactionLease leaseForTransaction(long longestWait) throws SQLException {
     Binding own = freeBinding();
     if (own != null && own.session.transaction.mayHaveWritten() && own.session.control.hasBegun()) {
       throw new SQLException(
@@ -223,6 +267,6 @@ public abstract class BindingChooser extends BindingOwner {
     } else if (own != null && own.enterTransaction()) {
       return new TransactionLease(own);
     }
-    return TransactionLease.of(pool.borrowAgain(key));
+    return TransactionLease.of(pool.borrowAgain(key, longestWait));
   }
 }

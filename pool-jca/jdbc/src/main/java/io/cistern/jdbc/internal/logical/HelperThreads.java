@@ -7,9 +7,9 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides for threads that have no transaction, and use a handle that was borrowed in one, as a
- * parallel stream's do. Their work belongs to that transaction. The transaction's own thread has no
- * transaction only while it has suspended it, and then works outside.
+ * Decides for threads that have no transaction, and use a handle that was borrowed or used in one,
+ * as a parallel stream's do. Their work belongs to that transaction. The transaction's own thread
+ * has no transaction only while it has suspended it, and then works outside.
  *
  * <p>Any thread may call. The monitor guards the set of helpers.
  */
@@ -52,6 +52,15 @@ final class HelperThreads {
     phase = committed ? Phase.COMMITTED : Phase.ROLLED_BACK;
   }
 
+  boolean hasEnded() {
+    return phase == Phase.COMMITTED || phase == Phase.ROLLED_BACK;
+  }
+
+  /** Whether the calling thread's work belongs to the transaction, or is refused because of it. */
+  boolean concernsThisThread() {
+    return hasEnded() ? state() == State.OVER : !isOwner();
+  }
+
   /** Returns the state for a thread that has no transaction of its own. */
   State state() {
     if (isOwner()) {
@@ -70,7 +79,7 @@ final class HelperThreads {
     return phase != Phase.NOT_ENLISTED || isOwner()
         ? null
         : new SQLException(
-            "This connection was borrowed in another thread's JTA transaction, which it has not joined yet, so a write would be stored"
+            "This connection is in use in another thread's JTA transaction, which it has not joined yet, so a write would be stored"
                 + " whatever the outcome. Run one statement on that thread first, or borrow a connection on this one",
             "25000");
   }

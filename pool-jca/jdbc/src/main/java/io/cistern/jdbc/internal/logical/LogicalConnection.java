@@ -22,6 +22,7 @@ import java.sql.Statement;
 import java.util.Map;
 import java.util.Properties;
 import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -87,10 +88,18 @@ public abstract class LogicalConnection extends BindingChooser implements Connec
       throw new SQLException("The timeout is negative", "22023");
     }
     try {
-      return call(() -> bind().handle.isValid(seconds));
+      return call(() -> seconds == 0 ? bind().handle.isValid(0) : isValidWithin(seconds));
     } catch (SQLException noConnection) {
       return false;
     }
+  }
+
+  /** The wait for a connection and the driver's check share the time, in whole seconds. */
+  private boolean isValidWithin(int seconds) throws SQLException {
+    long start = System.nanoTime();
+    Binding held = bindWithin(TimeUnit.SECONDS.toNanos(seconds));
+    long waited = TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - start);
+    return held.handle.isValid((int) Math.max(1, seconds - waited));
   }
 
   @Override

@@ -64,7 +64,11 @@ public final class LogicalPool implements AutoCloseable {
   }
 
   Binding borrowAgain(JdbcKey key) throws SQLException {
-    return new Binding(this, lender.borrowAgain(key));
+    return borrowAgain(key, Lender.NO_OWN_LIMIT);
+  }
+
+  Binding borrowAgain(JdbcKey key, long longestWait) throws SQLException {
+    return new Binding(this, lender.borrowAgain(key, longestWait));
   }
 
   void opened(Binding binding) {
