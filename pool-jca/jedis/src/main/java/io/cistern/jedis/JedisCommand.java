@@ -25,6 +25,9 @@ final class JedisCommand extends AsyncCommand<byte[], byte[], Object> {
   /** Only Jedis's own constants are kept, so the map is bounded. */
   private static final Map<ProtocolCommand, ProtocolKeyword> KEYWORDS = new ConcurrentHashMap<>();
 
+  /** Whether Jedis has been given the reply in advance, and so will not read it in its turn. */
+  boolean promised;
+
   private JedisCommand(ProtocolKeyword name, CommandArgs<byte[], byte[]> arguments) {
     super(new Command<>(name, new ReplyOutput(), arguments));
   }
@@ -65,6 +68,10 @@ final class JedisCommand extends AsyncCommand<byte[], byte[], Object> {
               + " would reach only one node of the cluster: use the pool's template or a Lettuce connection");
     }
     return null;
+  }
+
+  boolean is(Protocol.Command name) {
+    return Arrays.equals(getType().getBytes(), name.getRaw());
   }
 
   /** Waits for the reply, and returns or throws what Jedis would have read from a socket. */

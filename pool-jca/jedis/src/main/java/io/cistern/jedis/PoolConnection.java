@@ -6,6 +6,7 @@ import io.lettuce.core.RedisException;
 import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.cluster.api.StatefulRedisClusterConnection;
 import io.lettuce.core.codec.ByteArrayCodec;
+import java.util.AbstractList;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,6 +16,7 @@ import redis.clients.jedis.CommandArguments;
 import redis.clients.jedis.CommandObject;
 import redis.clients.jedis.Connection;
 import redis.clients.jedis.JedisSocketFactory;
+import redis.clients.jedis.Protocol;
 import redis.clients.jedis.RedisProtocol;
 import redis.clients.jedis.exceptions.JedisConnectionException;
 import redis.clients.jedis.exceptions.JedisDataException;
@@ -78,18 +80,57 @@ final class PoolConnection extends Connection {
         current.send(arguments);
         return;
       }
-      unsent.add(JedisCommand.of(arguments, logical() instanceof StatefulRedisClusterConnection));
+      JedisCommand command =
+          JedisCommand.of(arguments, logical() instanceof StatefulRedisClusterConnection);
+      if (unsent.size() >= MOST_UNSENT_COMMANDS) {
+        send(takeUnsent(), false);
+      }
+      unsent.add(command);
     } catch (RedisException e) {
       throw broken(e);
     }
-    if (unsent.size() >= MOST_UNSENT_COMMANDS) {
-      flush();
+  }
+
+  /**
+   * Jedis asks for the replies to MULTI and the queued commands before it sends EXEC, but looks at
+   * them only after a failure. So they are fetched when they are first looked at, and a transaction
+   * takes one round trip.
+   */
+  @Override
+  public List<Object> getMany(int count) {
+    if (count == 0
+        || count != unsent.size()
+        || !unread.isEmpty()
+        || !unsent.get(0).is(Protocol.Command.MULTI)
+        || unsent.get(0).promised
+        || unsent.stream().anyMatch(command -> command.is(Protocol.Command.EXEC))) {
+      return super.getMany(count);
     }
+    requireUsable();
+    List<JedisCommand> queued = List.copyOf(unsent);
+    queued.forEach(command -> command.promised = true);
+    return new AbstractList<>() {
+      @Override
+      @SuppressWarnings("NullAway") // A reply may be null.
+      public Object get(int index) {
+        JedisCommand command = queued.get(index);
+        try {
+          return replyTo(command);
+        } catch (JedisDataException errorReply) {
+          return errorReply;
+        }
+      }
+
+      @Override
+      public int size() {
+        return count;
+      }
+    };
   }
 
   @Override
   protected void flush() {
-    send(takeUnsent());
+    send(takeUnsent(), true);
   }
 
   private synchronized List<JedisCommand> takeUnsent() {
@@ -98,7 +139,7 @@ final class PoolConnection extends Connection {
     return taken;
   }
 
-  private void send(List<JedisCommand> commands) {
+  private void send(List<JedisCommand> commands, boolean waits) {
     if (commands.isEmpty()) {
       return;
     }
@@ -107,8 +148,16 @@ final class PoolConnection extends Connection {
       if (commands.size() + unread.size() > MOST_SHARED_COMMANDS) {
         LogicalConnections.reserve(logical());
       }
-      logical().dispatch(commands);
-      unread.addAll(commands);
+      if (waits) {
+        LogicalConnections.exchange(logical(), commands);
+      } else {
+        LogicalConnections.sendAhead(logical(), commands);
+      }
+      for (JedisCommand command : commands) {
+        if (!command.promised) {
+          unread.add(command);
+        }
+      }
     } catch (RedisException e) {
       throw broken(e);
     }
@@ -121,7 +170,7 @@ final class PoolConnection extends Connection {
     Subscription current = subscription;
     try {
       if (next != null) {
-        return next.reply(logical());
+        return replyTo(next);
       } else if (current != null) {
         return current.next();
       }
@@ -129,6 +178,18 @@ final class PoolConnection extends Connection {
       throw broken(e);
     }
     throw new JedisConnectionException("No command is waiting for its reply");
+  }
+
+  private @Nullable Object replyTo(JedisCommand command) {
+    if (!command.isDone()) {
+      requireUsable();
+      flush();
+    }
+    try {
+      return command.reply(logical());
+    } catch (RedisException e) {
+      throw broken(e);
+    }
   }
 
   private StatefulConnection<byte[], byte[]> logical() {
@@ -173,7 +234,7 @@ final class PoolConnection extends Connection {
     try {
       List<JedisCommand> rest = takeUnsent();
       if (!rest.isEmpty() && !closed && !isBroken()) {
-        send(rest);
+        send(rest, true);
         while (!unread.isEmpty()) {
           skipReply();
         }

@@ -186,13 +186,19 @@ public class CisternRedisConnectionFactory extends LettuceConnectionFactory {
   }
 
   @Override
+  public long getTimeout() {
+    return connections().commandTimeout().toMillis();
+  }
+
+  /** Returns the URL's host, or the first of several. */
+  @Override
   public String getHostName() {
-    return connections().url().map(RedisURI::getHost).orElseGet(super::getHostName);
+    return connections().firstNode().map(RedisURI::getHost).orElseGet(super::getHostName);
   }
 
   @Override
   public int getPort() {
-    return connections().url().map(RedisURI::getPort).orElseGet(super::getPort);
+    return connections().firstNode().map(RedisURI::getPort).orElseGet(super::getPort);
   }
 
   /** Returns a copy of the server's address and database, without the login. */

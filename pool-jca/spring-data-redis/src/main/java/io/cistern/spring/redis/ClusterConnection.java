@@ -45,7 +45,7 @@ final class ClusterConnection extends LettuceClusterConnection {
 
   @Override
   public void openPipeline() {
-    scope.reserveForPipeline();
+    scope.reserve();
     super.openPipeline();
   }
 

@@ -52,8 +52,11 @@ final class ConnectionScope implements LettuceConnectionProvider {
     }
   }
 
-  /** A pipeline may be long, and would hold up the callers who share a connection. */
-  void reserveForPipeline() {
+  /**
+   * Borrows a connection. A pipeline may be long, and would hold up the callers who share a
+   * connection.
+   */
+  void reserve() {
     translating(
         () -> {
           LogicalConnections.reserve(logical);

@@ -24,8 +24,15 @@ final class ServerConnection extends LettuceConnection {
 
   @Override
   public void openPipeline() {
-    scope.reserveForPipeline();
+    scope.reserve();
     super.openPipeline();
+  }
+
+  /** The caller waits for MULTI's reply anyway, so it may as well wait for the borrow itself. */
+  @Override
+  public void multi() {
+    scope.reserve();
+    super.multi();
   }
 
   @Override

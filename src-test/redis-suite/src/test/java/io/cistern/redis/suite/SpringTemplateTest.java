@@ -99,6 +99,18 @@ class SpringTemplateTest extends OneServer {
   }
 
   @Test
+  void theFactoryNamesThePoolsTimeoutAndTheFirstOfSeveralNodes() {
+    var several =
+        new CisternRedisConnectionFactory(
+            poolAt("redis://%1$s:7001,%1$s:7002?timeout=3s".formatted(Ports.HOST)));
+    assertThat(several)
+        .extracting("hostName", "port", "timeout")
+        .containsExactly(Ports.HOST, 7001, 3000L);
+    use(poolAt(server.url() + "/{key}", "commandTimeoutMillis=1500"));
+    assertThat(factory.getTimeout()).isEqualTo(1500);
+  }
+
+  @Test
   void pipelinesTransactionsScriptsAndCursorsWork() {
     use(pool("maxTotal=2"));
     assertThat(

@@ -24,10 +24,7 @@ public final class RedisAddress {
     }
     url = endpoint.url();
     uri = RedisUrls.parse(url);
-    commandTimeout =
-        RedisUrls.hasTimeout(url)
-            ? uri.getTimeout()
-            : Duration.ofMillis(settings.commandTimeoutMillis());
+    commandTimeout = RedisUrls.commandTimeout(url, settings);
     RedisCredentials inUrl = Logins.of(uri);
     credentials =
         RedisCredentials.just(

@@ -3,10 +3,12 @@ package io.cistern.redis.internal.config;
 import static io.cistern.internal.settings.PoolSettings.KEY_PLACEHOLDER;
 
 import io.lettuce.core.RedisURI;
+import java.time.Duration;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Reads Redis URLs, also those that Lettuce's own parser misreads. */
 public final class RedisUrls {
@@ -75,8 +77,16 @@ public final class RedisUrls {
     return parsed.getHost() != null && parsed.getHost().contains(",");
   }
 
-  static boolean hasTimeout(String url) {
-    return TIMEOUT.matcher(url).find();
+  /** Returns the first of the nodes that a parsed URL names. */
+  public static RedisURI firstNode(RedisURI parsed) {
+    return nodes(parsed).get(0);
+  }
+
+  /** Returns the URL's timeout, or else the pool's. The URL may still have its placeholder. */
+  public static Duration commandTimeout(@Nullable String url, RedisSettings settings) {
+    return url != null && TIMEOUT.matcher(url).find()
+        ? parse(url.replace(KEY_PLACEHOLDER, "0")).getTimeout()
+        : Duration.ofMillis(settings.commandTimeoutMillis());
   }
 
   /** Whether the tenant's key stands for the database, and for no other part of the URL. */

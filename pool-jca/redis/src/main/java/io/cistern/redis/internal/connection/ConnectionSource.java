@@ -114,7 +114,7 @@ public final class ConnectionSource {
     try {
       PooledRedisConnection pooled = slot.connection();
       pooled.lentFrom(slot);
-      return pooled.isReusable() || !slot.revoke(lease, CloseReason.BROKEN);
+      return pooled.checkReusable() || !slot.revoke(lease, CloseReason.BROKEN);
     } catch (Error e) {
       slot.failedLease = lease; // The housekeeper aborts the connection.
       throw e;

@@ -8,6 +8,7 @@ import io.cistern.internal.stats.CloseReason;
 import io.cistern.redis.internal.config.ConnectionType;
 import io.cistern.redis.internal.config.PoolContext;
 import io.cistern.redis.internal.config.RedisAddress;
+import io.cistern.redis.internal.lettuce.BatchingEndpoint;
 import io.cistern.redis.internal.lettuce.CommandEffect;
 import io.cistern.redis.internal.lettuce.CommandObserver;
 import io.cistern.redis.internal.lettuce.ConnectionObserver;
@@ -70,6 +71,7 @@ public final class PooledRedisConnection implements ConnectionObserver, CommandO
       new CompletableFuture<>();
   private final AtomicReference<@Nullable CompletableFuture<Void>> closed = new AtomicReference<>();
   private volatile @Nullable StatefulConnection<Object, Object> raw;
+  private volatile @Nullable BatchingEndpoint endpoint;
   private volatile @Nullable Slot<PooledRedisConnection> slot;
   private volatile boolean reusable = true;
   private volatile boolean broken;
@@ -108,6 +110,7 @@ public final class PooledRedisConnection implements ConnectionObserver, CommandO
       return;
     }
     made.setTimeout(address.commandTimeout());
+    endpoint = BatchingEndpoint.of(made);
     raw = made;
     opened.complete(made);
   }
@@ -210,6 +213,15 @@ public final class PooledRedisConnection implements ConnectionObserver, CommandO
   }
 
   public boolean isReusable() {
+    return reusable;
+  }
+
+  /** Whether the connection is reusable, after a look at a socket that no event loop is reading. */
+  public boolean checkReusable() {
+    BatchingEndpoint socket = endpoint;
+    if (socket != null && !socket.isAlive()) {
+      socketLost();
+    }
     return reusable;
   }
 
@@ -320,7 +332,7 @@ public final class PooledRedisConnection implements ConnectionObserver, CommandO
   /** Closes the sockets, and waits for that unless the caller is a thread that does the closing. */
   public void abort() {
     CompletableFuture<Void> closing = close();
-    if (!LettuceResources.isNettyThread()) {
+    if (!LettuceResources.isIoThread()) {
       // An interrupt is often the very reason for aborting, and must not cut the wait short.
       boolean interrupted = Thread.interrupted();
       try {

@@ -20,7 +20,6 @@ import java.net.SocketAddress;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.EnumSet;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Future;
@@ -85,10 +84,10 @@ final class SocketState implements SocketObserver, RedisConnectionStateListener 
       return commands;
     }
     // Every command is checked before the first is counted as unfinished.
-    Iterator<CommandEffect> effects =
-        commands.stream().map(this::allowedEffect).toList().iterator();
+    List<CommandEffect> effects = new ArrayList<>(commands.size());
+    commands.forEach(command -> effects.add(allowedEffect(command)));
     List<RedisCommand<K, V, ?>> tracked = new ArrayList<>(commands.size());
-    commands.forEach(command -> tracked.add(track(command, effects.next())));
+    commands.forEach(command -> tracked.add(track(command, effects.get(tracked.size()))));
     return tracked;
   }
 

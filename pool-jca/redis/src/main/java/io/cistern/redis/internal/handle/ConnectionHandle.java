@@ -4,11 +4,16 @@ import io.cistern.codegen.Forwarding;
 import io.cistern.internal.engine.Slot;
 import io.cistern.redis.internal.connection.ConnectionReset;
 import io.cistern.redis.internal.connection.PooledRedisConnection;
+import io.cistern.redis.internal.lettuce.BatchingEndpoint;
+import io.cistern.redis.internal.lettuce.Futures;
 import io.cistern.redis.internal.lettuce.StackReserve;
+import io.lettuce.core.RedisCommandExecutionException;
+import io.lettuce.core.RedisCommandTimeoutException;
 import io.lettuce.core.RedisConnectionStateListener;
 import io.lettuce.core.RedisException;
 import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.codec.RedisCodec;
+import io.lettuce.core.protocol.AsyncCommand;
 import io.lettuce.core.protocol.RedisCommand;
 import java.time.Duration;
 import java.util.Collection;
@@ -204,6 +209,47 @@ public abstract class ConnectionHandle<C extends StatefulConnection<Object, Obje
       Collection<? extends RedisCommand<Object, Object, ?>> commands) {
     send(() -> raw.dispatch(commands));
     return Collections.unmodifiableCollection(commands);
+  }
+
+  /**
+   * Sends commands that cannot fail to be encoded, and returns when the last has its outcome. The
+   * caller keeps the time, so no command needs a timer. Lettuce does not track their transactions.
+   */
+  public final void exchange(List<? extends AsyncCommand<?, ?, ?>> commands) {
+    BatchingEndpoint endpoint = BatchingEndpoint.of(raw);
+    long nanos = endpoint == null ? 0 : pooled.timeoutNanos();
+    long start = System.nanoTime();
+    if (endpoint == null) {
+      dispatchAll(commands);
+    } else {
+      send(() -> endpoint.exchange(BatchingEndpoint.admit(raw, commands), nanos));
+    }
+    AsyncCommand<?, ?, ?> last = commands.get(commands.size() - 1);
+    try {
+      if (!last.isDone()) {
+        Futures.await(last, nanos, System.nanoTime() - start);
+      }
+    } catch (RedisCommandExecutionException errorReply) {
+      // The caller finds it among the outcomes.
+    } catch (RedisCommandTimeoutException e) {
+      pooled.callerGaveUp();
+      throw e;
+    }
+  }
+
+  /** Sends commands ahead of an {@link #exchange}, whose wait covers them too. */
+  public final void sendAhead(List<? extends RedisCommand<?, ?, ?>> commands) {
+    BatchingEndpoint endpoint = BatchingEndpoint.of(raw);
+    if (endpoint == null) {
+      dispatchAll(commands);
+    } else {
+      send(() -> endpoint.sendAll(BatchingEndpoint.admit(raw, commands)));
+    }
+  }
+
+  @SuppressWarnings("unchecked") // Each command brings its own codec.
+  public final void dispatchAll(List<? extends RedisCommand<?, ?, ?>> commands) {
+    dispatch((List<RedisCommand<Object, Object, ?>>) commands);
   }
 
   private void send(Runnable dispatch) {

@@ -11,17 +11,21 @@ import io.lettuce.core.cluster.api.async.RedisClusterAsyncCommands;
 import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.protocol.AsyncCommand;
 import io.lettuce.core.protocol.CommandHandler;
+import io.lettuce.core.protocol.CommandWrapper;
 import io.lettuce.core.protocol.DefaultEndpoint;
 import io.lettuce.core.protocol.RedisCommand;
 import io.lettuce.core.resource.ClientResources;
 import io.netty.channel.Channel;
 import java.lang.System.Logger.Level;
+import java.util.Collection;
+import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -29,7 +33,8 @@ import org.jspecify.annotations.Nullable;
  * The template's fast path onto a socket. Lettuce gives each command a task, a promise and a
  * buffer. Here all commands that have arrived since the event loop's last turn share one task, one
  * promise and one buffer. Lettuce still reads the replies, and fails the unanswered commands when
- * the socket closes.
+ * the socket closes. A few callers who wait for their replies may skip the event loop altogether,
+ * through {@link DirectIo}.
  *
  * <ul>
  *   <li>A sender first adds its command and then makes sure that a drain is due. A drain clears
@@ -39,10 +44,16 @@ import org.jspecify.annotations.Nullable;
  * </ul>
  */
 public final class BatchingEndpoint extends DefaultEndpoint {
-  private final Queue<RedisCommand<?, ?, ?>> outbox = new ConcurrentLinkedQueue<>();
+  /** Holds commands, and lists of commands between which no other may come. */
+  private final Queue<Object> outbox = new ConcurrentLinkedQueue<>();
+
   private final AtomicBoolean due = new AtomicBoolean();
   private final Runnable drain = this::drain;
   private volatile @Nullable Route route;
+  private volatile @Nullable DirectIo direct;
+
+  /** The rest of the list that the event loop has last taken from the outbox. */
+  private Iterator<?> listed = Collections.emptyIterator();
 
   private record Route(
       Channel channel, ChunkedWriteBuffer bytes, Queue<RedisCommand<?, ?, ?>> unanswered) {}
@@ -56,21 +67,42 @@ public final class BatchingEndpoint extends DefaultEndpoint {
     return connection instanceof ObservedNodeConnection<?, ?> node ? node.endpoint : null;
   }
 
+  /**
+   * Shows a borrower's commands to the observer of a connection that has such an endpoint, and
+   * returns the commands to send in their place.
+   */
+  @SuppressWarnings("unchecked") // Each command brings its own codec.
+  public static List<RedisCommand<?, ?, ?>> admit(
+      StatefulConnection<?, ?> connection, List<? extends RedisCommand<?, ?, ?>> commands) {
+    SocketObserver observer = ((ObservedNodeConnection<?, ?>) connection).observer;
+    return List.copyOf(observer.admitAll((List<RedisCommand<Object, Object, ?>>) commands));
+  }
+
   /** Returns Lettuce's async API, with each command going through {@link #send}. */
   public RedisClusterAsyncCommands<byte[], byte[]> commands(
       StatefulConnection<byte[], byte[]> connection) {
-    return new Commands(connection);
+    return new Commands(connection, this::send);
   }
 
-  private final class Commands extends AbstractRedisAsyncCommands<byte[], byte[]> {
-    Commands(StatefulConnection<byte[], byte[]> connection) {
+  /** Returns Lettuce's async API, with each command going through {@link #exchange}. */
+  public RedisClusterAsyncCommands<byte[], byte[]> exchangingCommands(
+      StatefulConnection<byte[], byte[]> connection, long nanos) {
+    return new Commands(connection, command -> exchange(List.of(command), nanos));
+  }
+
+  private static final class Commands extends AbstractRedisAsyncCommands<byte[], byte[]> {
+    private final Consumer<RedisCommand<?, ?, ?>> sender;
+
+    Commands(
+        StatefulConnection<byte[], byte[]> connection, Consumer<RedisCommand<?, ?, ?>> sender) {
       super(connection, ByteArrayCodec.INSTANCE);
+      this.sender = sender;
     }
 
     @Override
     public <T> AsyncCommand<byte[], byte[], T> dispatch(RedisCommand<byte[], byte[], T> command) {
       AsyncCommand<byte[], byte[], T> reply = new AsyncCommand<>(command);
-      send(reply);
+      sender.accept(reply);
       return reply;
     }
   }
@@ -82,14 +114,91 @@ public final class BatchingEndpoint extends DefaultEndpoint {
             active,
             new ChunkedWriteBuffer(active),
             active.pipeline().get(CommandHandler.class).getStack());
+    direct = DirectIo.install(active, outbox);
     super.notifyChannelActive(active);
+  }
+
+  @Override
+  public <K, V, T> RedisCommand<K, V, T> write(RedisCommand<K, V, T> command) {
+    preferEventLoop();
+    return super.write(command);
+  }
+
+  @Override
+  public <K, V> Collection<RedisCommand<K, V, ?>> write(
+      Collection<? extends RedisCommand<K, V, ?>> commands) {
+    preferEventLoop();
+    return super.write(commands);
+  }
+
+  private void preferEventLoop() {
+    DirectIo io = direct;
+    if (io != null) {
+      io.endRun();
+    }
+  }
+
+  /** Returns false if the server has hung up, and the event loop cannot know that yet. */
+  public boolean isAlive() {
+    DirectIo io = direct;
+    return io == null || io.isAlive();
+  }
+
+  /**
+   * Sends commands as {@link #sendTogether} does, for a caller who is not one of a crowd and waits
+   * for the replies next. The call may itself wait for them, for up to the given time.
+   */
+  public void exchange(List<? extends RedisCommand<?, ?, ?>> commands, long nanos) {
+    DirectIo io = direct;
+    if (io == null || !io.exchange(commands, nanos)) {
+      enqueue(commands);
+    }
+  }
+
+  /** Sends a few commands with no other in between. They join the other callers' batch. */
+  public void sendTogether(List<? extends RedisCommand<?, ?, ?>> commands) {
+    preferEventLoop();
+    enqueue(commands);
+  }
+
+  /**
+   * Returns an EXEC that may go over a shared socket. Redis ends a transaction even when it refuses
+   * EXEC, unless it does not know that command. Other callers' commands would then only be queued.
+   */
+  public <K, V, T> RedisCommand<K, V, T> guarded(RedisCommand<K, V, T> exec) {
+    return new CommandWrapper<>(exec) {
+      @Override
+      public void complete() {
+        String error = getOutput().getError();
+        if (error != null && !error.startsWith("EXECABORT") && !error.contains("without MULTI")) {
+          abandonSocket(new RedisException("Connection is closed: EXEC failed with " + error));
+        }
+        super.complete();
+      }
+    };
+  }
+
+  /** Only the thread that is parsing replies may call. */
+  private void abandonSocket(RedisException reason) {
+    Route to = requireNonNull(route);
+    DirectIo io = direct;
+    if (io != null) {
+      io.stop();
+    }
+    List.copyOf(to.unanswered()).forEach(command -> command.completeExceptionally(reason));
+    Futures.forget(to.channel().close());
   }
 
   /**
    * Sends a command whose encoding cannot fail, and which leaves the connection's state as it is.
    */
   public void send(RedisCommand<?, ?, ?> command) {
-    outbox.add(command);
+    preferEventLoop();
+    enqueue(command);
+  }
+
+  private void enqueue(Object commands) {
+    outbox.add(commands);
     if (!due.get()) {
       StackReserve.require();
       if (due.compareAndSet(false, true)) {
@@ -106,8 +215,9 @@ public final class BatchingEndpoint extends DefaultEndpoint {
   /** Sends commands in their order. Each must meet the conditions of {@link #send}. */
   public void sendAll(List<? extends RedisCommand<?, ?, ?>> commands) {
     StackReserve.require();
+    preferEventLoop();
     Iterator<? extends RedisCommand<?, ?, ?>> rest = commands.iterator();
-    onEventLoop(() -> write(() -> rest.hasNext() ? rest.next() : null));
+    onEventLoop(() -> writeAll(() -> rest.hasNext() ? rest.next() : null));
   }
 
   private void onEventLoop(Runnable task) {
@@ -120,10 +230,27 @@ public final class BatchingEndpoint extends DefaultEndpoint {
 
   private void drain() {
     due.set(false);
-    write(outbox::poll);
+    if (!outbox.isEmpty()) {
+      writeAll(this::nextInOutbox);
+    }
   }
 
-  private void write(Supplier<@Nullable RedisCommand<?, ?, ?>> commands) {
+  private @Nullable RedisCommand<?, ?, ?> nextInOutbox() {
+    Object next = listed.hasNext() ? listed.next() : outbox.poll();
+    if (next instanceof List<?> list) {
+      listed = list.iterator();
+      next = listed.next();
+    } else if (next == null) {
+      listed = Collections.emptyIterator();
+    }
+    return (RedisCommand<?, ?, ?>) next;
+  }
+
+  private void writeAll(Supplier<@Nullable RedisCommand<?, ?, ?>> commands) {
+    DirectIo io = direct;
+    if (io != null) {
+      io.endLoan();
+    }
     Route to = requireNonNull(route);
     RedisCommand<?, ?, ?> command = commands.get();
     try {

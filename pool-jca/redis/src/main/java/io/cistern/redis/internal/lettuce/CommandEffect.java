@@ -3,6 +3,8 @@ package io.cistern.redis.internal.lettuce;
 import io.lettuce.core.protocol.CommandType;
 import io.lettuce.core.protocol.ProtocolKeyword;
 import io.lettuce.core.protocol.RedisCommand;
+import java.util.Arrays;
+import java.util.List;
 import java.util.stream.Stream;
 
 /** What a command does to its connection, however the command is spelled. */
@@ -61,6 +63,26 @@ public enum CommandEffect {
     return name.startsWith("XREAD")
         ? Arguments.of(command).stream().map(Arguments::keyword).anyMatch("BLOCK"::equals)
         : !name.startsWith("WAIT");
+  }
+
+  /** Whether no command blocks, or changes its connection. */
+  public static boolean arePlain(List<? extends RedisCommand<?, ?, ?>> commands) {
+    for (RedisCommand<?, ?, ?> command : commands) {
+      if (of(command) != NONE) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /**
+   * Whether the commands are a MULTI, plain commands and an EXEC, which together leave no state.
+   */
+  public static boolean areOneTransaction(List<? extends RedisCommand<?, ?, ?>> commands) {
+    int last = commands.size() - 1;
+    return of(commands.get(0)) == MULTI
+        && Arrays.equals(commands.get(last).getType().getBytes(), CommandType.EXEC.getBytes())
+        && arePlain(commands.subList(1, last));
   }
 
   public boolean changesState() {

@@ -28,8 +28,13 @@ public final class Futures {
    * API would throw it.
    */
   public static <T extends @Nullable Object> T await(Future<T> reply, long nanos) {
+    return await(reply, nanos, 0);
+  }
+
+  /** Waits as {@link #await(Future, long)} does, when part of the time has been spent already. */
+  public static <T extends @Nullable Object> T await(Future<T> reply, long nanos, long spent) {
     try {
-      return nanos > 0 ? reply.get(nanos, TimeUnit.NANOSECONDS) : reply.get();
+      return nanos > 0 ? reply.get(nanos - spent, TimeUnit.NANOSECONDS) : reply.get();
     } catch (TimeoutException e) {
       throw timeout(nanos);
     } catch (CancellationException e) {

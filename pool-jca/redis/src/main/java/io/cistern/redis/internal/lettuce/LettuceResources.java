@@ -88,18 +88,23 @@ public final class LettuceResources implements AutoCloseable {
     }
   }
 
-  public static boolean isNettyThread() {
+  /** Whether the thread is one of Netty's, or is doing an event loop's work just now. */
+  public static boolean isIoThread() {
+    return isNettyThread() || DirectIo.isParsing();
+  }
+
+  private static boolean isNettyThread() {
     return Thread.currentThread() instanceof FastThreadLocalThread;
   }
 
   /** Whether the thread is an event loop or one of Reactor's, which serve many callers. */
   public static boolean isNonBlockingThread() {
-    return isNettyThread() || Schedulers.isInNonBlockingThread();
+    return isIoThread() || Schedulers.isInNonBlockingThread();
   }
 
   /** Refuses a wait that would keep the awaited reply, and all other replies, from being read. */
   public static void requireMayWait() {
-    if (LettuceThreads.isCurrent()) {
+    if (LettuceThreads.isCurrent() || DirectIo.isParsing()) {
       throw new IllegalStateException(
           "The template cannot wait on the thread that reads Redis's replies."
               + " Call it from another, as with thenApplyAsync");

@@ -14,7 +14,7 @@ final class ObservedNodeConnection<K, V> extends StatefulRedisConnectionImpl<K, 
   /** Null for a socket to a cluster's node. */
   final @Nullable BatchingEndpoint endpoint;
 
-  private final SocketObserver observer;
+  final SocketObserver observer;
 
   ObservedNodeConnection(
       ConnectionObserver owner,

@@ -8,6 +8,7 @@ import io.cistern.redis.internal.handle.DataHandle;
 import io.cistern.redis.internal.handle.MasterReplicaHandle;
 import io.cistern.redis.internal.lettuce.CommandEffect;
 import io.cistern.redis.internal.lettuce.CommandRoute;
+import io.cistern.redis.internal.lettuce.Futures;
 import io.cistern.redis.internal.lettuce.LettuceResources;
 import io.cistern.redis.internal.multiplex.ClusterTarget;
 import io.lettuce.core.ReadFrom;
@@ -15,6 +16,7 @@ import io.lettuce.core.RedisException;
 import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.api.push.PushListener;
 import io.lettuce.core.codec.RedisCodec;
+import io.lettuce.core.protocol.AsyncCommand;
 import io.lettuce.core.protocol.CommandType;
 import io.lettuce.core.protocol.RedisCommand;
 import java.time.Duration;
@@ -114,7 +116,7 @@ final class CommandSession extends CommandRoute {
     OwnConnection borrowed = own(false);
     commands.forEach(command -> note(CommandEffect.of(command)));
     borrowed.run(
-        handle -> dispatchAll(handle, commands),
+        handle -> handle.dispatchAll(commands),
         failure -> commands.forEach(command -> command.completeExceptionally(failure)));
   }
 
@@ -124,14 +126,85 @@ final class CommandSession extends CommandRoute {
   private boolean suitsOneWrite(List<RedisCommand<?, ?, ?>> commands) {
     return !cluster
         && (own != null || CommandEffect.of(commands.get(0)).changesState())
-        && commands.stream()
-            .noneMatch(command -> CommandEffect.of(command) == CommandEffect.BLOCKS);
+        && !anyBlocks(commands);
   }
 
-  @SuppressWarnings("unchecked") // Each command brings its own codec.
-  private static void dispatchAll(
-      ConnectionHandle<?> handle, List<RedisCommand<?, ?, ?>> commands) {
-    handle.dispatch((List<RedisCommand<Object, Object, ?>>) (List<?>) commands);
+  /**
+   * Sends the commands of a caller who does nothing else with this connection meanwhile.
+   *
+   * @param waits whether the caller reads the replies next. The call may then wait for them itself.
+   *     Otherwise a call that waits must follow
+   */
+  void exchange(List<? extends AsyncCommand<?, ?, ?>> commands, boolean waits) {
+    LettuceResources.requireMayWait();
+    if (cluster || !isQuiet() || anyBlocks(commands)) {
+      sendAll(List.copyOf(commands));
+    } else if (waits
+        && isSharing()
+        && (CommandEffect.arePlain(commands) || CommandEffect.areOneTransaction(commands))) {
+      services.multiplexer().callAll(tenant, commands);
+    } else if (waits) {
+      ownFor(commands).exchange(commands);
+    } else {
+      ownFor(commands).sendAhead(commands);
+    }
+  }
+
+  private static boolean anyBlocks(List<? extends RedisCommand<?, ?, ?>> commands) {
+    for (RedisCommand<?, ?, ?> command : commands) {
+      if (CommandEffect.of(command) == CommandEffect.BLOCKS) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Whether the connection is open, and no earlier command is on the multiplexed connection. */
+  private synchronized boolean isQuiet() {
+    return !closed && lastShared.isDone();
+  }
+
+  private synchronized boolean isSharing() {
+    dropIfLost();
+    return sharing.shared() && own == null;
+  }
+
+  private ConnectionHandle<?> ownFor(List<? extends RedisCommand<?, ?, ?>> commands) {
+    ConnectionHandle<?> handle = awaitOwn();
+    synchronized (this) {
+      commands.forEach(command -> note(CommandEffect.of(command)));
+    }
+    return handle;
+  }
+
+  /** Does what {@link #reserve} does, on the caller's thread where it can. */
+  ConnectionHandle<?> awaitOwn() {
+    boolean mayBorrow;
+    synchronized (this) {
+      dropIfLost();
+      ConnectionHandle<?> ready = own == null ? null : own.ifReady();
+      if (ready != null) {
+        return ready;
+      }
+      mayBorrow = own == null && isQuiet() && sharing.readFrom() == null;
+    }
+    if (mayBorrow) {
+      ConnectionHandle<?> handle = services.handles().borrow(ownKey(false), codec);
+      if (adopt(handle)) {
+        return handle;
+      }
+      handle.close();
+    }
+    return Futures.await(reserve(), 0);
+  }
+
+  /** Returns false if another thread has used or closed this connection during the borrow. */
+  private synchronized boolean adopt(ConnectionHandle<?> handle) {
+    boolean wanted = own == null && isQuiet();
+    if (wanted) {
+      own = new OwnConnection(services, handle);
+    }
+    return wanted;
   }
 
   private void sendOn(
@@ -187,16 +260,18 @@ final class CommandSession extends CommandRoute {
     }
     if (own == null) {
       ReadFrom readFrom = sharing.readFrom();
-      ConnectionType server =
-          readFrom == null ? ConnectionType.STANDALONE : ConnectionType.MASTER_REPLICA;
-      SubPoolKey key =
-          new SubPoolKey(tenant, cluster ? ConnectionType.CLUSTER : server, forBlocking);
-      own = new OwnConnection(services, key, codec, lastShared);
+      own = new OwnConnection(services, ownKey(forBlocking), codec, lastShared);
       if (readFrom != null) {
         own.run(handle -> readFrom(handle, readFrom), CommandSession::leaveToNextCommand);
       }
     }
     return own;
+  }
+
+  private SubPoolKey ownKey(boolean forBlocking) {
+    ConnectionType server =
+        sharing.readFrom() == null ? ConnectionType.STANDALONE : ConnectionType.MASTER_REPLICA;
+    return new SubPoolKey(tenant, cluster ? ConnectionType.CLUSTER : server, forBlocking);
   }
 
   private static void readFrom(ConnectionHandle<?> handle, ReadFrom readFrom) {

@@ -3,6 +3,7 @@ package io.cistern.redis.internal.logical;
 import io.cistern.internal.settings.PoolSettings;
 import io.cistern.internal.text.Texts;
 import io.cistern.redis.RedisConnectionFactory;
+import io.cistern.redis.internal.config.RedisSettings;
 import io.cistern.redis.internal.config.RedisUrls;
 import io.cistern.redis.internal.lettuce.Futures;
 import io.cistern.redis.internal.lettuce.LettuceResources;
@@ -18,8 +19,11 @@ import io.lettuce.core.cluster.RedisClusterClient;
 import io.lettuce.core.cluster.api.StatefulRedisClusterConnection;
 import io.lettuce.core.cluster.models.partitions.Partitions;
 import io.lettuce.core.codec.RedisCodec;
+import io.lettuce.core.protocol.AsyncCommand;
 import io.lettuce.core.protocol.ProtocolKeyword;
 import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
+import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Future;
 import java.util.function.Supplier;
@@ -71,7 +75,26 @@ public final class LogicalConnections {
   /** Waits until a logical connection has a pooled connection to itself, as a pipeline needs. */
   public static void reserve(StatefulConnection<?, ?> logical) {
     LettuceResources.requireMayWait();
-    Futures.await(((CommandSession) ((RoutedChannel<?, ?>) logical).route()).reserve(), 0);
+    sessionOf(logical).awaitOwn();
+  }
+
+  /**
+   * Sends opaque commands for a caller who reads their replies next, and may wait for those.
+   * Failures are Lettuce's.
+   */
+  public static void exchange(
+      StatefulConnection<?, ?> logical, List<? extends AsyncCommand<?, ?, ?>> commands) {
+    sessionOf(logical).exchange(commands, true);
+  }
+
+  /** Sends the first part of a long pipeline. An {@link #exchange} must come before any wait. */
+  public static void sendAhead(
+      StatefulConnection<?, ?> logical, List<? extends AsyncCommand<?, ?, ?>> commands) {
+    sessionOf(logical).exchange(commands, false);
+  }
+
+  private static CommandSession sessionOf(StatefulConnection<?, ?> logical) {
+    return (CommandSession) ((RoutedChannel<?, ?>) logical).route();
   }
 
   /**
@@ -121,6 +144,17 @@ public final class LogicalConnections {
   /** Returns a client that can do nothing but ask the supplier for a cluster's topology. */
   public RedisClusterClient topologyClient(Supplier<Partitions> partitions) {
     return new TopologyClient(services.context().resources().get(), partitions);
+  }
+
+  /** Returns how long a command may take. */
+  public Duration commandTimeout() {
+    RedisSettings settings = services.context().settings();
+    return RedisUrls.commandTimeout(settings.url(), settings);
+  }
+
+  /** Returns the server that {@link #url} names, or the first of several. */
+  public Optional<RedisURI> firstNode() {
+    return url().map(RedisUrls::firstNode);
   }
 
   /** Returns the pool's {@code url}, unless that depends on a tenant and there is none. */

@@ -53,6 +53,17 @@ final class OwnConnection {
         });
   }
 
+  /** Takes over a connection that has been borrowed already. */
+  OwnConnection(LogicalServices services, ConnectionHandle<?> handle) {
+    this.services = services;
+    borrowed.complete(handle);
+  }
+
+  /** Returns the connection if it has been borrowed, and all the work so far has run. */
+  @Nullable ConnectionHandle<?> ifReady() {
+    return last.isDone() && !borrowed.isCompletedExceptionally() ? borrowed.join() : null;
+  }
+
   private void takePermit(Deadline deadline, Runnable then) {
     LongLeasePermits permits = services.permits();
     step(

@@ -9,7 +9,7 @@ import io.cistern.internal.text.Texts;
 import io.cistern.redis.internal.config.PoolContext;
 import io.cistern.redis.internal.connection.PooledRedisConnection;
 import io.cistern.redis.internal.lettuce.BatchingEndpoint;
-import io.cistern.redis.internal.lettuce.CommandBatch;
+import io.cistern.redis.internal.lettuce.CommandEffect;
 import io.cistern.redis.internal.lettuce.Futures;
 import io.cistern.redis.internal.lettuce.SharedCommand;
 import io.cistern.redis.internal.lettuce.StackReserve;
@@ -21,8 +21,10 @@ import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.cluster.api.StatefulRedisClusterConnection;
 import io.lettuce.core.cluster.api.async.RedisClusterAsyncCommands;
 import io.lettuce.core.codec.ByteArrayCodec;
+import io.lettuce.core.protocol.AsyncCommand;
 import io.lettuce.core.protocol.RedisCommand;
 import java.lang.System.Logger.Level;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
@@ -43,6 +45,12 @@ import org.jspecify.annotations.Nullable;
  */
 final class MultiplexedConnection implements SharedCommand.Observer {
   private static final int CALLS_TO_YIELD = 2;
+
+  /**
+   * More callers than these gain more from the event loop's batches than they lose by waking it.
+   */
+  private static final int FEW_CALLS = 4;
+
   private static final int MOST_YIELDS = 16;
   private static final int MOST_MISSES = 32;
   private static final int LARGE_REPLY = 64 * 1024;
@@ -54,6 +62,7 @@ final class MultiplexedConnection implements SharedCommand.Observer {
   final long lease;
   private final PooledRedisConnection pooled;
   private final RedisClusterAsyncCommands<byte[], byte[]> commands;
+  private final RedisClusterAsyncCommands<byte[], byte[]> commandsOfFew;
 
   /** Null for a cluster. */
   private final @Nullable BatchingEndpoint endpoint;
@@ -87,10 +96,14 @@ final class MultiplexedConnection implements SharedCommand.Observer {
     mostCalls = Math.min(context.settings().maxQueuedCommands(), RETIRED / 2);
     silenceMillis = context.settings().silenceTimeoutMillis();
     endpoint = BatchingEndpoint.of(pooled.raw());
-    commands =
-        endpoint != null
-            ? endpoint.commands((StatefulConnection<byte[], byte[]>) (Object) pooled.raw())
-            : ((StatefulRedisClusterConnection<byte[], byte[]>) (Object) pooled.raw()).async();
+    var bytes = (StatefulConnection<byte[], byte[]>) (Object) pooled.raw();
+    if (endpoint != null) {
+      commands = endpoint.commands(bytes);
+      commandsOfFew = endpoint.exchangingCommands(bytes, pooled.timeoutNanos());
+    } else {
+      commands = ((StatefulRedisClusterConnection<byte[], byte[]>) bytes).async();
+      commandsOfFew = commands;
+    }
   }
 
   void start() {
@@ -104,7 +117,7 @@ final class MultiplexedConnection implements SharedCommand.Observer {
 
   /** Begins a call, or returns false if this lease is ending. */
   boolean enter() {
-    if (!pooled.isReusable() || slot.isRetiring()) {
+    if (!pooled.checkReusable() || slot.isRetiring()) {
       retire();
     }
     for (int seen = state.get(); seen < RETIRED; seen = state.get()) {
@@ -162,16 +175,20 @@ final class MultiplexedConnection implements SharedCommand.Observer {
     exit();
   }
 
-  /** Sends several plain commands as the call that {@link #enter} began. */
-  void callAll(List<CommandBatch.Entry<?>> all) {
+  /**
+   * Sends several plain commands, or one whole transaction to one server, as the call that {@link
+   * #enter} began. Returns when each has its outcome.
+   */
+  @SuppressWarnings("unchecked") // Each command brings its own codec.
+  void callAll(List<? extends AsyncCommand<?, ?, ?>> all) {
     try {
       call(
           redis -> {
             if (endpoint != null) {
-              endpoint.sendAll(all);
+              sendTogether(endpoint, all, redis == commandsOfFew);
               return all.get(all.size() - 1).handle((reply, failure) -> all);
             }
-            pooled.raw().dispatch(all);
+            pooled.raw().dispatch((List<RedisCommand<Object, Object, ?>>) (List<?>) all);
             return CompletableFuture.allOf(all.toArray(CompletableFuture[]::new))
                 .handle((replies, failure) -> all);
           });
@@ -180,13 +197,32 @@ final class MultiplexedConnection implements SharedCommand.Observer {
     }
   }
 
+  private void sendTogether(
+      BatchingEndpoint to, List<? extends RedisCommand<?, ?, ?>> commands, boolean few) {
+    List<? extends RedisCommand<?, ?, ?>> sent = commands;
+    int last = commands.size() - 1;
+    if (CommandEffect.of(commands.get(last)) == CommandEffect.ENDS_MULTI) {
+      List<RedisCommand<?, ?, ?>> transaction = new ArrayList<>(commands);
+      transaction.set(last, to.guarded(commands.get(last)));
+      sent = transaction;
+    }
+    if (few) {
+      to.exchange(sent, pooled.timeoutNanos());
+    } else {
+      to.sendTogether(sent);
+    }
+  }
+
   /** Makes the call that {@link #enter} began. The caller then calls {@link #exit}. */
   <T extends @Nullable Object> T call(RedisCall<T> call) {
     CompletableFuture<T> reply = null;
     try {
-      reply = call.on(commands).toCompletableFuture();
+      boolean few = state.get() <= FEW_CALLS;
+      long start = few ? System.nanoTime() : 0;
+      reply = call.on(few ? commandsOfFew : commands).toCompletableFuture();
+      long spent = few && !reply.isDone() ? System.nanoTime() - start : 0;
       yieldToOtherCallers(reply);
-      T result = Futures.await(reply, pooled.timeoutNanos());
+      T result = Futures.await(reply, pooled.timeoutNanos(), spent);
       noteAnswer();
       if (isLarge(result)) {
         missesInARow = MOST_MISSES; // Yielding would slow the reading of large replies.

@@ -8,12 +8,12 @@ import io.cistern.redis.internal.config.PoolContext;
 import io.cistern.redis.internal.config.SubPoolKey;
 import io.cistern.redis.internal.connection.ConnectionSource;
 import io.cistern.redis.internal.connection.PooledRedisConnection;
-import io.cistern.redis.internal.lettuce.CommandBatch;
 import io.cistern.redis.internal.lettuce.LettuceResources;
 import io.cistern.redis.internal.lettuce.StackReserve;
 import io.lettuce.core.RedisCommandInterruptedException;
 import io.lettuce.core.RedisConnectionException;
 import io.lettuce.core.api.StatefulConnection;
+import io.lettuce.core.protocol.AsyncCommand;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -52,7 +52,7 @@ public final class Multiplexer {
     return whileEntered(tenant, MultiplexedConnection::raw);
   }
 
-  public void callAll(@Nullable String tenant, List<CommandBatch.Entry<?>> commands) {
+  public void callAll(@Nullable String tenant, List<? extends AsyncCommand<?, ?, ?>> commands) {
     whileEntered(
         tenant,
         connection -> {

@@ -7,18 +7,19 @@ import io.cistern.redis.internal.handle.DataHandle;
 import io.cistern.redis.internal.lettuce.BatchingEndpoint;
 import io.cistern.redis.internal.lettuce.CommandBatch.Entry;
 import io.cistern.redis.internal.lettuce.Futures;
+import io.cistern.redis.internal.lettuce.OpaqueKeyword;
 import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.RedisCommandInterruptedException;
 import io.lettuce.core.RedisCommandTimeoutException;
 import io.lettuce.core.RedisException;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.TransactionResult;
-import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.cluster.models.partitions.RedisClusterNode;
+import io.lettuce.core.output.MultiOutput;
+import io.lettuce.core.output.StatusOutput;
 import io.lettuce.core.protocol.AsyncCommand;
 import io.lettuce.core.protocol.Command;
 import io.lettuce.core.protocol.CommandType;
-import io.lettuce.core.protocol.RedisCommand;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -31,6 +32,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Sends collected commands over a borrowed connection. Each of their futures gets an outcome. */
 final class BatchSender {
+  private static final OpaqueKeyword MULTI = new OpaqueKeyword(CommandType.MULTI.getBytes());
+  private static final OpaqueKeyword EXEC = new OpaqueKeyword(CommandType.EXEC.getBytes());
+
   private BatchSender() {}
 
   static List<@Nullable Object> pipeline(
@@ -57,8 +61,7 @@ final class BatchSender {
   }
 
   /** Returns the connection to the one server on which MULTI can cover a slot. */
-  static StatefulRedisConnection<Object, Object> nodeOf(
-      ConnectionHandle<?> connection, IntSupplier slot) {
+  static DataHandle<?> nodeOf(ConnectionHandle<?> connection, IntSupplier slot) {
     if (!(connection instanceof ClusterHandle cluster)) {
       return (DataHandle<?>) connection;
     }
@@ -67,7 +70,7 @@ final class BatchSender {
       throw new RedisException("No node of the cluster serves slot " + slot.getAsInt());
     }
     RedisURI uri = master.getUri();
-    return cluster.getConnection(uri.getHost(), uri.getPort());
+    return (DataHandle<?>) cluster.getConnection(uri.getHost(), uri.getPort());
   }
 
   static List<@Nullable Object> transact(ConnectionHandle<?> connection, List<Entry<?>> commands) {
@@ -78,15 +81,20 @@ final class BatchSender {
 
   /** Runs the commands between MULTI and EXEC. The result is empty if a watched key had changed. */
   static Optional<List<@Nullable Object>> transactUnlessChanged(
-      StatefulRedisConnection<Object, Object> node, List<Entry<?>> commands) {
+      DataHandle<?> node, List<Entry<?>> commands) {
     // MULTI's reply is awaited. If Redis refused MULTI, the commands would run on their own.
-    node.sync().multi();
+    AsyncCommand<Object, Object, String> multi =
+        new AsyncCommand<>(new Command<>(MULTI, new StatusOutput<>(node.getCodec())));
+    node.exchange(List.of(multi));
+    Futures.await(multi, 0);
+    MultiOutput<Object, Object> results = new MultiOutput<>(node.getCodec());
     AsyncCommand<Object, Object, TransactionResult> exec =
-        new AsyncCommand<>(new Command<>(CommandType.EXEC, null));
-    List<Queued<?>> queued = commands.stream().<Queued<?>>map(Queued::new).toList();
-    List<RedisCommand<Object, Object, ?>> all = new ArrayList<>(queued);
+        new AsyncCommand<>(new Command<>(EXEC, results));
+    List<AsyncCommand<Object, Object, ?>> all = new ArrayList<>(commands.size() + 1);
+    commands.forEach(command -> all.add(new Queued<>(command)));
+    all.forEach(results::add);
     all.add(exec);
-    node.dispatch(all);
+    node.exchange(all);
     try {
       if (Futures.await(exec, 0).wasDiscarded()) {
         commands.forEach(command -> command.cancel(false));
@@ -100,7 +108,7 @@ final class BatchSender {
           ? new RedisCommandExecutionException("The transaction did not run: " + refusal, e)
           : e;
     }
-    queued.forEach(Queued::deliver);
+    commands.forEach(Entry::complete);
     return Optional.of(replies(commands, 0));
   }
 
@@ -145,9 +153,5 @@ final class BatchSender {
 
     @Override
     public void complete() {}
-
-    void deliver() {
-      getDelegate().complete();
-    }
   }
 }

@@ -19,7 +19,6 @@ import io.cistern.redis.internal.pubsub.Topic;
 import io.lettuce.core.KeyScanCursor;
 import io.lettuce.core.RedisNoScriptException;
 import io.lettuce.core.ScanArgs;
-import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.cluster.SlotHash;
 import io.lettuce.core.cluster.api.async.RedisClusterAsyncCommands;
 import io.lettuce.core.cluster.api.sync.RedisClusterCommands;
@@ -230,8 +229,7 @@ final class DefaultRedisTemplate<K, V> implements RedisTemplate<K, V> {
     return router.onOwnConnection(
         codec,
         handle -> {
-          StatefulRedisConnection<Object, Object> node =
-              BatchSender.nodeOf(handle, () -> SlotHash.getSlot(names[0]));
+          DataHandle<?> node = BatchSender.nodeOf(handle, () -> SlotHash.getSlot(names[0]));
           node.sync().watch(watched.toArray());
           List<Entry<?>> all =
               collect(later -> callback.accept((RedisClusterCommands<K, V>) node.sync(), later))
