@@ -36,4 +36,31 @@ public record ConnectionInfo(
     String sql,
     String sessionId,
     List<String> borrowStack)
-    implements Serializable {}
+    implements Serializable {
+  /** Makes one that says nothing of what its holder is doing. */
+  public ConnectionInfo(
+      long id,
+      String key,
+      String state,
+      long ageMillis,
+      String holder,
+      long heldMillis,
+      String transaction,
+      List<String> stack) {
+    this(
+        id,
+        key,
+        state,
+        ageMillis,
+        holder,
+        heldMillis,
+        transaction,
+        stack,
+        0,
+        "",
+        0,
+        "",
+        "",
+        List.of());
+  }
+}

@@ -156,8 +156,12 @@ public final class CisternDataSource extends DataSourceSettings
     settings.put(pool.ifStarted() == null ? "dataSource." + name : "connectionProperties", value);
   }
 
-  /** Sets {@code connectionInitSqls} to the statements. */
-  public void setConnectionInitSqls(Collection<String> statements) {
+  /**
+   * Sets {@code connectionInitSqls} to the statements.
+   *
+   * @param none nothing; without this parameter a call with {@code null} would be ambiguous
+   */
+  public void setConnectionInitSqls(Collection<String> statements, Void... none) {
     // A statement may end in a line comment.
     setConnectionInitSqls(String.join("\n;\n", statements));
   }
@@ -207,8 +211,12 @@ public final class CisternDataSource extends DataSourceSettings
     setValidationQueryTimeout(seconds(time));
   }
 
-  /** Sets {@code defaultQueryTimeout}, rounded up to whole seconds. */
-  public void setDefaultQueryTimeout(Duration time) {
+  /**
+   * Sets {@code defaultQueryTimeout}, rounded up to whole seconds.
+   *
+   * @param none nothing; without this parameter a call with {@code null} would be ambiguous
+   */
+  public void setDefaultQueryTimeout(Duration time, Void... none) {
     setDefaultQueryTimeout(seconds(time));
   }
 

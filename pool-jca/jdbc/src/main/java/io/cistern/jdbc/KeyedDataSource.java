@@ -2,6 +2,7 @@ package io.cistern.jdbc;
 
 import io.cistern.PoolMonitor;
 import java.sql.SQLException;
+import java.sql.SQLFeatureNotSupportedException;
 import javax.sql.DataSource;
 
 /**
@@ -16,6 +17,8 @@ import javax.sql.DataSource;
  *   <li>{@link java.sql.SQLNonTransientConnectionException} if the database refuses the login, the
  *       settings cannot be used, the pool is closed, or the pool has tenants and none is chosen.
  * </ul>
+ *
+ * <p>An application's own implementation needs only {@link #forKey}. The other methods then throw.
  */
 public interface KeyedDataSource extends DataSource {
   /**
@@ -36,7 +39,9 @@ public interface KeyedDataSource extends DataSource {
    * @throws io.cistern.SettingsException if the pool has yet to start, and its settings cannot be
    *     used
    */
-  PoolMonitor monitor();
+  default PoolMonitor monitor() {
+    throw new UnsupportedOperationException(getClass().getName() + " does not implement monitor");
+  }
 
   /**
    * Returns a position that includes every write which this pool has committed, for {@link
@@ -46,7 +51,10 @@ public interface KeyedDataSource extends DataSource {
    * @throws SQLException if the pool does not have {@code readFromReplicas}, no tenant is chosen,
    *     or the primary gives no position within {@code maxWaitMillis}
    */
-  String writePosition() throws SQLException;
+  default String writePosition() throws SQLException {
+    throw new SQLFeatureNotSupportedException(
+        getClass().getName() + " does not implement writePosition");
+  }
 
   /**
    * Keeps later reads from the replicas that have not reached a {@link #writePosition}. In a pool
@@ -56,5 +64,7 @@ public interface KeyedDataSource extends DataSource {
    * @throws IllegalArgumentException if the text is not a position
    * @throws IllegalStateException if the pool has tenants and none is chosen
    */
-  void readAfter(String position);
+  default void readAfter(String position) {
+    throw new UnsupportedOperationException(getClass().getName() + " does not implement readAfter");
+  }
 }

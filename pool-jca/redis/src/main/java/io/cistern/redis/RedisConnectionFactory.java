@@ -136,5 +136,8 @@ public interface RedisConnectionFactory {
    * @throws io.cistern.SettingsException if the pool has yet to start, and its settings cannot be
    *     used
    */
-  PoolMonitor monitor();
+  default PoolMonitor monitor() {
+    // The default keeps an application's older implementation of this interface compiling.
+    throw new UnsupportedOperationException(getClass().getName() + " does not implement monitor");
+  }
 }

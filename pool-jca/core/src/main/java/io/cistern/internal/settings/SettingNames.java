@@ -35,10 +35,13 @@ final class SettingNames {
       Set.of(
           "autocommit",
           "catalog",
+          "connectionproperties",
           "connectiontimeout",
           "defaultautocommit",
           "defaultcatalog",
           "defaultschema",
+          "defaulttransactionisolation",
+          "initsql",
           "password",
           "poolname",
           "readonly",
@@ -188,7 +191,7 @@ final class SettingNames {
   /** Refuses a property for the driver that has the name of one of the pool's own settings. */
   void requireDriverProperty(String writtenAs, String property) {
     String setting = meantAs(property);
-    if (setting != null && !SHARED_WITH_DRIVERS.contains(property.toLowerCase(Locale.ROOT))) {
+    if (setting != null && !SHARED_WITH_DRIVERS.contains(setting.toLowerCase(Locale.ROOT))) {
       throw new IllegalArgumentException(
           Texts.quote(writtenAs)
               + " would go to the driver, but names a setting of the pool. Write "
