@@ -265,6 +265,39 @@ abstract class ReplicaReadsContract extends HostsFixture {
   }
 
   @Test
+  void theWaitsForAReplicaAndForThePrimaryShareOneDeadline() throws Exception {
+    startReading();
+    try (Connection kept = pool.getConnection()) {
+      kept.setReadOnly(true);
+      mbean.setMaxWaitMillis(200);
+      mbean.suspend();
+      // The replica has had a quarter of the time, which leaves 150 ms at most.
+      String rest = "(?s).*timed out after (1[0-4]\\d|\\d{1,2}) ms.*";
+      assertThatThrownBy(() -> read(kept)).hasMessageMatching(rest);
+      try (ReadOnlyScope unused = ReadOnlyScope.open()) {
+        assertThatThrownBy(pool::getConnection).hasMessageMatching(rest);
+      }
+    }
+  }
+
+  @Test
+  void handlesAtRestMakeRoomForAReadOnTheReplica() throws Exception {
+    startReading("multiplexing=true", "maxTotal=2");
+    try (Connection one = pool.getConnection();
+        Connection other = pool.getConnection()) {
+      eventually(
+          () -> {
+            assertThat(List.of(portOf(one), portOf(other))).containsOnly(database.port());
+            try (ReadOnlyScope unused = ReadOnlyScope.open();
+                Connection reader = pool.getConnection()) {
+              assertThat(mbean.getHosts().get(secondHost).numActive()).isEqualTo(1);
+              assertThat(portOf(reader)).isEqualTo(second.port());
+            }
+          });
+    }
+  }
+
+  @Test
   void aPositionCarriesAWriteToAnotherPool() throws Exception {
     startReading();
     try (CisternDataSource writer = new CisternDataSource()) {

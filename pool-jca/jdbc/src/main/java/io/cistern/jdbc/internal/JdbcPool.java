@@ -11,6 +11,7 @@ import io.cistern.internal.engine.PoolListener;
 import io.cistern.internal.engine.Slot;
 import io.cistern.internal.engine.SubPool;
 import io.cistern.internal.management.ManagedPool;
+import io.cistern.internal.runtime.Deadline;
 import io.cistern.internal.runtime.PoolRuntime;
 import io.cistern.internal.settings.Configuration;
 import io.cistern.internal.settings.PoolSettings;
@@ -236,8 +237,9 @@ public final class JdbcPool implements AutoCloseable {
   }
 
   private Slot<Session> takeForRead(JdbcKey key) throws SQLException {
-    Slot<Session> onReplica = router == null ? null : router.borrowAny(key);
-    return onReplica != null ? onReplica : take(key, false, NO_OWN_LIMIT);
+    Deadline deadline = engine.borrowDeadline(System.nanoTime());
+    Slot<Session> onReplica = logical.borrowFromReplica(key, deadline);
+    return onReplica != null ? onReplica : take(key, false, deadline.nanosLeft());
   }
 
   /** Returns null unless the pool reads from replicas. */

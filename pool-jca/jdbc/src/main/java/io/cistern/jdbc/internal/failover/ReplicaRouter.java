@@ -97,35 +97,22 @@ public final class ReplicaRouter implements WriteListener {
     return ifFit(pool.engine().tryBorrow(onReplica));
   }
 
+  /** Returns the deadline of a borrow that begins now, which its waits for all hosts share. */
+  public Deadline newDeadline() {
+    return pool.engine().borrowDeadline(System.nanoTime());
+  }
+
   /** Waits briefly for a connection to a replica. Returns null if the primary has to serve. */
-  public @Nullable Slot<Session> borrow(JdbcKey onReplica) {
-    Slot<Session> idle = tryBorrow(onReplica);
-    if (idle != null) {
-      return idle;
-    }
-    long maxWait = pool.engine().borrowDeadline(System.nanoTime()).nanosLeft();
+  public @Nullable Slot<Session> awaitConnection(JdbcKey onReplica, Deadline deadline) {
+    Duration wait = Duration.ofNanos(Math.min(LONGEST_WAIT, deadline.nanosLeft() / 4));
     try {
-      return ifFit(
-          pool.engine().borrow(onReplica, Duration.ofNanos(Math.min(LONGEST_WAIT, maxWait / 4))));
+      return ifFit(pool.engine().borrow(onReplica, wait));
     } catch (BorrowException e) {
       if (e.getCause() != null) {
         failedAt.put(onReplica, System.nanoTime());
       }
       return null;
     }
-  }
-
-  /**
-   * Borrows a connection to the best replica for a key. Returns null if the primary has to serve.
-   */
-  public @Nullable Slot<Session> borrowAny(JdbcKey key) {
-    JdbcKey replica = choose(key);
-    Slot<Session> slot = replica == null ? null : borrow(replica);
-    if (slot != null && slot.connection().modes.isSerializable()) {
-      slot.release(slot.lease());
-      return null;
-    }
-    return slot;
   }
 
   /** Returns the time by which all the commits of a key's tenant had returned. */
@@ -209,7 +196,7 @@ public final class ReplicaRouter implements WriteListener {
 
   private <T> T await(Function<HostWatcher, @Nullable T> result, String problem)
       throws SQLException {
-    Deadline deadline = pool.engine().borrowDeadline(System.nanoTime());
+    Deadline deadline = newDeadline();
     try {
       for (HostWatcher current = watcher.get(); current != null; current = watcher.get()) {
         T found = result.apply(current);

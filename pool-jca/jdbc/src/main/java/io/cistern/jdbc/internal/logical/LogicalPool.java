@@ -2,6 +2,7 @@ package io.cistern.jdbc.internal.logical;
 
 import io.cistern.internal.engine.KeyedPool;
 import io.cistern.internal.engine.Slot;
+import io.cistern.internal.runtime.Deadline;
 import io.cistern.internal.runtime.PoolRuntime;
 import io.cistern.jdbc.internal.config.JdbcKey;
 import io.cistern.jdbc.internal.failover.ReplicaRouter;
@@ -29,9 +30,9 @@ public final class LogicalPool implements AutoCloseable {
       KeyedPool<JdbcKey, Session> engine,
       PoolRuntime runtime) {
     this.lender = lender;
-    routing = router == null ? null : new ReadRouting(router);
     handles = multiplexing ? new OpenHandles(engine, runtime) : null;
     multiplexer = new Multiplexer(handles, runtime);
+    routing = router == null ? null : new ReadRouting(router, multiplexer);
   }
 
   /** Makes the handle of a lease that the caller has just begun, outside any transaction. */
@@ -48,6 +49,11 @@ public final class LogicalPool implements AutoCloseable {
   /** Takes over a lease that the caller has just begun, for a transaction. */
   public TransactionLease lease(Slot<Session> slot) throws SQLException {
     return TransactionLease.of(new Binding(this, slot));
+  }
+
+  /** Borrows for read-only work. Returns null if the primary has to serve. */
+  public @Nullable Slot<Session> borrowFromReplica(JdbcKey key, Deadline deadline) {
+    return routing == null ? null : routing.borrowFromReplica(key, deadline);
   }
 
   public boolean multiplexes() {

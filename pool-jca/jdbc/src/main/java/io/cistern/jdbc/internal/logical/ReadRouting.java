@@ -1,6 +1,7 @@
 package io.cistern.jdbc.internal.logical;
 
 import io.cistern.internal.engine.Slot;
+import io.cistern.internal.runtime.Deadline;
 import io.cistern.jdbc.internal.config.JdbcKey;
 import io.cistern.jdbc.internal.failover.ReplicaRouter;
 import io.cistern.jdbc.internal.session.Continuity;
@@ -8,6 +9,7 @@ import io.cistern.jdbc.internal.session.Session;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Moves a logical handle between the primary and the replicas. The caller holds the handle's lock.
@@ -16,43 +18,87 @@ import java.util.OptionalLong;
  *   <li>A handle moves only between transactions, and goes to a replica only if it loses nothing.
  *   <li>Work that cannot leave its replica waits for the commits that the replica lacks.
  *   <li>A handle gives its connection up before it waits for another, unless a result needs it.
+ *   <li>The waits of one move, for a replica and for the primary, share one deadline.
  * </ul>
  */
 final class ReadRouting {
   private final ReplicaRouter router;
+  private final Multiplexer multiplexer;
 
-  ReadRouting(ReplicaRouter router) {
+  ReadRouting(ReplicaRouter router, Multiplexer multiplexer) {
     this.router = router;
+    this.multiplexer = multiplexer;
+  }
+
+  /**
+   * Borrows from a key's best replica, for a new handle. Returns null if the primary must serve.
+   */
+  @Nullable Slot<Session> borrowFromReplica(JdbcKey key, Deadline deadline) {
+    JdbcKey replica = router.choose(key);
+    if (replica == null) {
+      return null;
+    }
+    Slot<Session> idle = router.tryBorrow(replica);
+    Slot<Session> slot = idle != null ? idle : awaitConnection(replica, deadline);
+    if (slot != null && slot.connection().modes.isSerializable()) {
+      slot.release(slot.lease());
+      return null;
+    }
+    return slot;
+  }
+
+  /** Handles that are at rest make room for this waiter, as for one of the primary. */
+  private @Nullable Slot<Session> awaitConnection(JdbcKey replica, Deadline deadline) {
+    multiplexer.waitBegins();
+    try {
+      return router.awaitConnection(replica, deadline);
+    } finally {
+      multiplexer.waitEnded();
+    }
   }
 
   /**
    * Returns the binding for a handle's next statement outside JTA, which may be the present one.
    */
   Binding route(BindingChooser owner, Binding present) throws SQLException {
-    Session session = present.session;
-    // PostgreSQL's standbys refuse serializable transactions.
-    boolean onlyReads = session.modes.isReadOnly() && !session.modes.isSerializable();
     if (!present.isOnReplica()) {
-      JdbcKey replica = onlyReads && owner.pin(present) == null ? router.choose(owner.key) : null;
-      return replica == null ? present : toReplica(owner, present, replica);
+      JdbcKey replica = replicaFor(owner, present);
+      return replica == null ? present : toReplica(owner, present, replica, router.newDeadline());
     }
-    if (session.continuity.isInTransaction()
-        || (onlyReads && (router.serves(present.key()) || session.continuity.hasStateSetBySql()))) {
+    Continuity continuity = present.session.continuity;
+    if (continuity.isInTransaction()
+        || (onlyReads(present)
+            && (router.serves(present.key()) || continuity.hasStateSetBySql()))) {
       return present;
     }
     leaveReplica(owner, present);
-    return route(owner, owner.bindTo(owner.pool.borrowAgain(owner.key)));
+    Deadline deadline = router.newDeadline();
+    Binding onPrimary = owner.bindTo(owner.pool.borrowAgain(owner.key));
+    JdbcKey replica = replicaFor(owner, onPrimary);
+    return replica == null ? onPrimary : toReplica(owner, onPrimary, replica, deadline);
   }
 
-  private Binding toReplica(BindingChooser owner, Binding present, JdbcKey replica)
+  private @Nullable JdbcKey replicaFor(BindingChooser owner, Binding onPrimary) {
+    return onlyReads(onPrimary) && owner.pin(onPrimary) == null ? router.choose(owner.key) : null;
+  }
+
+  /** PostgreSQL's standbys refuse serializable transactions. */
+  private static boolean onlyReads(Binding binding) {
+    return binding.session.modes.isReadOnly() && !binding.session.modes.isSerializable();
+  }
+
+  private Binding toReplica(
+      BindingChooser owner, Binding present, JdbcKey replica, Deadline deadline)
       throws SQLException {
     Slot<Session> slot = router.tryBorrow(replica);
     if (slot == null) {
       owner.leave(present);
-      slot = router.borrow(replica);
+      slot = awaitConnection(replica, deadline);
     }
     return owner.bindTo(
-        slot == null ? owner.pool.borrowAgain(owner.key) : new Binding(owner.pool, slot));
+        slot == null
+            ? owner.pool.borrowAgain(owner.key, deadline.nanosLeft())
+            : new Binding(owner.pool, slot));
   }
 
   /**
