@@ -15,9 +15,9 @@ import javax.management.MBeanServerConnection;
 import javax.management.ObjectName;
 
 /** What the server's JVM holds, as its own diagnostic commands tell. */
-record Heap(MBeanServerConnection beans) {
+public record Heap(MBeanServerConnection beans) {
   /** The name of each live thread, by its id. */
-  Map<Long, String> threads() throws IOException {
+  public Map<Long, String> threads() throws IOException {
     ThreadMXBean threads = ManagementFactory.getPlatformMXBean(beans, ThreadMXBean.class);
     return Stream.of(threads.getThreadInfo(threads.getAllThreadIds()))
         .filter(Objects::nonNull)
@@ -37,11 +37,16 @@ record Heap(MBeanServerConnection beans) {
 
   /** The name of each class that has live objects, once for each class loader's copy. */
   List<String> classesInUse() throws Exception {
-    return diagnose("gcClassHistogram")
+    return histogram()
         .map(line -> line.strip().split(" +", -1))
         .filter(columns -> columns.length > 3)
         .map(columns -> columns[3])
         .toList();
+  }
+
+  /** A line for each class that has live objects, beginning with the class that takes most. */
+  public Stream<String> histogram() throws Exception {
+    return diagnose("gcClassHistogram");
   }
 
   /** Writes a dump of the live objects. */

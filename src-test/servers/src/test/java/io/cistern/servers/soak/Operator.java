@@ -1,24 +1,27 @@
 package io.cistern.servers.soak;
 
+import static java.util.stream.Collectors.counting;
+import static java.util.stream.Collectors.groupingBy;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cistern.mbeans.ObjectNames;
 import io.cistern.mbeans.PoolMXBean;
 import io.cistern.mbeans.PoolStatus;
+import io.cistern.servers.Heap;
 import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryMXBean;
-import java.lang.management.ThreadMXBean;
+import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
-import java.util.stream.Collectors;
+import java.util.TreeMap;
 import javax.management.JMX;
 import javax.management.MBeanServerConnection;
-import javax.management.ObjectName;
 
 /** Watches and steers the pools over the server's remote JMX. */
 final class Operator {
-  /** What the server holds while its pools are empty. */
-  record Footprint(long heapKilobytes, int threads) {}
+  /** What the server holds while its pools are empty. Threads are counted by their kind of name. */
+  record Footprint(long heapKilobytes, int threadCount, Map<String, Long> threads) {}
 
   private static final List<String> POOLS =
       List.of("orders", "plain", "audit", "lent", "ledger", "stock", "events");
@@ -77,21 +80,19 @@ final class Operator {
   }
 
   /** The classes that take the most heap, to name a leak. */
-  String largestClasses() throws Exception {
-    Object histogram =
-        beans.invoke(
-            new ObjectName("com.sun.management:type=DiagnosticCommand"),
-            "gcClassHistogram",
-            new Object[] {new String[0]},
-            new String[] {String[].class.getName()});
-    return histogram.toString().lines().limit(30).collect(Collectors.joining("\n"));
+  List<String> largestClasses() throws Exception {
+    return new Heap(beans).histogram().limit(30).toList();
   }
 
   Footprint footprint() throws Exception {
     MemoryMXBean memory = ManagementFactory.getPlatformMXBean(beans, MemoryMXBean.class);
     memory.gc();
+    long kilobytes = memory.getHeapMemoryUsage().getUsed() / 1024;
+    Collection<String> threads = new Heap(beans).threads().values();
     return new Footprint(
-        memory.getHeapMemoryUsage().getUsed() / 1024,
-        ManagementFactory.getPlatformMXBean(beans, ThreadMXBean.class).getThreadCount());
+        kilobytes,
+        threads.size(),
+        threads.stream()
+            .collect(groupingBy(name -> name.replaceAll("[-\\d]", ""), TreeMap::new, counting())));
   }
 }

@@ -9,6 +9,7 @@ import io.cistern.servers.harness.Archives;
 import io.cistern.servers.soak.Operator.Footprint;
 import io.cistern.servers.soak.app.Meters;
 import io.cistern.servers.soak.app.Requests;
+import io.cistern.servers.soak.app.Shop;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -108,6 +109,10 @@ class Soak {
             stores.faults(),
             replication.faults(operator.pool("ledger")),
             sharedCap.faults(operator.pool("stock")));
+    soon("the first reads of generated ids")
+        .until(
+            () -> Applications.call("soak", Shop.class, "readFirstIds", Stores.TENANTS.get(0)),
+            Requests.DONE::equals);
     awaitService();
     meter(
         "takeSlowestBorrow"); // The first borrows load classes, which is no wait for a connection.
@@ -204,7 +209,9 @@ class Soak {
     assertThat(now.heapKilobytes())
         .as("the heap: %s", now.heapKilobytes() < mostHeap ? "" : operator.largestClasses())
         .isLessThan(mostHeap);
-    assertThat(now.threads()).as("threads").isLessThanOrEqualTo(before.threads() + THREAD_SLACK);
+    assertThat(now.threadCount())
+        .as("threads")
+        .isLessThanOrEqualTo(before.threadCount() + THREAD_SLACK);
   }
 
   private void reportLoad() {

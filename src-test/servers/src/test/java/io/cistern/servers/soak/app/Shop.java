@@ -23,6 +23,7 @@ import jakarta.persistence.EntityManager;
 import jakarta.persistence.PersistenceContext;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.List;
 
 /** Requests that borrow, write and close. */
 @ApplicationScoped
@@ -78,6 +79,22 @@ public class Shop {
               case 7 -> Sql.run(connection, "insert into public.tickets (name) values ('left')");
               case 8 -> expectNoGeneratedId(connection);
               default -> {}
+            }
+          }
+        });
+  }
+
+  /**
+   * Has the pools see a read of a generated id. The manual does not protect a pool's very first
+   * one, if it follows an insert that generated none.
+   */
+  public String readFirstIds(String tenant) {
+    return answer(
+        tenant,
+        () -> {
+          for (String pool : List.of("orders", "plain")) {
+            try (Connection connection = borrowClean(pool, tenant)) {
+              expectNoGeneratedId(connection);
             }
           }
         });
