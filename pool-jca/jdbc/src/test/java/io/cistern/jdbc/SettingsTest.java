@@ -166,6 +166,25 @@ class SettingsTest {
   }
 
   @Test
+  void aDirectLoginWinsOverTheFilesOtherForm() throws IOException {
+    Path file =
+        Files.writeString(folder.resolve("f"), URL + "usernameFile=former\npassword=former");
+    String secret = Files.writeString(folder.resolve("secret"), "new").toString();
+    JdbcSettings read =
+        Configuration.read(
+                JdbcSettings.class,
+                Map.of("configFile", file.toString(), "username", "ann", "passwordFile", secret))
+            .values();
+    assertThat(read)
+        .extracting(
+            JdbcSettings::username,
+            JdbcSettings::usernameFile,
+            JdbcSettings::password,
+            JdbcSettings::passwordFile)
+        .containsExactly("ann", null, null, secret);
+  }
+
+  @Test
   void namesThatOnlyTuneAnotherPoolAreListedAndTwoNamesMayAgree() {
     Configuration<JdbcSettings> read =
         Configuration.read(

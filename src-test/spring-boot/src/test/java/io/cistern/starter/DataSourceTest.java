@@ -160,6 +160,22 @@ class DataSourceTest {
   }
 
   @Test
+  void aLoginInFilesBeatsSpringBootsLogin(@TempDir Path folder) throws Exception {
+    application
+        .withPropertyValues(
+            "spring.datasource.url=" + POSTGRES.url(),
+            "spring.datasource.username=former",
+            "spring.datasource.password=former",
+            "cistern.jdbc.username-file="
+                + Files.writeString(folder.resolve("user"), POSTGRES.username()),
+            "cistern.jdbc.password-file="
+                + Files.writeString(folder.resolve("password"), POSTGRES.password()))
+        .run(
+            context ->
+                assertThat(query(context, "select current_user")).isEqualTo(POSTGRES.username()));
+  }
+
+  @Test
   void connectionDetailsBeatAllProperties() {
     record Details(String getJdbcUrl, String getUsername, String getPassword)
         implements JdbcConnectionDetails {}

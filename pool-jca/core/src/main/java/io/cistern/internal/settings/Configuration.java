@@ -19,6 +19,9 @@ import org.jspecify.annotations.Nullable;
 
 /** One pool's settings, read and checked. A configuration is immutable. */
 public final class Configuration<S extends PoolSettings> {
+  private static final List<List<String>> LOGIN_FORMS =
+      List.of(List.of("username", "usernameFile"), List.of("password", "passwordFile"));
+
   private final Class<S> type;
   private final SettingNames names;
   private final Map<String, String> texts;
@@ -69,11 +72,24 @@ public final class Configuration<S extends PoolSettings> {
           throw new IllegalArgumentException("a configFile cannot name another configFile");
         }
       }
-      texts.putAll(direct);
+      override(texts, direct);
       return new Configuration<>(type, names, texts, new Sources(new TreeMap<>(given), texts));
     } catch (IllegalArgumentException e) {
       throw refusal(poolName, e);
     }
+  }
+
+  /**
+   * Puts a stronger source's settings over a weaker source's. A user name or a password counts as
+   * one setting with its file, so either form displaces the other.
+   */
+  public static void override(Map<String, String> weaker, Map<String, String> stronger) {
+    for (List<String> forms : LOGIN_FORMS) {
+      if (forms.stream().anyMatch(name -> !stronger.getOrDefault(name, "").isEmpty())) {
+        forms.forEach(weaker::remove);
+      }
+    }
+    weaker.putAll(stronger);
   }
 
   /** Returns properties under the settings' own names, with their placeholders filled in. */

@@ -1,5 +1,6 @@
 package io.cistern.spring.boot.internal;
 
+import io.cistern.internal.settings.Configuration;
 import io.cistern.internal.settings.Definition;
 import io.cistern.internal.settings.LiteralProperties;
 import java.util.HashMap;
@@ -20,7 +21,7 @@ final class PoolProperties {
   }
 
   void putAll(Map<String, String> stronger) {
-    settings.putAll(stronger);
+    Configuration.override(settings, stronger);
   }
 
   @Nullable String get(String name) {
