@@ -57,6 +57,11 @@ abstract class IncidentChecks {
   }
 
   @Test
+  void theConsolesAddressNeedsNoLastSlash() throws Exception {
+    assertThat(stage.admin.statusOf(ConsoleSetUp.address("/cistern-admin"))).isBetween(200, 399);
+  }
+
+  @Test
   void theConsoleIsNotOnTheApplicationsPort() throws Exception {
     assertThat(stage.admin.statusOf(stage.server.http("/cistern-admin/"))).isEqualTo(404);
   }
