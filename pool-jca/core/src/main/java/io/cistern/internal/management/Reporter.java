@@ -95,7 +95,7 @@ final class Reporter implements PoolListener {
         outages,
         Notifications.OUTAGE,
         Level.WARNING,
-        Texts.nameOf(poolName, label) + " cannot connect, and keeps trying: " + cause,
+        Texts.nameOf(poolName, label) + " cannot connect: " + cause,
         cause);
   }
 
