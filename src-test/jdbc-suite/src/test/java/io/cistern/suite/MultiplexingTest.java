@@ -158,7 +158,9 @@ class MultiplexingTest {
     final void assertPinned(String reason) {
       assertThat(mbean.getNumPinnedByReason()).containsEntry(reason, 1L);
       mbean.setMaxWaitMillis(100);
-      assertThatThrownBy(pool::getConnection).hasMessageContaining("timed out");
+      assertThatThrownBy(pool::getConnection)
+          .hasMessageContainingAll("timed out", "NumPinnedByReason");
+      assertThat(mbean.explain()).contains("Pinned by reason: " + reason + " 1");
       mbean.setMaxWaitMillis(30_000);
     }
 

@@ -76,6 +76,14 @@ public interface Connector<K, C> {
     return false;
   }
 
+  /**
+   * Whether the borrower is at rest and still has its connection, although multiplexing is on. This
+   * method too may only read fields.
+   */
+  default boolean restsDespiteMultiplexing(C connection) {
+    return false;
+  }
+
   /** Returns the text of an {@link Activity} in a form that shows none of its values. */
   default String withoutLiterals(C connection, String sql) {
     return "";

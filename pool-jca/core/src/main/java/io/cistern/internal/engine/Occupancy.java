@@ -38,11 +38,15 @@ final class Occupancy {
   /** The holders whose connections multiplexing could lend on. */
   private final int resting;
 
+  /** The holders at rest whose connections multiplexing has not lent on. */
+  private final int pinned;
+
   private volatile @Nullable String holdersText;
 
   private Occupancy(
-      long readAt, int idle, int openingOrClosing, List<Holder> holders, int resting) {
+      long readAt, int idle, int openingOrClosing, List<Holder> holders, int resting, int pinned) {
     this.resting = resting;
+    this.pinned = pinned;
     this.readAt = readAt;
     this.idle = idle;
     this.openingOrClosing = openingOrClosing;
@@ -53,14 +57,16 @@ final class Occupancy {
   static <C> Occupancy of(PoolState<?, C> state, long now) {
     List<Holder> holders = new ArrayList<>();
     int resting = 0;
+    int pinned = 0;
     for (Slot<C> slot : state.slots) {
       if (SlotWord.isBorrowed(slot.observe(now))) {
         holders.add(holderOf(slot, now));
         resting += state.connector.couldBeMultiplexed(slot.connection()) ? 1 : 0;
+        pinned += state.connector.restsDespiteMultiplexing(slot.connection()) ? 1 : 0;
       }
     }
     int idle = state.slots.size() - holders.size();
-    return new Occupancy(now, idle, state.placesHeldByTasks, holders, resting);
+    return new Occupancy(now, idle, state.placesHeldByTasks, holders, resting, pinned);
   }
 
   @GuardedBy(HELD)
@@ -81,12 +87,14 @@ final class Occupancy {
 
   /** Names the remedy for a pool that is full of resting holders, or returns an empty text. */
   String advice() {
-    return idle > 0 || 2 * resting <= holders.size()
-        ? ""
-        : resting
-            + " of "
-            + holders.size()
-            + " holders are at rest, outside any transaction. With multiplexing=true, waiting borrowers would get their connections";
+    if (idle > 0 || 2 * (resting + pinned) <= holders.size()) {
+      return "";
+    }
+    String remedy =
+        resting > 0
+            ? ", outside any transaction. With multiplexing=true, waiting borrowers would get their connections"
+            : ". Multiplexing cannot lend a connection on while a transaction, an open result, session state or the last write pins it; see NumPinnedByReason";
+    return (resting + pinned) + " of " + holders.size() + " holders are at rest" + remedy;
   }
 
   /** Names those who have held their connections longest. */

@@ -99,6 +99,11 @@ final class JdbcConnector implements Connector<JdbcKey, Session> {
   }
 
   @Override
+  public boolean restsDespiteMultiplexing(Session session) {
+    return rules.multiplexing && !session.isRunning;
+  }
+
+  @Override
   public void poolClosed() {
     if (budget != null) {
       budget.close();

@@ -5,6 +5,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.OptionalInt;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** What only a JDBC pool counts. */
@@ -31,7 +32,14 @@ public final class JdbcCounts implements ConnectorCounts {
 
   @Override
   public String advice() {
-    return replacements.advice();
+    String pinned =
+        pins().entrySet().stream()
+            .filter(pin -> pin.getValue() > 0)
+            .map(pin -> pin.getKey() + " " + pin.getValue())
+            .collect(Collectors.joining(", "));
+    return pinned.isEmpty()
+        ? replacements.advice()
+        : ("Pinned by reason: " + pinned + "\n" + replacements.advice()).strip();
   }
 
   @Override
