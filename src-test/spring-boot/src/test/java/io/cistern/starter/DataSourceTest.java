@@ -2,6 +2,7 @@ package io.cistern.starter;
 
 import static io.cistern.shop.Servers.POSTGRES;
 import static io.cistern.starter.Applications.assertRefusal;
+import static io.cistern.starter.Applications.assertWarning;
 import static io.cistern.starter.Applications.withVariables;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -33,6 +34,7 @@ import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.source.MapConfigurationPropertySource;
 import org.springframework.boot.jdbc.autoconfigure.DataSourceAutoConfiguration;
 import org.springframework.boot.jdbc.autoconfigure.JdbcConnectionDetails;
+import org.springframework.boot.test.context.FilteredClassLoader;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.ApplicationContext;
 import org.springframework.core.env.MapPropertySource;
@@ -96,14 +98,43 @@ class DataSourceTest {
       cistern.jdbc.max-wait-millis=999999999999999999d         | a duration such as 30s
       cistern.jdbc.default-query-timeout=500ms                 | whole seconds
       spring.datasource.hikari.exception-override-class-name=A | there is no setting
-      spring.datasource.maximum-pool-size=30                   | Write cistern.jdbc.max-total
-      spring.datasource.tomcat.max-active=30                   | configures another pool
-      spring.datasource.xa.data-source-class-name=A            | needs a JTA transaction manager
       """)
   void aKeyThatCannotBeHonouredStopsTheStart(String property, String reason) {
     assertRefusal(application.withPropertyValues(property))
         .contains(property.substring(0, property.indexOf('=')), reason)
         .doesNotContain("hunter2");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+      spring.datasource.maximum-pool-size           | Write cistern.jdbc.max-total
+      spring.datasource.hikari.max-active           | has no such property
+      spring.datasource.hikari.maximum-pool-sise    | has no such property
+      spring.datasource.tomcat.max-active           | would not choose that pool
+      spring.datasource.dbcp2.max-total             | would not choose that pool
+      spring.datasource.xa.properties.server-number | needs a JTA transaction manager
+      """)
+  void aKeyThatHadNoEffectHasNoneAndIsLogged(String key, String reason) {
+    assertWarning(
+            application.withPropertyValues(
+                key + "=4321", "spring.datasource.hikari.maximum-pool-size=30"),
+            context -> assertThat(settings(context)).containsEntry("maxTotal", "30"))
+        .contains(key, reason)
+        .doesNotContain("4321");
+  }
+
+  @Test
+  void aKeyOfThePoolThatSpringBootWouldHaveChosenStopsTheStart() {
+    ApplicationContextRunner withoutHikari =
+        application
+            .withClassLoader(new FilteredClassLoader(HikariDataSource.class))
+            .withPropertyValues("spring.datasource.hikari.maximum-pool-size=30");
+    withoutHikari.run(context -> assertThat(settings(context)).containsEntry("maxTotal", "30"));
+    assertRefusal(withoutHikari.withPropertyValues("spring.datasource.tomcat.max-active=4"))
+        .contains("spring.datasource.tomcat.max-active", "configures another pool");
   }
 
   @Test

@@ -2,6 +2,7 @@ package io.cistern.starter;
 
 import static io.cistern.shop.Servers.REDIS;
 import static io.cistern.starter.Applications.assertRefusal;
+import static io.cistern.starter.Applications.assertWarning;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -83,18 +84,43 @@ class RedisTest {
       textBlock =
           """
       cistern.redis.max-totl=3                                                | Did you mean maxTotal?
-      spring.data.redis.max-active=3                                          | Write cistern.redis.max-total
-      spring.data.redis.lettuce.pool.max-total=3                              | no counterpart
-      spring.data.redis.lettuce.pool.enabled=false                            | always pools
       spring.data.redis.lettuce.read-from=sideways                            | sideways
-      spring.data.redis.lettuce.cluster.refresh.dynamic-refresh-sources=false | all known nodes
-      spring.data.redis.jedis.pool.max-active=8                               | configures Jedis
       spring.data.redis.masterreplica.nodes=127.0.0.1:1                       | no fixed list
       spring.data.redis.client-name=a&timeout=1ms                             | no &
       """)
   void aKeyThatCannotBeHonouredStopsTheStart(String property, String reason) {
     assertRefusal(application.withPropertyValues(property))
         .contains(property.substring(0, property.indexOf('=')), reason);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+      spring.data.redis.max-active              | Write cistern.redis.max-total
+      spring.data.redis.lettuce.max-total       | has no such property
+      spring.data.redis.lettuce.pool.max-active | enabled is false
+      spring.data.redis.jedis.pool.max-active   | configures Jedis
+      """)
+  void aKeyThatHadNoEffectHasNoneAndIsLogged(String key, String reason) {
+    assertWarning(
+            application.withPropertyValues(
+                key + "=3", "spring.data.redis.lettuce.pool.enabled=false"),
+            context -> assertThat(settings(context)).containsEntry("maxTotal", "-1"))
+        .contains(key, reason);
+  }
+
+  @Test
+  void aClustersKeyStopsTheStartOnlyOnACluster() {
+    ApplicationContextRunner configured =
+        application.withPropertyValues(
+            "spring.data.redis.lettuce.cluster.refresh.dynamic-refresh-sources=false");
+    configured.run(context -> assertThat(context).hasNotFailed());
+    assertRefusal(
+            configured.withPropertyValues(
+                "spring.data.redis.cluster.nodes=" + Ports.HOST + ":" + REDIS.port()))
+        .contains("dynamic-refresh-sources", "all known nodes");
   }
 
   @Test

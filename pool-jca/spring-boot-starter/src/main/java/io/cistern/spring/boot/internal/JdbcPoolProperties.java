@@ -6,6 +6,7 @@ import java.util.Map;
 import java.util.Properties;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
 import org.springframework.boot.jdbc.autoconfigure.DataSourceProperties;
 import org.springframework.boot.jdbc.autoconfigure.JdbcConnectionDetails;
 import org.springframework.core.env.Environment;
@@ -32,9 +33,11 @@ public final class JdbcPoolProperties {
     PropertyKeys keys = new PropertyKeys(environment);
     SettingsBinder binder = new SettingsBinder(keys, JdbcSettings.class);
     keys.skip(PREFIX + ".enabled");
-    Map<String, String> hikari = binder.bind(SPRING + ".hikari");
+    ClassLoader loader = spring.getClassLoader();
+    Map<String, String> hikari =
+        binder.bindFor(BootPool.HIKARI.prefix, BootPool.HIKARI.propertiesInEffect(loader));
     Map<String, String> own = binder.bind(PREFIX);
-    refuseTheRest(keys, binder);
+    checkTheRest(keys, binder, loader);
 
     PoolProperties pool = new PoolProperties();
     pool.put("poolName", spring.getName());
@@ -68,17 +71,22 @@ public final class JdbcPoolProperties {
   /**
    * Keys that are neither Spring Boot's nor a pool's are left alone: they are the application's.
    */
-  private static void refuseTheRest(PropertyKeys keys, SettingsBinder binder) {
-    for (String otherPool : List.of("dbcp2", "tomcat", "oracleucp")) {
-      keys.refuseUnread(
-          SPRING + "." + otherPool, "it configures another pool. Set it under " + PREFIX);
+  private static void checkTheRest(
+      PropertyKeys keys, SettingsBinder binder, @Nullable ClassLoader loader) {
+    for (BootPool other : List.of(BootPool.TOMCAT, BootPool.DBCP2, BootPool.ORACLE_UCP)) {
+      binder.ignoreAllBut(other.prefix, other.propertiesInEffect(loader));
+      List<ConfigurationPropertyName> inEffect = keys.unread(other.prefix);
+      if (!inEffect.isEmpty()) {
+        throw keys.refusal(inEffect.get(0), "it configures another pool. Set it under " + PREFIX);
+      }
     }
-    keys.refuseUnread(
+    // With a JTA transaction manager, Spring Boot makes the data source and the starter stays out.
+    keys.ignoreUnread(
         SPRING + ".xa",
         "it needs a JTA transaction manager. To connect through a class, set "
             + PREFIX
             + ".data-source-class-name");
     keys.skip(SPRING, DataSourceProperties.class);
-    binder.refuseMisplaced(SPRING, PREFIX);
+    binder.ignoreMisplaced(SPRING, PREFIX);
   }
 }

@@ -1,6 +1,9 @@
 package io.cistern.spring.boot.internal;
 
+import static io.cistern.internal.text.Log.LOG;
+
 import java.beans.PropertyDescriptor;
+import java.lang.System.Logger.Level;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -92,11 +95,15 @@ final class PropertyKeys {
     return names;
   }
 
-  /** Refuses the first unread key below a prefix, if there is one. */
-  void refuseUnread(String prefix, String reason) {
-    List<ConfigurationPropertyName> names = unread(prefix);
-    if (!names.isEmpty()) {
-      throw refusal(names.get(0), reason);
+  /** Warns of each unread key below a prefix. */
+  void ignoreUnread(String prefix, String reason) {
+    unread(prefix).forEach(name -> ignore(name, reason));
+  }
+
+  /** Warns of a key that has no effect without the starter either, and counts it as read. */
+  void ignore(ConfigurationPropertyName name, String reason) {
+    if (read.add(name)) {
+      LOG.log(Level.WARNING, describe(name) + " has no effect, with Cistern or without: " + reason);
     }
   }
 
@@ -104,11 +111,14 @@ final class PropertyKeys {
     return refusal(ConfigurationPropertyName.of(key), reason);
   }
 
-  /** Makes an error that names the key and where it was set, and not its value. */
   UnusablePropertyException refusal(ConfigurationPropertyName name, String reason) {
+    return new UnusablePropertyException(describe(name), reason);
+  }
+
+  /** Names the key and where it was set, and not its value. */
+  private String describe(ConfigurationPropertyName name) {
     Origin origin = Origin.from(find(name));
-    return new UnusablePropertyException(
-        name + (origin == null ? "" : " (" + origin + ")"), reason);
+    return name + (origin == null ? "" : " (" + origin + ")");
   }
 
   /** Returns the letters and digits of a name, in lower case, from one of its elements on. */

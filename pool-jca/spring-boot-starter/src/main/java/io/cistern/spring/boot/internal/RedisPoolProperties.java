@@ -28,10 +28,9 @@ public final class RedisPoolProperties {
   private static final String SPRING = "spring.data.redis";
   private static final String DEFAULT_URL = "redis://localhost:6379";
 
-  /** Spring Boot's keys, and the settings that mean the same. */
+  /** The keys of Spring Boot's pool, and the settings that mean the same. */
   private static final Map<String, String> COUNTERPARTS =
       Map.of(
-          "lettuce.shutdown-timeout", "shutdownWaitMillis",
           "lettuce.pool.max-active", "maxTotal",
           "lettuce.pool.max-idle", "maxIdle",
           "lettuce.pool.min-idle", "minIdle",
@@ -67,7 +66,13 @@ public final class RedisPoolProperties {
     if (!own.containsKey("configFile")) {
       pool.putAll(DEFAULTS);
     }
-    COUNTERPARTS.forEach((key, setting) -> pool.putAll(binder.bindAs(SPRING + "." + key, setting)));
+    pool.putAll(binder.bindAs(SPRING + ".lettuce.shutdown-timeout", "shutdownWaitMillis"));
+    if (isFalse("lettuce.pool.enabled")) {
+      keys.ignoreUnread(SPRING + ".lettuce.pool", "lettuce.pool.enabled is false");
+    } else {
+      COUNTERPARTS.forEach(
+          (key, setting) -> pool.putAll(binder.bindAs(SPRING + "." + key, setting)));
+    }
     // Lettuce's default must not hide the timeout in a configFile.
     if (spring.getTimeout() != null
         || !client.getCommandTimeout().equals(RedisURI.DEFAULT_TIMEOUT_DURATION)) {
@@ -89,7 +94,7 @@ public final class RedisPoolProperties {
     if (url.startsWith("rediss") && !Objects.toString(pool.get("url"), "").startsWith("rediss")) {
       throw keys.refusal(PREFIX + ".url", SPRING + " asks for TLS, so it must begin with rediss");
     }
-    refuseTheRest();
+    checkTheRest();
     return pool.toProperties();
   }
 
@@ -130,11 +135,8 @@ public final class RedisPoolProperties {
   /**
    * Keys that are neither Spring Boot's nor a pool's are left alone: they are the application's.
    */
-  private void refuseTheRest() {
-    if (isFalse("lettuce.pool.enabled")) {
-      throw keys.refusal(SPRING + ".lettuce.pool.enabled", "it always pools its connections");
-    }
-    if (isFalse("lettuce.cluster.refresh.dynamic-refresh-sources")) {
+  private void checkTheRest() {
+    if (isFalse("lettuce.cluster.refresh.dynamic-refresh-sources") && servers.isCluster()) {
       throw keys.refusal(
           SPRING + ".lettuce.cluster.refresh.dynamic-refresh-sources",
           "it asks all known nodes for the cluster's topology");
@@ -145,11 +147,11 @@ public final class RedisPoolProperties {
     // The pool follows a cluster within seconds, which is all that these two keys ask for.
     keys.skip(SPRING + ".lettuce.cluster.refresh.period");
     keys.skip(SPRING + ".lettuce.cluster.refresh.adaptive");
-    keys.refuseUnread(
-        SPRING + ".lettuce", "it has no counterpart. See the settings under " + PREFIX);
-    keys.refuseUnread(
+    keys.ignoreUnread(
+        SPRING + ".lettuce", "Spring Boot has no such property. See the settings under " + PREFIX);
+    keys.ignoreUnread(
         SPRING + ".jedis", "it configures Jedis. Set it under " + SPRING + ".lettuce");
-    binder.refuseMisplaced(SPRING, PREFIX);
+    binder.ignoreMisplaced(SPRING, PREFIX);
   }
 
   private boolean isFalse(String key) {

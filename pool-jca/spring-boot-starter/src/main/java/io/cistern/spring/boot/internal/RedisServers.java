@@ -26,7 +26,12 @@ import org.springframework.data.redis.connection.RedisStaticMasterReplicaConfigu
  * @param master the name that the nodes know their master by, if they are Sentinels
  */
 record RedisServers(
-    List<Node> nodes, int database, @Nullable String master, Login login, Login sentinelLogin) {
+    List<Node> nodes,
+    int database,
+    @Nullable String master,
+    Login login,
+    Login sentinelLogin,
+    boolean isCluster) {
   private static final int DEFAULT_PORT = 6379;
 
   /** A user name and a password, each of which may be missing. */
@@ -57,7 +62,8 @@ record RedisServers(
           sentinelBean.getDatabase(),
           requireNonNull(sentinelBean.getMaster(), "The Sentinels' master has no name").getName(),
           Login.of(sentinelBean),
-          Login.of(sentinelBean.getSentinelUsername(), sentinelBean.getSentinelPassword()));
+          Login.of(sentinelBean.getSentinelUsername(), sentinelBean.getSentinelPassword()),
+          false);
     }
     DataRedisConnectionDetails.Sentinel sentinel = details.getSentinel();
     if (sentinel != null) {
@@ -66,15 +72,16 @@ record RedisServers(
           sentinel.getDatabase(),
           sentinel.getMaster(),
           login,
-          new Login(sentinel.getUsername(), sentinel.getPassword()));
+          new Login(sentinel.getUsername(), sentinel.getPassword()),
+          false);
     }
     RedisClusterConfiguration clusterBean = bean(beans, RedisClusterConfiguration.class);
     if (clusterBean != null) {
-      return direct(nodesOf(clusterBean.getClusterNodes()), 0, Login.of(clusterBean));
+      return cluster(nodesOf(clusterBean.getClusterNodes()), Login.of(clusterBean));
     }
     DataRedisConnectionDetails.Cluster cluster = details.getCluster();
     if (cluster != null) {
-      return direct(cluster.getNodes(), 0, login);
+      return cluster(cluster.getNodes(), login);
     }
     if (details.getMasterReplica() != null
         || bean(beans, RedisStaticMasterReplicaConfiguration.class) != null) {
@@ -124,7 +131,11 @@ record RedisServers(
   }
 
   private static RedisServers direct(List<Node> nodes, int database, Login login) {
-    return new RedisServers(nodes, database, null, login, Login.NONE);
+    return new RedisServers(nodes, database, null, login, Login.NONE, false);
+  }
+
+  private static RedisServers cluster(List<Node> nodes, Login login) {
+    return new RedisServers(nodes, 0, null, login, Login.NONE, true);
   }
 
   private static List<Node> nodesOf(Collection<RedisNode> nodes) {

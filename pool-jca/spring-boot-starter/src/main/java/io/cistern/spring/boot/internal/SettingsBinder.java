@@ -15,10 +15,13 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyName.Form;
 import org.springframework.boot.convert.DurationStyle;
 
 /**
@@ -42,11 +45,47 @@ final class SettingsBinder {
    * @throws UnusablePropertyException if a key is no setting, or its value cannot be used
    */
   Map<String, String> bind(String prefix) {
+    return bindRest(prefix, bindSettings(prefix, name -> true));
+  }
+
+  /**
+   * The same for another pool's prefix, where a key counts only if that pool has it.
+   *
+   * @param inEffect that pool's properties. Without any, each key that is a setting counts
+   */
+  Map<String, String> bindFor(String prefix, Set<String> inEffect) {
+    Map<String, String> settings =
+        bindSettings(prefix, name -> inEffect.isEmpty() || inEffect.contains(name));
+    ignoreAllBut(prefix, inEffect);
+    return bindRest(prefix, settings);
+  }
+
+  /** Warns of the unread keys below another pool's prefix that are not in effect on that pool. */
+  void ignoreAllBut(String prefix, Set<String> inEffect) {
+    int depth = ConfigurationPropertyName.of(prefix).getNumberOfElements();
+    for (ConfigurationPropertyName name : keys.unread(prefix)) {
+      // A map's entries have further elements, and so has a variable with an _ between its words.
+      if (!inEffect.contains(name.getElement(depth, Form.UNIFORM))
+          && !inEffect.contains(PropertyKeys.lettersOf(name, depth))) {
+        keys.ignore(
+            name,
+            inEffect.isEmpty()
+                ? "Spring Boot would not choose that pool"
+                : "that pool has no such property");
+      }
+    }
+  }
+
+  private Map<String, String> bindSettings(String prefix, Predicate<String> counts) {
     Map<String, String> settings = new TreeMap<>();
     for (Definition definition : definitions) {
-      bindSetting(prefix, definition, settings);
-      bindEntries(prefix, definition, settings);
+      bindSetting(prefix, definition, counts, settings);
+      bindEntries(prefix, definition, counts, settings);
     }
+    return settings;
+  }
+
+  private Map<String, String> bindRest(String prefix, Map<String, String> settings) {
     int depth = ConfigurationPropertyName.of(prefix).getNumberOfElements();
     for (ConfigurationPropertyName name : keys.unread(prefix)) {
       String letters = PropertyKeys.lettersOf(name, depth);
@@ -70,13 +109,13 @@ final class SettingsBinder {
     return Objects.requireNonNull(definitionOf(setting), setting);
   }
 
-  /** Refuses a pool's setting that stands under a prefix where no pool would look for it. */
-  void refuseMisplaced(String prefix, String rightPrefix) {
+  /** Warns of a pool's setting that stands under a prefix where no pool would look for it. */
+  void ignoreMisplaced(String prefix, String rightPrefix) {
     int depth = ConfigurationPropertyName.of(prefix).getNumberOfElements();
     for (ConfigurationPropertyName name : keys.unread(prefix)) {
       Definition meant = definitionOf(PropertyKeys.lettersOf(name, depth));
       if (meant != null) {
-        throw keys.refusal(
+        keys.ignore(
             name,
             "Spring Boot has no such property. Write "
                 + rightPrefix
@@ -86,13 +125,18 @@ final class SettingsBinder {
     }
   }
 
-  private void bindSetting(String prefix, Definition definition, Map<String, String> settings) {
+  private void bindSetting(
+      String prefix,
+      Definition definition,
+      Predicate<String> counts,
+      Map<String, String> settings) {
     Map<String, @Nullable ChronoUnit> units = new TreeMap<>();
     units.put(definition.name(), definition.unit());
     for (Setting.Alias alias : definition.setting().aliases()) {
       boolean millis = alias.as() == Conversion.MILLIS_TO_SECONDS;
       units.put(alias.value(), millis ? ChronoUnit.MILLIS : definition.unit());
     }
+    units.keySet().removeIf(counts.negate());
     Map<String, String> keysByValue = new HashMap<>();
     units.forEach(
         (name, unit) -> {
@@ -110,13 +154,19 @@ final class SettingsBinder {
   }
 
   /** A map's entries stand below its name, below its prefix, or below HikariCP's name for it. */
-  private void bindEntries(String prefix, Definition definition, Map<String, String> settings) {
+  private void bindEntries(
+      String prefix,
+      Definition definition,
+      Predicate<String> counts,
+      Map<String, String> settings) {
     String entryPrefix = definition.setting().prefix();
     if (!entryPrefix.isEmpty()) {
       String word = entryPrefix.replace(".", "");
       for (String name : List.of(word + "Properties", word, definition.name())) {
-        keys.entries(prefix + "." + toDashedForm(name))
-            .forEach((entry, value) -> settings.put(entryPrefix + entry, value));
+        if (counts.test(name)) {
+          keys.entries(prefix + "." + toDashedForm(name))
+              .forEach((entry, value) -> settings.put(entryPrefix + entry, value));
+        }
       }
     }
   }
