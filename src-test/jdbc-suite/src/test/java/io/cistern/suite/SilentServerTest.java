@@ -9,6 +9,8 @@ import java.sql.Connection;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A call ends when its server has gone silent, and only then. */
 class SilentServerTest {
@@ -35,10 +37,14 @@ class SilentServerTest {
     }
 
     @Test
-    void aSlowQueryEndsNothing() throws Exception {
-      start(LIMIT);
+    void aSlowQueryEndsNothingAndAFullPoolAsksWithoutALogin() throws Exception {
+      String name = newTable();
+      database.execute("create database " + name + " template template0");
+      start(LIMIT, "maxTotal=1", "url=" + url().replaceFirst("\\w+$", name));
       assertThat(query("select 1 from pg_sleep(3.5)")).isEqualTo("1");
       assertThat(relay.accepted()).as("the server was asked").isGreaterThan(1);
+      assertThat(query("select sessions from pg_stat_database where datname = '" + name + "'"))
+          .isEqualTo("1");
     }
 
     @Test
@@ -75,6 +81,17 @@ class SilentServerTest {
         execute(locker, "unlock tables");
         assertThat(answer.get()).isEqualTo("0");
       }
+    }
+
+    /** The first pool has an idle connection to ask on, and the second a control connection. */
+    @ParameterizedTest
+    @ValueSource(strings = {"maxTotal=2", "sharedMaxTotal=3"})
+    void aSlowQueryCostsNoLoginBeyondTheCap(String cap) throws Exception {
+      start(LIMIT, cap);
+      warm(cap.startsWith("shared") ? 1 : 2);
+      int before = relay.accepted();
+      assertThat(query("select sleep(1.8)")).isEqualTo("0");
+      assertThat(relay.accepted()).isEqualTo(before);
     }
 
     @Test

@@ -53,8 +53,15 @@ public final class Diagnostics<K, C> {
   }
 
   /** Tests a key, or with null the key that a pool without live keys knows of. */
-  @SuppressWarnings("GuardedBy")
   public TestResult test(@Nullable SubPool<?, ?> subPool) {
+    return test(
+        subPool,
+        Math.min(LONGEST_TEST, state.limits.connectTimeout) + Probe.SLOW_ANSWER + PoolRuntime.TICK);
+  }
+
+  /** The same within a time of the caller's choice, in nanoseconds. */
+  @SuppressWarnings("GuardedBy")
+  public TestResult test(@Nullable SubPool<?, ?> subPool, long limit) {
     if (state.suspended || state.closed) {
       String reason = state.closed ? "the pool is closed" : "the pool is suspended";
       return new TestResult(Verdict.NOT_TESTED, subPool == null ? null : subPool.label(), reason);
@@ -63,8 +70,6 @@ public final class Diagnostics<K, C> {
     if (probe == null) {
       return new TestResult(Verdict.NOT_TESTED, null, "no tenant is in use");
     }
-    long limit =
-        Math.min(LONGEST_TEST, state.limits.connectTimeout) + Probe.SLOW_ANSWER + PoolRuntime.TICK;
     await(() -> state.lock.get(() -> probe.advance(state.now())) != Outcome.PENDING, limit);
     return state.lock.get(() -> resultOf(probe, limit));
   }

@@ -128,6 +128,7 @@ public final class JdbcPool implements AutoCloseable {
     connector.rules.counts.handles = logical.openHandles();
     if (budget != null) {
       topology.onSwitch(budget::followSwitch);
+      topology.setAnsweringControl(budget::answeringControl);
       budget.start(engine, connector, () -> topology.open(JdbcKey.DEFAULT));
     }
     spare = source.isXa() ? startSpare(runtime) : null;

@@ -40,6 +40,7 @@ final class ControlLoop {
   private static final long FIRST_RETRY = TimeUnit.MILLISECONDS.toNanos(100);
   private static final long LONGEST_RETRY = TimeUnit.SECONDS.toNanos(1);
   private static final long LONGEST_WAIT_FOR_SHARE = TimeUnit.SECONDS.toNanos(1);
+  private static final long ANSWER_COUNTS_FOR = TimeUnit.SECONDS.toNanos(1);
   private static final long CLOSE_WAIT_MILLIS = 1000;
 
   private final String poolName;
@@ -50,6 +51,9 @@ final class ControlLoop {
   private volatile @Nullable Thread thread;
   private volatile @Nullable Physical connection;
   private volatile boolean closed;
+
+  /** When the member's last step ended. The server had answered within a poll's period before. */
+  private volatile long steppedAt = System.nanoTime() - ANSWER_COUNTS_FOR;
 
   ControlLoop(String poolName, Member.Terms terms, SessionLedger ledger) {
     this.poolName = poolName;
@@ -68,6 +72,10 @@ final class ControlLoop {
 
   void wake() {
     LockSupport.unpark(thread);
+  }
+
+  @Nullable Physical answeringConnection() {
+    return System.nanoTime() - steppedAt < ANSWER_COUNTS_FOR ? connection : null;
   }
 
   void rejoin() {
@@ -156,6 +164,7 @@ final class ControlLoop {
           Member member = join(physical);
           while (member != null && !closed && switches.get() == switchesBefore) {
             long untilNextStep = member.step();
+            steppedAt = System.nanoTime();
             withdrawLoginsBeyondShare();
             pause(untilNextStep);
           }
@@ -255,7 +264,7 @@ final class ControlLoop {
                   limitInForce,
                   FairShare.mostMembers(limitInForce, terms.overhead()),
                   terms.overhead() + 1,
-                  FairShare.headroom(limitInForce)));
+                  FairShare.headroom(limitInForce, terms.overhead())));
     }
 
     void holdShare() {

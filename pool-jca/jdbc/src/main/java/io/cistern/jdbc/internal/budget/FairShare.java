@@ -15,20 +15,20 @@ final class FairShare {
 
   /**
    * The places that stay free. A new member's control connection must log in before it can claim a
-   * place, so this many members can log in at the same moment.
+   * place, so they hold at least one new member's sessions outside its pool.
    */
-  static int headroom(int limit) {
-    return limit < 10 ? 1 : Math.max(2, limit / 20);
+  static int headroom(int limit, int overhead) {
+    return Math.max(overhead, limit < 10 ? 1 : Math.max(2, limit / 20));
   }
 
   /** The places for control connections and pooled connections together. */
-  static int capacity(int limit) {
-    return limit - headroom(limit);
+  static int capacity(int limit, int overhead) {
+    return limit - headroom(limit, overhead);
   }
 
   /** Each member needs its sessions outside the pool, and one pooled connection. */
   static int mostMembers(int limit, int overhead) {
-    return Math.min(MemberRegistry.MOST_MEMBERS, capacity(limit) / (overhead + 1));
+    return Math.min(MemberRegistry.MOST_MEMBERS, capacity(limit, overhead) / (overhead + 1));
   }
 
   /**

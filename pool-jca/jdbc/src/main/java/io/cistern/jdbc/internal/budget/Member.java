@@ -170,7 +170,7 @@ final class Member {
       return Admission.TOO_MANY_MEMBERS;
     }
     // Members wait in the headroom, but leave room in it for the next login.
-    int mayWait = Math.max(overhead, FairShare.headroom(survey.limit) - overhead);
+    int mayWait = Math.max(overhead, FairShare.headroom(survey.limit, overhead) - overhead);
     return survey.free() + behind + mayWait < 0 ? Admission.TRY_AGAIN : Admission.ADMITTED;
   }
 

@@ -100,6 +100,11 @@ public final class SharedBudget implements AutoCloseable {
     }
   }
 
+  /** Returns the control connection if its server has just answered on it, and otherwise null. */
+  public @Nullable Physical answeringControl() {
+    return loop.answeringConnection();
+  }
+
   /** Moves the control connection, because the pool now connects to another server. */
   public void followSwitch() {
     loop.rejoin();

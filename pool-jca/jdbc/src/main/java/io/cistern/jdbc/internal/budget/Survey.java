@@ -42,6 +42,7 @@ final class Survey {
 
   final boolean othersWantMore;
 
+  private final int capacity;
   private final Map<Long, Long> aboveShareSince = new HashMap<>();
   private final long orphansSince;
 
@@ -50,6 +51,7 @@ final class Survey {
     readAt = now;
     members = List.of();
     limit = ownLimit;
+    capacity = FairShare.capacity(limit, 1);
     orphans = 0;
     claimed = 0;
     target = 0;
@@ -66,13 +68,15 @@ final class Survey {
     readAt = now;
     int own = indexOf(self);
     limit = Math.max(ownLimit, members.stream().mapToInt(Entry::limit).max().orElse(0));
+    capacity =
+        FairShare.capacity(limit, members.stream().mapToInt(Entry::overhead).max().orElse(1));
     orphans = members.stream().mapToInt(Entry::orphans).max().orElse(0);
     orphansSince = previous.orphans > 0 ? previous.orphansSince : now;
     int overhead = members.stream().mapToInt(Entry::overhead).sum();
     claimed = overhead + members.stream().mapToInt(Entry::claim).sum();
 
     int lasting = now - orphansSince >= ORPHANS_LAST_AFTER ? orphans : 0;
-    int room = FairShare.capacity(limit) - overhead - lasting;
+    int room = capacity - overhead - lasting;
     int[] shares = FairShare.divide(room, members, Set.of());
     Set<Long> overdue = findOverdue(shares, previous);
     if (overdue.contains(self)) {
@@ -104,7 +108,7 @@ final class Survey {
 
   /** The places that nobody has claimed. The result is negative while the headroom is in use. */
   int free() {
-    return FairShare.capacity(limit) - claimed - orphans;
+    return capacity - claimed - orphans;
   }
 
   private int indexOf(long self) throws SQLException {

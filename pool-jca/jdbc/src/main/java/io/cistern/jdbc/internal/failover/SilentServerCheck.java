@@ -3,6 +3,7 @@ package io.cistern.jdbc.internal.failover;
 import io.cistern.Endpoint;
 import io.cistern.internal.engine.Slot;
 import io.cistern.internal.runtime.PoolRuntime;
+import io.cistern.jdbc.internal.config.JdbcSettings;
 import io.cistern.jdbc.internal.driver.Origin;
 import io.cistern.jdbc.internal.driver.Physical;
 import io.cistern.jdbc.internal.session.Session;
@@ -15,6 +16,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -27,8 +29,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Finds the calls that wait for a server which has gone silent. When a call has long had no answer,
- * the check logs in to its server. Any reaction shows that the server lives, a refusal included,
- * and so does an answer on another of the pool's connections.
+ * the check asks its server: within the pool's caps if it can, and otherwise by a login beyond
+ * them. Any reaction shows that the server lives, a refusal included, and so does an answer on
+ * another of the pool's connections.
  *
  * <p>Only the housekeeper calls {@link #look}. Time is counted in its looks, so that a pause of the
  * JVM counts as one look. Workers report through the atomic fields of an {@link Inquiry}.
@@ -47,12 +50,21 @@ final class SilentServerCheck {
   /** Matches a URL up to the end of its list of servers. */
   private static final Pattern SERVERS = Pattern.compile("jdbc:[^/(@]*(?:@?//|@)([^/?;]+)");
 
+  /** The ways to hear from a server that pass no cap. */
+  interface WithinCaps {
+    /** Returns the control connection of {@code sharedMaxTotal}, if it has just had an answer. */
+    @Nullable Physical answeringControl();
+
+    /** Tells whether an idle or a new connection of the slot's key answers in time. This blocks. */
+    boolean keyAnswers(Slot<Session> slot, long nanos);
+  }
+
   /** The call that a connection was in at the last look. */
   private record Call(long lease, int uses, long looks) {}
 
   /** The questions to one server. */
   private static final class Inquiry {
-    /** The logins that have begun since the server last showed that it lives. */
+    /** The questions that have begun since the server last showed that it lives. */
     final AtomicInteger unanswered = new AtomicInteger();
 
     /** The questions that have yet to find their login, which may hang for reasons of its own. */
@@ -64,6 +76,7 @@ final class SilentServerCheck {
   }
 
   private final Supplier<Logins> logins;
+  private final WithinCaps withinCaps;
   private final Executor workers;
   private final BiConsumer<List<Slot<Session>>, String> onSilence;
   private final long limitMillis;
@@ -81,10 +94,12 @@ final class SilentServerCheck {
   SilentServerCheck(
       long limitMillis,
       Supplier<Logins> logins,
+      WithinCaps withinCaps,
       Executor workers,
       BiConsumer<List<Slot<Session>>, String> onSilence) {
     this.limitMillis = limitMillis;
     this.logins = logins;
+    this.withinCaps = withinCaps;
     this.workers = workers;
     this.onSilence = onSilence;
     looksInLimit = (limitMillis - 1) / MILLIS_PER_LOOK + 1;
@@ -137,17 +152,16 @@ final class SilentServerCheck {
         (unanswered > 0 ? Math.min(inquiry.looksToWait, looksPerQuestion) : inquiry.looksToWait)
             - 1;
     if (inquiry.looksToWait <= 0 && inquiry.resolving.get() == 0) {
-      // A query that runs for hours costs its server one login in each period of the limit.
+      // A query that runs for hours costs its server one question in each period of the limit.
       inquiry.pause = Math.min(looksInLimit, Math.max(looksPerQuestion, 2 * inquiry.pause));
       inquiry.looksToWait = inquiry.pause;
       inquiry.resolving.incrementAndGet();
-      Physical physical = stuck.get(0).connection().physical;
-      boolean greet = unanswered > 0;
-      workers.execute(() -> ask(inquiry, physical, greet));
+      workers.execute(() -> ask(inquiry, stuck.get(0), unanswered > 0));
     }
   }
 
-  private void ask(Inquiry inquiry, Physical stuck, boolean greet) {
+  private void ask(Inquiry inquiry, Slot<Session> slot, boolean isRepeat) {
+    Physical stuck = slot.connection().physical;
     Logins current = logins.get();
     Origin origin = stuck.origin();
     Endpoint login;
@@ -160,7 +174,7 @@ final class SilentServerCheck {
       inquiry.resolving.decrementAndGet();
     }
     inquiry.unanswered.incrementAndGet();
-    if (greet && stuck.socket().answersGreeting((int) Math.min(limitMillis, 2000))) {
+    if (answersWithinCaps(slot, login, isRepeat)) {
       inquiry.unanswered.set(0);
       return;
     }
@@ -174,6 +188,30 @@ final class SilentServerCheck {
         inquiry.unanswered.set(0);
       }
     }
+  }
+
+  /** A server with TLS logs each greeting as a failure, so a first question tries that last. */
+  private boolean answersWithinCaps(Slot<Session> slot, Endpoint login, boolean isRepeat) {
+    Physical stuck = slot.connection().physical;
+    Physical control = withinCaps.answeringControl();
+    long nanos = TimeUnit.MILLISECONDS.toNanos(limitMillis) / QUESTIONS;
+    return (control != null && Objects.equals(serverOf(control), serverOf(stuck)))
+        || (isRepeat && answersGreeting(stuck))
+        || (keyLeadsToServerOf(stuck, login) && withinCaps.keyAnswers(slot, nanos))
+        || (!isRepeat && answersGreeting(stuck));
+  }
+
+  private boolean answersGreeting(Physical stuck) {
+    return stuck.socket().answersGreeting((int) Math.min(limitMillis, 2000));
+  }
+
+  /** A key leads elsewhere once it has moved, and may do so if its URL lists several servers. */
+  private static boolean keyLeadsToServerOf(Physical physical, Endpoint login) {
+    String host = physical.origin().host;
+    String url = login.url();
+    return Objects.equals(
+        urlOfServer(physical),
+        url == null || host == null ? url : url.replace(JdbcSettings.HOST_PLACEHOLDER, host));
   }
 
   /** Returns a URL that leads to a connection's own server, though its URL may list several. */

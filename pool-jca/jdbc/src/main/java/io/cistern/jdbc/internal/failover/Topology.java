@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.cistern.SettingsException;
 import io.cistern.internal.connect.Endpoints;
+import io.cistern.internal.engine.Diagnostics.Verdict;
 import io.cistern.internal.engine.Slot;
 import io.cistern.internal.management.ManagedPool;
 import io.cistern.internal.management.PoolTopology;
@@ -28,6 +29,7 @@ import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -66,6 +68,7 @@ public final class Topology implements PoolTopology, RunningPool {
   /** The last host that has been the primary. */
   private volatile @Nullable String lastPrimary;
 
+  private volatile Supplier<@Nullable Physical> answeringControl = () -> null;
   private volatile boolean closed;
 
   /** Only the housekeeper uses this count. */
@@ -84,7 +87,12 @@ public final class Topology implements PoolTopology, RunningPool {
     silentServers =
         limit <= 0
             ? null
-            : new SilentServerCheck(limit, () -> location.logins, runtime::execute, this::silent);
+            : new SilentServerCheck(
+                limit,
+                () -> location.logins,
+                new PoolsOwnConnections(),
+                runtime::execute,
+                this::silent);
   }
 
   /** Begins to watch over a pool that has opened no connection yet. */
@@ -116,6 +124,11 @@ public final class Topology implements PoolTopology, RunningPool {
   /** Has a task run on a worker after each switch to another primary, and after each move. */
   public void onSwitch(Runnable listener) {
     switchListeners.add(listener);
+  }
+
+  /** Lets a control connection that has just had an answer show that its server is not silent. */
+  public void setAnsweringControl(Supplier<@Nullable Physical> control) {
+    answeringControl = control;
   }
 
   /** Whether a connection for the primary leads to another host. This only reads fields. */
@@ -349,5 +362,19 @@ public final class Topology implements PoolTopology, RunningPool {
 
   static Origin originOf(Slot<Session> slot) {
     return slot.connection().physical.origin();
+  }
+
+  private final class PoolsOwnConnections implements SilentServerCheck.WithinCaps {
+    @Override
+    public @Nullable Physical answeringControl() {
+      return answeringControl.get();
+    }
+
+    @Override
+    public boolean keyAnswers(Slot<Session> slot, long nanos) {
+      return !isOutdated(originOf(slot))
+          && pool().engine().diagnostics().test(slot.subPool(), nanos).verdict()
+              == Verdict.SUCCEEDED;
+    }
   }
 }

@@ -11,6 +11,7 @@ import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Members on a fake clock, with seeded leases, logins and interleavings. After each 10 ms the
@@ -182,6 +183,36 @@ class BudgetSimulationTest {
     within(2000, "the fifth member serves", () -> fifth.served > 0);
   }
 
+  @ParameterizedTest
+  @ValueSource(ints = {1, 2, 3, 4})
+  void membersThatLogInTogetherPassAFullCapOnlyByWhatTheHeadroomLacks(int newcomers) {
+    start(1, 12, 1);
+    members.get(0).load = 40;
+    within(2000, "one member has all the room", () -> members.get(0).connections() == 9);
+    cap = 12 - FairShare.headroom(12, 1) + newcomers;
+    for (int i = 0; i < newcomers; i++) {
+      join(12, 1);
+    }
+    within(5000, "all serve", () -> members.stream().allMatch(member -> member.served > 0));
+    assertThat(database.mostSessions).isEqualTo(cap);
+
+    cap = 10;
+    database.mostSessions = 0;
+    members.forEach(member -> member.load = 40);
+    run(2000);
+  }
+
+  @Test
+  void theSmallestHeadroomHoldsANewMemberThatWatchesHosts() {
+    start(1, 9, 0);
+    join(9, 40).watchesHosts = true;
+    run(2000);
+    SimulatedJvm newcomer = join(9, 40);
+    newcomer.watchesHosts = true;
+    within(2000, "the new member serves", () -> newcomer.served > 0);
+    assertThat(database.mostSessions).isEqualTo(9);
+  }
+
   private void checkJoinKillAndFreeze() {
     SimulatedJvm newcomer = join(cap, 40);
     within(1000, "a new member serves", () -> newcomer.served > 0);
@@ -244,7 +275,7 @@ class BudgetSimulationTest {
       leastOfTheShort = used < member.load ? Math.min(leastOfTheShort, used) : leastOfTheShort;
     }
     return leastOfTheShort == Integer.MAX_VALUE
-        || (inUse == FairShare.capacity(cap) - members.size() && most - leastOfTheShort <= 1);
+        || (inUse == FairShare.capacity(cap, 1) - members.size() && most - leastOfTheShort <= 1);
   }
 
   private void within(int millis, String what, BooleanSupplier condition) {

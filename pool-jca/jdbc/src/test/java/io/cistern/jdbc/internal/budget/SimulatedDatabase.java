@@ -106,7 +106,7 @@ final class SimulatedDatabase {
     @Override
     public boolean register(int overhead) throws SQLException {
       statement();
-      entries.put(member(), new Entry(member(), 1, 0, 0, 0, 0));
+      entries.put(member(), new Entry(member(), overhead, 0, 0, 0, 0));
       return true;
     }
 
@@ -116,7 +116,8 @@ final class SimulatedDatabase {
       if (!numbers.equals(published)) {
         statement();
         published = numbers;
-        entries.put(member(), new Entry(member(), 1, limit, claim, wanted, orphans));
+        int overhead = entries.get(member()).overhead();
+        entries.put(member(), new Entry(member(), overhead, limit, claim, wanted, orphans));
       }
     }
 

@@ -26,6 +26,10 @@ final class SimulatedJvm implements ShareControl {
   int load;
 
   int longestLeaseMillis = 60;
+
+  /** Whether the member keeps a second session outside its pool, as it does with hosts. */
+  boolean watchesHosts;
+
   boolean frozen;
   boolean mayJoin = true;
   long served;
@@ -37,6 +41,7 @@ final class SimulatedJvm implements ShareControl {
   private final List<Pooled> connections = new ArrayList<>();
   private Share share = new Share(0, 1, 0, "");
   private @Nullable SessionId control;
+  private @Nullable SessionId watcher;
   private @Nullable Member member;
   private long dueAt;
   private int loadSeen;
@@ -89,6 +94,7 @@ final class SimulatedJvm implements ShareControl {
       } else if (control != null) {
         join(control);
       } else if (mayJoin) {
+        watcher = watchesHosts && watcher == null ? database.logIn() : watcher;
         control = database.logIn();
         dueAt = database.now + millis(20);
       }
@@ -104,7 +110,12 @@ final class SimulatedJvm implements ShareControl {
         new Member.Control(database.registryOn(session), List.of(session), true);
     member =
         new Member(
-            new Member.Terms(limit, 1), opened, ledger, this, () -> database.now, warning -> {});
+            new Member.Terms(limit, watchesHosts ? 2 : 1),
+            opened,
+            ledger,
+            this,
+            () -> database.now,
+            warning -> {});
     admission = member.join(() -> List.copyOf(connections).forEach(this::close));
     if (admission != Member.Admission.ADMITTED) {
       leave(millis(100 + database.random.nextInt(400)));
