@@ -20,7 +20,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A round asks one key with a {@link Probe}, and a few more keys if that one fails or is slow.
  * The pool is down if a round finds a key that fails and no key that works. Keys with connections
- * are asked first, since they cost no login and are the likeliest to work.
+ * are asked first, since they cost no login and are the likeliest to work. A pool whose keys have
+ * all retired asks the last of those.
  */
 final class HealthCheck<K, C> {
   /** How long a server may leave a round unanswered, unless its connects are slow anyway. */
@@ -139,14 +140,18 @@ final class HealthCheck<K, C> {
 
   /** Returns the key to try in a pool that has no live key, if the pool knows of one. */
   @GuardedBy(HELD)
-  @SuppressWarnings("unchecked") // Every sub-pool of this pool has a key of type K.
   @Nullable SubPool<K, C> addKeyToTry(long now) {
     SubPool<?, ?> failing = reachability.failingNewKey(now);
     K own = state.connector.ownKey();
-    K key = own != null ? own : failing != null ? (K) failing.key : null;
-    if (key == null) {
-      return null;
-    }
+    Object key =
+        own != null ? own : failing != null ? failing.key : reachability.retiredKeys.peekFirst();
+    return key == null ? null : add(key);
+  }
+
+  @GuardedBy(HELD)
+  @SuppressWarnings("unchecked") // Every key of this pool has the type K.
+  private @Nullable SubPool<K, C> add(Object known) {
+    K key = (K) known;
     boolean absent = subPools.find(key) == null;
     SubPool<K, C> subPool = subPools.findOrAdd(key);
     if (subPool != null && absent) {
@@ -198,9 +203,36 @@ final class HealthCheck<K, C> {
     }
     SubPool<?, C> first = noLiveKey ? addKeyToTry(now) : further.poll();
     if (first == null) {
-      reachability.down = false;
+      // Keys that are about to retire are asked again once they have.
+      reachability.down &= hasUnusedKey(now);
     } else {
       probes.add(probe(first, purpose));
+    }
+  }
+
+  @GuardedBy(HELD)
+  private boolean hasUnusedKey(long now) {
+    for (SubPool<K, C> subPool : subPools.live()) {
+      if (subPools.isUnused(subPool, now)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** A tenant may have been removed since its key retired, so a refusal is no outage. */
+  @GuardedBy(HELD)
+  private boolean isRemoved(SubPool<?, C> subPool) {
+    return subPool.backoff.cause() == Backoff.Cause.REFUSED && reachability.staysRetired(subPool);
+  }
+
+  @GuardedBy(HELD)
+  private void askOtherRetiredKeys() {
+    for (Object key : reachability.retiredKeys) {
+      SubPool<K, C> subPool = key.equals(probes.get(0).subPool.key) ? null : add(key);
+      if (subPool != null) {
+        probes.add(probe(subPool, Purpose.CHECK));
+      }
     }
   }
 
@@ -276,6 +308,9 @@ final class HealthCheck<K, C> {
       while (!further.isEmpty()) {
         probes.add(probe(further.remove(), Purpose.CHECK));
       }
+      if (probes.size() == 1 && subPools.live().isEmpty()) {
+        askOtherRetiredKeys();
+      }
     }
     boolean pending = false;
     boolean failed = false;
@@ -286,7 +321,8 @@ final class HealthCheck<K, C> {
       failed |=
           outcome == Outcome.FAILED
               && probe.subPool.backoff.cause() != Backoff.Cause.SERVER_FULL
-              && !isStale(probe.subPool);
+              && !isStale(probe.subPool)
+              && !isRemoved(probe.subPool);
     }
     if (works) {
       conclude(false);
@@ -315,6 +351,11 @@ final class HealthCheck<K, C> {
         first.key.equals(state.connector.ownKey())
             && first.backoff.cause() == Backoff.Cause.REFUSED;
     reachability.down = down;
+    for (Probe<C> probe : probes) {
+      if (isRemoved(probe.subPool)) {
+        reachability.retiredKeys.remove(probe.subPool.key);
+      }
+    }
     endRound();
   }
 

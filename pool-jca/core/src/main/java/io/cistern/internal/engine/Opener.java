@@ -140,7 +140,10 @@ final class Opener<K, C> {
       // A late login may have used a password that another key with this label has since replaced.
       boolean superseded =
           !state.tasks.contains(this) && subPools.labelled(subPool.label()) != null;
-      if (subPool.live || subPool.retired || superseded) {
+      if (subPool.live
+          || subPool.retired
+          || superseded
+          || state.reachability.staysRetired(subPool)) {
         return false;
       }
       subPools.makeLive(subPool);

@@ -3,6 +3,8 @@ package io.cistern.internal.engine;
 import static io.cistern.internal.engine.PoolLock.HELD;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -12,6 +14,12 @@ final class Reachability {
   // request. The failure of a key that has never connected therefore counts only for a while.
   private static final long REFUSED_NEW_KEY_COUNTS_FOR = TimeUnit.MINUTES.toNanos(1);
   private static final long UNREACHABLE_NEW_KEY_COUNTS_FOR = TimeUnit.MINUTES.toNanos(5);
+
+  private static final int MOST_RETIRED_KEYS = 4;
+
+  /** The last keys that worked and have retired, newest first, for a pool that has no live key. */
+  @GuardedBy(HELD)
+  final Deque<Object> retiredKeys = new ArrayDeque<>();
 
   @GuardedBy(HELD)
   long answers;
@@ -55,6 +63,27 @@ final class Reachability {
   void connectFailed(Backoff.Cause cause, long now) {
     failedSinceAnswer = true;
     refusedAt = cause == Backoff.Cause.REFUSED ? now : refusedAt;
+  }
+
+  /** Notes that a live key retires. A borrower's password is not kept, nor a refused login. */
+  @GuardedBy(HELD)
+  void keyRetired(SubPool<?, ?> subPool) {
+    retiredKeys.remove(subPool.key);
+    if (!subPool.hasBorrowersLogin() && subPool.backoff.cause() != Backoff.Cause.REFUSED) {
+      retiredKeys.addFirst(subPool.key);
+    }
+    if (retiredKeys.size() > MOST_RETIRED_KEYS) {
+      retiredKeys.removeLast();
+    }
+  }
+
+  /** Whether only a probe wants a retired key, which then gets no connection and no MBean. */
+  @GuardedBy(HELD)
+  boolean staysRetired(SubPool<?, ?> subPool) {
+    return subPool.addedByProbe
+        && !subPool.live
+        && subPool.waiters.isEmpty()
+        && retiredKeys.contains(subPool.key);
   }
 
   /** Notes that a key failed in a pool that has no live key. */

@@ -227,6 +227,9 @@ final class SubPools<K, C> {
       return;
     }
     state.lock.afterUnlock(() -> state.listener.keyRetired(subPool));
+    if (subPool.live) {
+      state.reachability.keyRetired(subPool);
+    }
     subPool.live = false;
     setInOutage(subPool, false);
     liveByLabel.remove(subPool.label(), subPool);

@@ -144,6 +144,53 @@ class HealthTest extends ManagedFixture {
   }
 
   @Test
+  void aPoolWhoseKeysHaveAllRetiredFollowsItsServerAndRevivesNoKey() {
+    retire("a");
+    assertThat(bean.getHealth()).isEqualTo("UP");
+    awaitOpen(0);
+    assertThat(pool.isLive("a")).isFalse();
+
+    stop(key -> true);
+    awaitHealth("DOWN");
+    assertThat(bean.getLastFailure()).contains("connection refused");
+    stop(key -> false);
+    awaitHealth("UP");
+    makeIdle("a", 1);
+    assertThat(pool.isLive("a")).isTrue();
+  }
+
+  @Test
+  void aPoolThatIsDownStaysDownWhenItsLastKeyRetires() {
+    manage("keyIdleTimeMillis=20000");
+    makeIdle("a", 1);
+    stop(key -> true);
+    awaitHealth("DOWN");
+    for (int second = 0; second < 40; second++) {
+      pass(1000);
+      assertThat(bean.getHealth()).isEqualTo("DOWN");
+    }
+    passUntil(() -> assertThat(pool.isLive("a")).isFalse());
+  }
+
+  @Test
+  void oneRetiredTenantWhoseServerHasGoneLeavesThePoolUp() {
+    retire("west", "east");
+    stop("east"::equals);
+    assertThat(bean.getHealth()).isEqualTo("UP");
+  }
+
+  @Test
+  void aRetiredTenantThatHasBeenRemovedIsAskedOnceAndAUsersLoginNever() {
+    retire("a", "user:ann");
+    connector.onOpen = WRONG_PASSWORD;
+    for (int second = 0; second < 100; second++) {
+      assertThat(bean.getHealth()).isEqualTo("UP");
+      pass(1000);
+    }
+    assertThat(connector.attempts).hasValue(3);
+  }
+
+  @Test
   void oneShardThatIsDownOnlyDegradesThePool() {
     useTwentyTenants();
     makeIdle("west-0", 1);
@@ -227,6 +274,15 @@ class HealthTest extends ManagedFixture {
     bean.clear();
     awaitOpen(0);
     assertThat(bean.getHealth()).isEqualTo("UP");
+  }
+
+  /** Uses each key once, and waits until it has retired. */
+  private void retire(String... keys) {
+    manage("keyIdleTimeMillis=10000");
+    for (String key : keys) {
+      makeIdle(key, 1);
+      passUntil(() -> assertThat(pool.isLive(key)).isFalse());
+    }
   }
 
   private void stop(Predicate<String> keys) {

@@ -89,6 +89,7 @@ class ReportsTest extends ManagedFixture {
           () -> {
             recording.dump(file);
             assertThat(recorded(file, "Eviction")).isNotEmpty();
+            assertThat(recorded(file, "Leak")).isNotEmpty();
           });
     }
     assertThat(recorded(file, "Connect")).singleElement().matches(e -> e.getBoolean("opened"));
