@@ -2,17 +2,15 @@ package io.cistern.concurrency;
 
 import io.cistern.internal.settings.Configuration;
 import io.cistern.jdbc.internal.config.JdbcSettings;
+import io.cistern.test.AbstractDriver;
 import java.lang.reflect.Proxy;
 import java.sql.Connection;
-import java.sql.Driver;
-import java.sql.DriverPropertyInfo;
 import java.sql.Statement;
 import java.util.Map;
 import java.util.Properties;
-import java.util.logging.Logger;
 
 /** Its connections note each call that changes or uses them after a borrower has claimed them. */
-public final class StubDriver implements Driver {
+public final class StubDriver extends AbstractDriver {
   private static final class State {
     volatile boolean autoCommit = true;
     volatile boolean claimed;
@@ -30,6 +28,10 @@ public final class StubDriver implements Driver {
             Map.entry("maxWaitMillis", "-1"),
             Map.entry("shutdownWaitMillis", "0"),
             Map.entry("multiplexing", String.valueOf(multiplexing))));
+  }
+
+  public StubDriver() {
+    super("jdbc:stub:");
   }
 
   @Override
@@ -71,35 +73,5 @@ public final class StubDriver implements Driver {
       case "executeUpdate" -> state.autoCommit ? 1 : 0;
       default -> result == boolean.class ? (Object) false : result == int.class ? (Object) 0 : null;
     };
-  }
-
-  @Override
-  public boolean acceptsURL(String url) {
-    return url.equals("jdbc:stub:");
-  }
-
-  @Override
-  public DriverPropertyInfo[] getPropertyInfo(String url, Properties info) {
-    return new DriverPropertyInfo[0];
-  }
-
-  @Override
-  public int getMajorVersion() {
-    return 1;
-  }
-
-  @Override
-  public int getMinorVersion() {
-    return 0;
-  }
-
-  @Override
-  public boolean jdbcCompliant() {
-    return false;
-  }
-
-  @Override
-  public Logger getParentLogger() {
-    return Logger.getGlobal();
   }
 }

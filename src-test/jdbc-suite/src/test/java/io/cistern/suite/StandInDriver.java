@@ -1,14 +1,13 @@
 package io.cistern.suite;
 
 import com.ibm.db2.jcc.DB2Connection;
+import io.cistern.test.AbstractDriver;
 import java.lang.reflect.Array;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.math.BigDecimal;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
-import java.sql.Driver;
-import java.sql.DriverPropertyInfo;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLXML;
@@ -24,7 +23,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.logging.Logger;
 import oracle.jdbc.OracleConnection;
 
 /**
@@ -32,7 +30,7 @@ import oracle.jdbc.OracleConnection;
  * records each text, and answers as a test has told it to. It shows what the pool sends, and not
  * that a server accepts it.
  */
-public final class StandInDriver implements Driver {
+public final class StandInDriver extends AbstractDriver {
   /** Gives the rows for a text, or fails. A call without SQL has its method's name for a text. */
   interface Answer {
     List<List<String>> to(String sql) throws SQLException;
@@ -78,6 +76,10 @@ public final class StandInDriver implements Driver {
   static Script newScript() {
     CURRENT.set(new Script());
     return CURRENT.get();
+  }
+
+  public StandInDriver() {
+    super("jdbc:");
   }
 
   @Override
@@ -212,35 +214,5 @@ public final class StandInDriver implements Driver {
     return type.isPrimitive() && type != void.class
         ? Array.get(Array.newInstance(type, 1), 0)
         : null;
-  }
-
-  @Override
-  public boolean acceptsURL(String url) {
-    return true;
-  }
-
-  @Override
-  public DriverPropertyInfo[] getPropertyInfo(String url, Properties info) {
-    return new DriverPropertyInfo[0];
-  }
-
-  @Override
-  public int getMajorVersion() {
-    return 1;
-  }
-
-  @Override
-  public int getMinorVersion() {
-    return 0;
-  }
-
-  @Override
-  public boolean jdbcCompliant() {
-    return false;
-  }
-
-  @Override
-  public Logger getParentLogger() {
-    return Logger.getGlobal();
   }
 }
