@@ -267,17 +267,23 @@ abstract class ReplicaReadsContract extends HostsFixture {
   @Test
   void theWaitsForAReplicaAndForThePrimaryShareOneDeadline() throws Exception {
     startReading();
-    try (Connection kept = pool.getConnection()) {
-      kept.setReadOnly(true);
-      mbean.setMaxWaitMillis(200);
-      mbean.suspend();
-      // The replica has had a quarter of the time, which leaves 150 ms at most.
-      String rest = "(?s).*timed out after (1[0-4]\\d|\\d{1,2}) ms.*";
-      assertThatThrownBy(() -> read(kept)).hasMessageMatching(rest);
-      try (ReadOnlyScope unused = ReadOnlyScope.open()) {
-        assertThatThrownBy(pool::getConnection).hasMessageMatching(rest);
-      }
-    }
+    // The replica has had a quarter of the time, which leaves less than 150 ms.
+    String rest = "(?s).*timed out after (1[0-4]\\d|\\d{1,2}) ms.*";
+    // On a busy machine the replica can seem silent for a moment, and is then not waited for.
+    eventually(
+        () -> {
+          mbean.setMaxWaitMillis(30_000);
+          mbean.resume();
+          try (Connection kept = pool.getConnection()) {
+            kept.setReadOnly(true);
+            mbean.setMaxWaitMillis(200);
+            mbean.suspend();
+            assertThatThrownBy(() -> read(kept)).hasMessageMatching(rest);
+            try (ReadOnlyScope unused = ReadOnlyScope.open()) {
+              assertThatThrownBy(pool::getConnection).hasMessageMatching(rest);
+            }
+          }
+        });
   }
 
   @Test

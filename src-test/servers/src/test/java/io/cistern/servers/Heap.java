@@ -17,7 +17,7 @@ import javax.management.ObjectName;
 /** What the server's JVM holds, as its own diagnostic commands tell. */
 public record Heap(MBeanServerConnection beans) {
   /** The name of each live thread, by its id. */
-  public Map<Long, String> threads() throws IOException {
+  Map<Long, String> threads() throws IOException {
     ThreadMXBean threads = ManagementFactory.getPlatformMXBean(beans, ThreadMXBean.class);
     return Stream.of(threads.getThreadInfo(threads.getAllThreadIds()))
         .filter(Objects::nonNull)

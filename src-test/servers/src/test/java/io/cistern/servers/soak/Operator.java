@@ -10,11 +10,13 @@ import io.cistern.mbeans.PoolStatus;
 import io.cistern.servers.Heap;
 import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryMXBean;
-import java.util.Collection;
+import java.lang.management.ThreadInfo;
+import java.lang.management.ThreadMXBean;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import javax.management.JMX;
 import javax.management.MBeanServerConnection;
 
@@ -88,11 +90,24 @@ final class Operator {
     MemoryMXBean memory = ManagementFactory.getPlatformMXBean(beans, MemoryMXBean.class);
     memory.gc();
     long kilobytes = memory.getHeapMemoryUsage().getUsed() / 1024;
-    Collection<String> threads = new Heap(beans).threads().values();
+    List<String> threads =
+        Stream.of(
+                ManagementFactory.getPlatformMXBean(beans, ThreadMXBean.class)
+                    .dumpAllThreads(false, false))
+            .filter(thread -> !isIdleWorker(thread))
+            .map(ThreadInfo::getThreadName)
+            .toList();
     return new Footprint(
         kilobytes,
         threads.size(),
         threads.stream()
             .collect(groupingBy(name -> name.replaceAll("[-\\d]", ""), TreeMap::new, counting())));
+  }
+
+  /** WildFly's work manager keeps every thread that its busiest moment has needed, up to 100. */
+  private static boolean isIdleWorker(ThreadInfo thread) {
+    return thread.getThreadName().startsWith("default-threads")
+        && Stream.of(thread.getStackTrace())
+            .noneMatch(frame -> frame.getClassName().startsWith("io.cistern."));
   }
 }
