@@ -163,6 +163,18 @@ class SqlServerTest extends VendorFixture {
   }
 
   @Test
+  void aChangeOfUserThatThePoolCannotSeeFailsNoLaterBorrower() throws Exception {
+    start();
+    borrow(
+        connection -> {
+          execute(connection.unwrap(SQLServerConnection.class), "EXECUTE AS USER = 'other'");
+          stub.on("set transaction isolation", session -> session.fail(18059, 20));
+        });
+    assertThat(query(pool, "select 1")).isEqualTo("1");
+    assertThat(stub.logins()).isEqualTo(2);
+  }
+
+  @Test
   void aWriteThatReachesATriggerCausesAReset() throws Exception {
     stub.on("SELECT 'write' AS kind", session -> session.row("write", "audited", null));
     start();

@@ -1,7 +1,11 @@
 package io.cistern.test;
 
+import static io.cistern.test.TdsValues.COLLATION;
+import static io.cistern.test.TdsValues.text;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
 
+import io.cistern.test.TdsValues.Parameter;
 import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
 import java.io.IOException;
@@ -13,6 +17,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** One connection to a {@link TdsStub}, on a thread of its own. The numbers are those of MS-TDS. */
@@ -20,6 +26,7 @@ public final class TdsSession {
   private static final int BATCH = 1;
   private static final int RPC = 3;
   private static final int REPLY = 4;
+  private static final int ENLIST = 14;
   private static final int LOGIN = 16;
   private static final int PRELOGIN = 18;
   private static final int LAST_PACKET = 1;
@@ -29,7 +36,7 @@ public final class TdsSession {
   private static final int SP_EXECUTE = 12;
   private static final int SP_PREPEXEC = 13;
 
-  private static final byte[] COLLATION = {9, 4, (byte) 0xD0, 0, 0x34};
+  private static final Pattern XA_CALL = Pattern.compile("xp_sqljdbc_xa_([a-z]+)");
 
   /** Version 16, and no encryption. */
   private static final byte[] PRELOGIN_REPLY = {
@@ -45,6 +52,9 @@ public final class TdsSession {
   private int transactionCount;
   private long lastTransaction;
 
+  /** The cookie of the XA branch that the session has enlisted in. */
+  private @Nullable String branch;
+
   // These describe the current request, and the token that will end its reply.
   private int type;
   private boolean reset;
@@ -58,7 +68,7 @@ public final class TdsSession {
 
   public void begin() {
     if (transactionCount++ == 0) {
-      reply.put((byte) 0xE3).putShort((short) 11).put((byte) 8);
+      reply.put((byte) 0xE3).putShort((short) 11).put((byte) (branch == null ? 8 : 11));
       reply.put((byte) 8).putLong(++lastTransaction).put((byte) 0);
     }
   }
@@ -73,6 +83,9 @@ public final class TdsSession {
   public void rollBack() {
     if (transactionCount > 0) {
       transactionCount = 0;
+      if (branch != null) {
+        stub.coordinator.abort(branch);
+      }
       endTransaction(10);
     }
   }
@@ -98,8 +111,7 @@ public final class TdsSession {
       reply.put((byte) 0xD1);
     }
     for (String value : values) {
-      byte[] bytes = value == null ? new byte[0] : value.getBytes(UTF_16LE);
-      reply.putShort((short) (value == null ? -1 : bytes.length)).put(bytes);
+      TdsValues.putText(reply, value);
     }
     doneCommand = 0xC1;
   }
@@ -125,6 +137,7 @@ public final class TdsSession {
           case LOGIN -> logIn(request);
           case BATCH -> run(text(request.position(request.getInt(0)), request.remaining()));
           case RPC -> call(request.position(request.getInt(0)));
+          case ENLIST -> enlist(request.position(request.getInt(0) + 2));
           default -> doneStatus = 0x20; // A cancel has come too late.
         }
         finish();
@@ -161,48 +174,78 @@ public final class TdsSession {
     }
     int procedure = request.getShort();
     request.getShort();
-    Object first = parameter(request);
+    Object first = TdsValues.parameter(request).value();
     if (procedure == SP_EXECUTESQL) {
-      run((String) first);
+      runPrepared((String) first, request, procedure);
     } else if (procedure == SP_PREPEXEC) {
-      parameter(request);
-      String sql = (String) parameter(request);
+      TdsValues.parameter(request);
+      String sql = (String) TdsValues.parameter(request).value();
       prepared.put(prepared.size() + 1, sql);
-      run(sql);
-      done(0xFF, doneStatus | 1);
-      reply.put((byte) 0xAC).putShort((short) 0).put((byte) 0).put((byte) 1).putInt(0);
-      reply.putShort((short) 0).put(new byte[] {0x26, 4, 4}).putInt(prepared.size());
+      runPrepared(sql, request, procedure);
     } else if (procedure == SP_EXECUTE && !reset && prepared.containsKey(first)) {
-      run(prepared.get(first));
+      runPrepared(prepared.get(first), request, procedure);
     } else if (procedure == SP_EXECUTE) {
       fail(8179, 16);
     }
   }
 
-  /** Reads a parameter that is a whole number or a short text. */
-  private static Object parameter(ByteBuffer request) {
-    text(request, 2 * request.get());
-    request.get();
-    if (request.get() == 0x26) {
-      request.get();
-      return request.get() == 0 ? 0 : request.getInt();
+  private void runPrepared(String sql, ByteBuffer request, int procedure) throws IOException {
+    Matcher xaCall = XA_CALL.matcher(sql);
+    boolean isXa = xaCall.find();
+    run(isXa ? "xa_" + xaCall.group(1) : sql);
+    if (procedure == SP_PREPEXEC || isXa) {
+      done(0xFF, doneStatus | 1);
+      reply.put((byte) 0x79).putInt(0); // The procedure's status precedes its output parameters.
     }
-    boolean isLong = request.getShort() == -1;
-    request.position(request.position() + COLLATION.length);
-    if (isLong) {
-      request.getLong();
-      return text(request, request.getInt());
+    if (procedure == SP_PREPEXEC) {
+      TdsValues.putOutput(reply, 0, prepared.size());
     }
-    return text(request, Math.max(0, request.getShort()));
+    if (isXa) {
+      if (procedure == SP_EXECUTESQL) {
+        TdsValues.parameter(request); // It declares the other parameters.
+      }
+      int firstPlace = procedure == SP_EXECUTE ? 1 : procedure == SP_EXECUTESQL ? 2 : 3;
+      callCoordinator(xaCall.group(1), request, firstPlace);
+    }
+  }
+
+  private void callCoordinator(String procedure, ByteBuffer request, int firstPlace) {
+    List<Parameter> parameters = new ArrayList<>();
+    List<@Nullable Object> values = new ArrayList<>();
+    while (request.hasRemaining()) {
+      Parameter parameter = TdsValues.parameter(request);
+      parameters.add(parameter);
+      values.add(parameter.isOutput() ? null : parameter.value());
+    }
+    stub.coordinator.call(procedure, values);
+    for (int i = 0; i < parameters.size(); i++) {
+      if (parameters.get(i).isOutput()) {
+        TdsValues.putOutput(reply, firstPlace + i, values.get(i));
+      }
+    }
+  }
+
+  /** An empty cookie leaves the branch. */
+  private void enlist(ByteBuffer request) {
+    stub.requests.add(
+        new TdsStub.Request(
+            request.getShort(request.position()) == 0 ? "defect" : "enlist", reset));
+    takeReset();
+    String cookie = new String(TdsValues.bytes(request, request.getShort()), ISO_8859_1);
+    branch = cookie.isEmpty() ? null : cookie;
+    if (branch != null && transactionCount > 0) {
+      fail(8510, 16);
+    } else if (branch != null) {
+      begin();
+    } else {
+      transactionCount = 0;
+      endTransaction(12);
+    }
   }
 
   private void run(String sql) throws IOException {
     stub.requests.add(new TdsStub.Request(sql.strip(), reset));
-    if (reset) {
-      rollBack();
-      implicitTransactions = false;
-      prepared.clear();
-    }
+    takeReset();
     for (Map.Entry<String, TdsStub.Answer> answer : stub.answers.entrySet()) {
       if (sql.contains(answer.getKey())) {
         answer.getValue().give(this);
@@ -210,6 +253,14 @@ public final class TdsSession {
       }
     }
     answerAsUsual(sql.strip().toLowerCase(Locale.ROOT));
+  }
+
+  private void takeReset() {
+    if (reset) {
+      rollBack();
+      implicitTransactions = false;
+      prepared.clear();
+    }
   }
 
   private void answerAsUsual(String sql) {
@@ -222,13 +273,19 @@ public final class TdsSession {
       rollBack();
     } else if (sql.endsWith("begin tran")) {
       begin();
+    } else if (sql.contains("serverproperty('edition')")) {
+      row("Stub (64-bit)", null, "16.0", "Linux");
     } else if (sql.contains("xact_state()")) {
       row(transactionCount > 0 ? "1" : "0");
     } else if (sql.matches("(?s)(insert|update|delete).*")) {
       if (implicitTransactions && transactionCount == 0) {
         begin();
       }
-      (transactionCount > 0 ? uncommitted : stub.stored).add(sql);
+      if (branch != null) {
+        stub.coordinator.write(branch, sql);
+      } else {
+        (transactionCount > 0 ? uncommitted : stub.stored).add(sql);
+      }
       doneStatus = 0x10;
       doneCommand = 0xC3;
       if (sql.contains("as generated_keys")) {
@@ -295,11 +352,5 @@ public final class TdsSession {
     socket.getOutputStream().write(packet.array());
     reply.clear();
     doneStatus = 0;
-  }
-
-  private static String text(ByteBuffer request, int length) {
-    byte[] bytes = new byte[length];
-    request.get(bytes);
-    return new String(bytes, UTF_16LE);
   }
 }

@@ -15,13 +15,16 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Speaks enough of SQL Server's protocol for Microsoft's driver, and records what the driver sends.
- * It runs no SQL: it only counts transactions, and answers as a test has told it to. Any thread may
- * use it.
+ * It runs no SQL: it only keeps track of transactions and XA branches, and answers as a test has
+ * told it to. Any thread may use it.
  */
 public final class TdsStub implements AutoCloseable {
   public static final String PASSWORD = "test-Secret-1";
 
-  /** A batch or a prepared statement, and whether its packet asked for a reset first. */
+  /**
+   * A batch or a prepared statement, and whether its packet asked for a reset first. A call of an
+   * XA procedure stands as its short name, such as "xa_start".
+   */
   public record Request(String sql, boolean reset) {}
 
   /** What the server does with a request. */
@@ -32,6 +35,7 @@ public final class TdsStub implements AutoCloseable {
   final List<Request> requests = new CopyOnWriteArrayList<>();
   final List<String> stored = new CopyOnWriteArrayList<>();
   final Map<String, Answer> answers = new ConcurrentHashMap<>();
+  final TdsCoordinator coordinator = new TdsCoordinator(stored);
   final AtomicInteger logins = new AtomicInteger();
   final AtomicInteger lastId = new AtomicInteger();
   volatile @Nullable Answer loginAnswer;
