@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * Steers a Db2 session. The driver can reuse a connection with its state or without. IBM says
  * little of the call that does so without, so each connection's first reset has to prove itself.
  */
-final class Db2Commands extends SessionCommands {
+final class Db2Commands extends ComparingCommands {
   private static final String RESET = "resetDB2Connection";
 
   private static final String REGISTERS =
@@ -30,25 +30,26 @@ final class Db2Commands extends SessionCommands {
   /** The driver's connection, or null if the driver is not IBM's. */
   private final @Nullable DriverObject driver;
 
-  private final DriverProperties driverOptions;
-
   /** Empty if the server does not show them. */
   private final Map<String, String> atLogin;
 
   private final boolean canReset;
-  private final boolean readOnlyAtLogin;
   private boolean hasProvedReset;
 
   Db2Commands(Connection fresh) throws SQLException {
-    super(fresh);
-    driver = DriverObject.unwrap(fresh, "com.ibm.db2.jcc.DB2Connection");
-    driverOptions = new DriverProperties(driver, DRIVER_OPTIONS);
+    this(fresh, DriverObject.unwrap(fresh, "com.ibm.db2.jcc.DB2Connection"));
+  }
+
+  private Db2Commands(Connection fresh, @Nullable DriverObject driver) throws SQLException {
+    super(
+        fresh,
+        new DriverProperties(driver, DRIVER_OPTIONS),
+        ROLLBACK_CODES,
+        "SELECT value FROM sysibmadm.dbcfg WHERE name = 'hadr_db_role'",
+        "STANDBY");
+    this.driver = driver;
     atLogin = Sql.pairsIfKnown(fresh, REGISTERS);
     canReset = driver != null && driver.has(RESET) && !atLogin.isEmpty();
-    readOnlyAtLogin =
-        Sql.valueIfKnown(fresh, "SELECT value FROM sysibmadm.dbcfg WHERE name = 'hadr_db_role'")
-            .strip()
-            .equals("STANDBY");
   }
 
   @Override
@@ -68,33 +69,5 @@ final class Db2Commands extends SessionCommands {
       throw new SQLException("The driver's reset has not restored the session's registers");
     }
     hasProvedReset = true;
-  }
-
-  @Override
-  public void rememberDriverOptions() throws SQLException {
-    driverOptions.remember();
-  }
-
-  @Override
-  public void restoreDriverOptions() throws SQLException {
-    driverOptions.restore();
-  }
-
-  @Override
-  public boolean keepsGeneratedIds() {
-    return true;
-  }
-
-  @Override
-  public boolean wasReadOnlyAtLogin() {
-    return readOnlyAtLogin;
-  }
-
-  @Override
-  public TransactionState transactionAfter(SQLException failure, boolean wrote)
-      throws SQLException {
-    return SqlErrors.hasCode(failure, ROLLBACK_CODES)
-        ? TransactionState.ROLLED_BACK
-        : super.transactionAfter(failure, wrote);
   }
 }

@@ -17,7 +17,7 @@ import java.util.stream.Collectors;
  * anew, reads its other state, and sets back what differs from a new session's. If something still
  * differs after that, the reset fails and the connection is replaced.
  */
-final class OracleCommands extends SessionCommands {
+final class OracleCommands extends ComparingCommands {
   private static final String RESTART_PACKAGES =
       "BEGIN DBMS_SESSION.MODIFY_PACKAGE_STATE(DBMS_SESSION.REINITIALIZE); END;";
 
@@ -54,26 +54,23 @@ UNION ALL SELECT 'CONTEXT ' || namespace || '.' || attribute, value FROM session
   /** The transaction is gone, or can only be rolled back. Class 40 has the others. */
   private static final Set<Integer> ROLLBACK_CODES = Set.of(2055, 2067, 24761, 63300, 63302);
 
-  private final DriverProperties driverOptions;
   private final String stateQuery;
 
   /** The state that each borrower should find. Empty if the server does not show it. */
   private final Map<String, String> whenNew = new HashMap<>();
 
-  private final boolean readOnlyAtLogin;
-
   OracleCommands(Connection fresh) throws SQLException {
-    super(fresh);
-    driverOptions =
+    super(
+        fresh,
         new DriverProperties(
-            DriverObject.unwrap(fresh, "oracle.jdbc.OracleConnection"), DRIVER_OPTIONS);
+            DriverObject.unwrap(fresh, "oracle.jdbc.OracleConnection"), DRIVER_OPTIONS),
+        ROLLBACK_CODES,
+        "SELECT SYS_CONTEXT('USERENV', 'DATABASE_ROLE') FROM dual",
+        "PHYSICAL STANDBY");
     stateQuery =
         fresh.getMetaData().getDatabaseMajorVersion() < FIRST_VERSION_WITH_PRIVATE_TABLES
             ? STATE
             : STATE + PRIVATE_TABLES;
-    readOnlyAtLogin =
-        Sql.valueIfKnown(fresh, "SELECT SYS_CONTEXT('USERENV', 'DATABASE_ROLE') FROM dual")
-            .endsWith("PHYSICAL STANDBY");
   }
 
   /** An application context of the set-up has to count as new, since nothing could clear it. */
@@ -189,33 +186,5 @@ UNION ALL SELECT 'CONTEXT ' || namespace || '.' || attribute, value FROM session
 
   private static String literal(String text) {
     return "'" + text.replace("'", "''") + "'";
-  }
-
-  @Override
-  public void rememberDriverOptions() throws SQLException {
-    driverOptions.remember();
-  }
-
-  @Override
-  public void restoreDriverOptions() throws SQLException {
-    driverOptions.restore();
-  }
-
-  @Override
-  public boolean keepsGeneratedIds() {
-    return true;
-  }
-
-  @Override
-  public boolean wasReadOnlyAtLogin() {
-    return readOnlyAtLogin;
-  }
-
-  @Override
-  public TransactionState transactionAfter(SQLException failure, boolean wrote)
-      throws SQLException {
-    return SqlErrors.hasCode(failure, ROLLBACK_CODES)
-        ? TransactionState.ROLLED_BACK
-        : super.transactionAfter(failure, wrote);
   }
 }
