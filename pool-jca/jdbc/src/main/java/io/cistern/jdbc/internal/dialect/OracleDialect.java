@@ -23,9 +23,10 @@ final class OracleDialect extends Dialect {
               Token.TRANSACTION_SCOPE,
               "transaction constraints constraint",
               Token.STATEFUL_CALL,
-              "dbms_session dbms_application_info dbms_lock dbms_output dbms_sql",
+              "dbms_session dbms_application_info dbms_lock dbms_output dbms_sql utl_http",
               Token.LASTING_CALL,
-              "enable_at_time enable_at_system_change_number dbms_alert dbms_xa",
+              "enable_at_time enable_at_system_change_number enable_at_valid_time dbms_alert dbms_xa"
+                  + " set_edition_deferred set_sql_trace session_trace_enable",
               Token.NEXT_VALUE,
               "nextval",
               Token.LAST_VALUE,
@@ -66,10 +67,10 @@ WITH owners AS (SELECT username FROM all_users WHERE oracle_maintained = 'N'),
    */
   private static final Set<Integer> FATAL_CODES =
       Set.of(
-          22, 28, 31, 45, 600, 603, 1012, 1014, 1033, 1034, 1035, 1041, 1089, 1090, 1092, 1094,
-          2392, 2396, 2399, 3106, 3111, 3113, 3114, 3135, 12152, 12153, 12537, 12547, 12570, 12571,
-          12583, 17002, 17008, 17401, 17410, 17430, 17447, 17800, 25401, 25402, 25405, 25408, 25409,
-          25425);
+          22, 28, 31, 45, 378, 600, 602, 603, 609, 1012, 1014, 1033, 1034, 1035, 1041, 1043, 1089,
+          1090, 1092, 1094, 2392, 2396, 2399, 3106, 3111, 3113, 3114, 3122, 3135, 12152, 12153,
+          12537, 12547, 12570, 12571, 12583, 17002, 17008, 17401, 17410, 17430, 17447, 17800, 25401,
+          25402, 25405, 25408, 25409, 25425, 27146, 28511, 56600);
 
   /**
    * The login is missing, wrong, locked, expired or not allowed, the address has no such alias, or

@@ -1,6 +1,7 @@
 package io.cistern.jdbc.internal.dialect;
 
 import java.sql.SQLException;
+import java.sql.SQLRecoverableException;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.StreamSupport;
@@ -29,7 +30,9 @@ public final class SqlErrors {
         if (neverFatal.contains(state)) {
           return false;
         }
+        // JDBC says that recovery from a SQLRecoverableException takes a new connection.
         if (state.startsWith("08")
+            || sql instanceof SQLRecoverableException
             || FATAL_ANYWHERE.contains(state)
             || alsoFatal.contains(state)
             || dialect.isFatal(state, sql.getErrorCode())) {

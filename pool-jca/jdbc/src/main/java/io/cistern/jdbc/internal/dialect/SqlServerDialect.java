@@ -63,7 +63,7 @@ UNION SELECT 'use', o.name, NULL FROM sys.objects o JOIN sys.sql_modules m ON m.
 
   /** The session was killed, the server is stopping, or the database has moved to another. */
   private static final Set<Integer> FATAL_CODES =
-      Set.of(596, 976, 978, 983, 6005, 18059, 40143, 40166, 40197, 40540, 40613);
+      Set.of(596, 976, 978, 983, 6005, 18059, 40020, 40143, 40166, 40197, 40540, 40613);
 
   /** The login is wrong, disabled, locked or expired, or may not reach the server or database. */
   private static final Set<Integer> LOGIN_CODES =

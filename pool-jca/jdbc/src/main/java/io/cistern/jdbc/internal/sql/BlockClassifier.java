@@ -75,9 +75,6 @@ final class BlockClassifier extends SqlScanner {
       case LITERAL -> previous == Token.IMMEDIATE ? effectsOfImmediate() : 0;
       case TEMPORARY -> previous == Token.MODIFIER ? Effect.SESSION | Effect.TEMPORARY : 0;
       case HOLD -> previous == Token.QUERY ? Effect.SESSION : 0;
-      // A lock that DBMS_LOCK.REQUEST takes may outlive the transaction, and no view shows it.
-      case NAME ->
-          beforePrevious == Token.STATEFUL_CALL && lexer.isWord("request") ? Effect.LASTING : 0;
       default -> 0;
     };
   }

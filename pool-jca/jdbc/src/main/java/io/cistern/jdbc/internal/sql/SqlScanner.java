@@ -106,7 +106,11 @@ abstract class SqlScanner {
       noteName(names, token);
     }
     switch (token) {
-      case NAME, LITERAL, SYMBOL, COMMA, QUERY -> {}
+      // A lock that DBMS_LOCK.REQUEST takes may outlive the transaction, and no view shows it.
+      case NAME ->
+          effects |=
+              beforePrevious == Token.STATEFUL_CALL && namesLockRequest() ? Effect.LASTING : 0;
+      case LITERAL, SYMBOL, COMMA, QUERY -> {}
       case OPEN -> open();
       case CLOSE -> close();
       case UPDATE, MERGE -> updates = true;
@@ -123,6 +127,10 @@ abstract class SqlScanner {
               ? Effect.SESSION
               : beforePrevious == Token.LAST_ID ? Effect.GENERATES_ID : 0;
     }
+  }
+
+  private boolean namesLockRequest() {
+    return previous == Token.SYMBOL && lexer.text().equalsIgnoreCase("request");
   }
 
   private void noteName(ParsedSql.Builder found, Token token) {

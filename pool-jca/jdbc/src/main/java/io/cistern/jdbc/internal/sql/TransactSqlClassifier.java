@@ -120,7 +120,7 @@ final class TransactSqlClassifier extends SqlScanner {
         leavesTransactionOpen |= begins;
         yield begins ? Effect.TRANSACTION | Effect.MAY_END : 0;
       }
-      // The server drops a connection that is reset while it acts as another user.
+      // The server drops a connection that is reset while it acts as another user (error 18059).
       case EXECUTE -> token == Token.AS ? Effect.LASTING : 0;
       // MERGE JOIN and MERGE UNION are hints.
       case MERGE ->

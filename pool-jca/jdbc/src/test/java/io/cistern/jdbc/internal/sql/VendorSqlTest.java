@@ -134,6 +134,14 @@ class VendorSqlTest {
       oracle | replace | alter session enable parallel dml
       oracle | replace | begin execute immediate q'[alter session set sql_trace = true]'; end;
       oracle | replace | begin ? := dbms_lock.request(1); end;
+      oracle | replace | {? = call DBMS_LOCK.REQUEST(?, ?)}
+      oracle | replace | select sys.dbms_lock . request(1) from dual
+      oracle | replace | begin ? := "DBMS_LOCK"."REQUEST"(1); end;
+      oracle | nothing | select request, t.request from t
+      oracle | reset   | begin utl_http.set_proxy(?); end;
+      oracle | replace | begin dbms_session.set_edition_deferred('next'); end;
+      oracle | replace | begin dbms_monitor.session_trace_enable; end;
+      oracle | replace | {call dbms_flashback_archive.enable_at_valid_time('CURRENT')}
       oracle | replace | {call dbms_flashback.enable_at_time(?)}
       db2    | nothing | select a from t for read only with rs use and keep update locks
       db2    | nothing | select id from final table (insert into t values (1))
