@@ -49,6 +49,22 @@ class Db2Test extends VendorFixture {
     assertThat(db2.sent).filteredOn("resetDB2Connection"::equals).hasSize(3);
   }
 
+  /** The same driver serves Informix, which has no dialect. */
+  @ParameterizedTest
+  @ValueSource(strings = {"db2", "ids"})
+  void aWriteInAutocommitModeIsNotRolledBack(String subprotocol) throws Exception {
+    start("url=jdbc:" + subprotocol + "://stand-in/db");
+    for (int round = 0; round < 3; round++) {
+      borrow(
+          connection -> {
+            execute(connection, "insert into t values (1)");
+            assertThat(connection.getAutoCommit()).isTrue();
+          });
+    }
+    assertThat(db2.sent).doesNotContain("rollback");
+    assertThat(db2.logins).hasValue(1);
+  }
+
   @Test
   void aBorrowerReadsOnlyItsOwnIdentity() throws Exception {
     start();
@@ -72,6 +88,7 @@ class Db2Test extends VendorFixture {
     "-4470, 08003, 2",
     "-1224, 55032, 2",
     "-4498, 08506, 2",
+    "-30020, 58009, 2",
     "-803, 23505, 1"
   })
   void onlyADeadConnectionIsDropped(int code, String state, int logins) throws Exception {
@@ -84,7 +101,17 @@ class Db2Test extends VendorFixture {
   }
 
   @ParameterizedTest
-  @CsvSource({"-4214, 28000", "-30082, 08001", "-4499, 08004"})
+  @CsvSource({"-952, true", "-977, true", "-984, true", "-964, false"})
+  void aCommitThatMayHaveBeenStoredIsNeverReportedAsRolledBack(int code, boolean unknown)
+      throws Exception {
+    execute(beginJta(), "insert into t values (1)");
+    db2.fail("commit", new SQLException("failed", null, code));
+    assertThat(commitJta())
+        .isEqualTo(unknown ? XAException.XAER_RMFAIL : XAException.XA_RBROLLBACK);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"-4214, 28000", "-30060, 08004", "-30082, 08001", "-4499, 08004"})
   void aRefusedLoginIsTriedOnce(int code, String state) {
     db2.fail("connect", new SQLException("refused", state, code));
     start();

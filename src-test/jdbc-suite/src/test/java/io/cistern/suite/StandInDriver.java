@@ -97,7 +97,10 @@ public final class StandInDriver extends AbstractDriver {
             DatabaseMetaData.class,
             new HashMap<>(
                 Map.of(
-                    "DatabaseProductName", isOracle ? "Oracle" : "DB2/LINUXX8664",
+                    "DatabaseProductName",
+                        isOracle
+                            ? "Oracle"
+                            : url.startsWith("jdbc:ids:") ? "IDS/UNIX64" : "DB2/LINUXX8664",
                     "DatabaseProductVersion", isOracle ? "23.4.0" : "SQL12010",
                     "DatabaseMajorVersion", isOracle ? 23 : 12,
                     "DriverName", "stand-in",
@@ -114,6 +117,11 @@ public final class StandInDriver extends AbstractDriver {
                   case "createStatement", "prepareStatement", "prepareCall" ->
                       statement(script, self, method, arguments);
                   case "isValid" -> true;
+                  // IBM's driver leaves autocommit mode for the length of a request.
+                  case "beginRequest", "endRequest" ->
+                      isOracle
+                          ? null
+                          : state.put("AutoCommit", method.getName().equals("endRequest"));
                   case "commit", "rollback", "resetDB2Connection" -> script.run(method.getName());
                   default -> null;
                 });

@@ -55,15 +55,19 @@ WITH code (kind, name, body, changed) AS (
    * set-up. The driver's -4470 is about anything that is closed, and has class 08 for a connection.
    */
   private static final Set<Integer> FATAL_CODES =
-      Set.of(-4499, -4498, -30108, -30081, -924, -1224, -1229, -6036);
+      Set.of(-4499, -4498, -30108, -30081, -30080, -30041, -30020, -924, -1224, -1229, -6036);
 
   /** The login is wrong or may not connect, or there is no such database. */
-  private static final Set<Integer> REFUSAL_CODES = Set.of(-4214, -30082, -1060, -1013, -30061);
+  private static final Set<Integer> REFUSAL_CODES =
+      Set.of(-4214, -30082, -1060, -1013, -30060, -30061);
 
   /** The limits of applications for the database, and of clients for the instance. */
-  private static final Set<Integer> FULL_CODES = Set.of(-1040, -1226);
+  private static final Set<Integer> FULL_CODES = Set.of(-1040, -1226, -1245);
 
   private static final Set<Integer> READ_ONLY_CODES = Set.of(-1773);
+
+  /** An interrupt may follow the commit to the server, and a commit may fail on some databases. */
+  private static final Set<Integer> UNKNOWN_OUTCOME_CODES = Set.of(-952, -977, -979, -984);
 
   Db2Dialect() {
     super("db2");
@@ -97,6 +101,12 @@ WITH code (kind, name, body, changed) AS (
         Set.of(-204, -206, -551));
   }
 
+  /** Its {@code beginRequest} switches autocommit off. */
+  @Override
+  public boolean marksRequests() {
+    return false;
+  }
+
   @Override
   boolean isFatal(String state, int code) {
     return FATAL_CODES.contains(code);
@@ -120,9 +130,8 @@ WITH code (kind, name, body, changed) AS (
     return SqlErrors.hasCode(failure, READ_ONLY_CODES);
   }
 
-  /** An interrupt may reach the server after the commit has. */
   @Override
   public boolean leavesOutcomeUnknown(SQLException failure) {
-    return super.leavesOutcomeUnknown(failure) || failure.getErrorCode() == -952;
+    return super.leavesOutcomeUnknown(failure) || SqlErrors.hasCode(failure, UNKNOWN_OUTCOME_CODES);
   }
 }

@@ -190,7 +190,23 @@ public final class Session {
   /** Tells the driver that a lease begins. */
   public void beginRequest() throws SQLException {
     if (marksRequests) {
-      raw.beginRequest();
+      if ((changes & Change.FIRST_REQUEST) == 0) {
+        raw.beginRequest();
+      } else {
+        beginFirstRequest();
+      }
+    }
+  }
+
+  /** IBM's driver switches autocommit off for a request, which would lose a borrower's writes. */
+  private void beginFirstRequest() throws SQLException {
+    boolean autoCommit = raw.getAutoCommit();
+    raw.beginRequest();
+    if (raw.getAutoCommit() != autoCommit) {
+      marksRequests = false;
+      rules.requestsResetSessions = true;
+      raw.endRequest();
+      raw.setAutoCommit(autoCommit);
     }
   }
 
