@@ -20,8 +20,6 @@ import org.jspecify.annotations.Nullable;
  * search passes over only keys that hold places, so the cap bounds its cost.
  */
 final class CapacityAllocator<C> {
-  private static final int MOST_OPENS_AT_ONCE = 16;
-  private static final int WAITERS_PER_FIRST_OPEN = 12;
 
   /** A key that may start an open, and the places that the open may have. */
   private record Turn<C>(SubPool<?, C> subPool, int rank, long since, Queue<C> queue, Reach reach) {
@@ -140,7 +138,7 @@ final class CapacityAllocator<C> {
     if (subPool.backoff.failures() > 0 && (prompt > 0 || subPool.backoff.isPausing(now))) {
       return false;
     }
-    return prompt < Math.min(MOST_OPENS_AT_ONCE, opensWorthStarting(subPool, now))
+    return prompt < Growth.opensAtOnce(subPool, now)
         && (subPool.pinned || subPool.pendingOpens() < ConnectBudget.quarterOf(limits.maxTotal));
   }
 
@@ -194,22 +192,6 @@ final class CapacityAllocator<C> {
       }
       opener.open(subPool, budget, false);
     }
-  }
-
-  /**
-   * A burst is often over before a further round of opens would end. A key therefore starts with
-   * few opens and doubles them, unless its connections leave its queue standing.
-   */
-  @GuardedBy(HELD)
-  private int opensWorthStarting(SubPool<?, C> subPool, long now) {
-    int connections = subPool.slots.length;
-    boolean standing =
-        connections > 0
-            && !subPool.waiters.isEmpty()
-            && now - subPool.waitingSince() >= state.usualConnectTime + Rebalancer.LONGEST_DELAY;
-    return standing
-        ? MOST_OPENS_AT_ONCE
-        : Math.max(Math.max(2, connections), subPool.waiters.size() / WAITERS_PER_FIRST_OPEN);
   }
 
   @GuardedBy(HELD)

@@ -163,6 +163,20 @@ final class Dispatcher<C> {
       findRoom(now);
       allocator.fill(subPool, now);
     }
+    if (!subPool.waiters.isEmpty()) {
+      watchPace(subPool, now);
+    }
+  }
+
+  /** A queue that stands still causes no event, so its first waiter has to look by itself. */
+  @GuardedBy(HELD)
+  private void watchPace(SubPool<?, C> subPool, long now) {
+    Waiter<C> first = subPool.waiters.first();
+    long look = Growth.nextLook(subPool, now);
+    if (look < first.nextLook) {
+      first.nextLook = look;
+      state.lock.afterUnlock(first::wake);
+    }
   }
 
   /** The time until a waiter may take a place from another key, if that time is still to come. */
@@ -192,6 +206,7 @@ final class Dispatcher<C> {
         slot.lentTo = first;
         first.slot = slot;
         waitQueues.remove(first);
+        subPool.servedSincePaceBegan++;
         state.lock.afterUnlock(first::wake);
       }
       active += SlotWord.isBorrowed(slot.word()) ? 1 : 0;

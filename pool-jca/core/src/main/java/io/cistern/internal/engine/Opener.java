@@ -229,6 +229,7 @@ final class Opener<K, C> {
       connection = null;
       subPool.stillToOpenInitially = Math.max(0, subPool.stillToOpenInitially - 1);
       subPool.connectedAt = now;
+      subPool.beginPace(now);
       subPool.justConnected = true;
       subPool.hasConnected = subPool.live;
       subPool.unanswered = false;

@@ -126,6 +126,13 @@ public final class SubPool<K, C> extends NodeList.Node {
   @GuardedBy(HELD)
   long connectedAt;
 
+  /** When the queue formed or a connection was last added, which both change the queue's pace. */
+  @GuardedBy(HELD)
+  long paceBeganAt;
+
+  @GuardedBy(HELD)
+  long servedSincePaceBegan;
+
   /** How many connects and validations have succeeded. */
   @GuardedBy(HELD)
   long answers;
@@ -309,6 +316,12 @@ public final class SubPool<K, C> extends NodeList.Node {
     others.remove(slot);
     setSlots(others);
     forgetHints();
+  }
+
+  @GuardedBy(HELD)
+  void beginPace(long now) {
+    paceBeganAt = now;
+    servedSincePaceBegan = 0;
   }
 
   /** When the first waiter arrived. There must be a waiter. */

@@ -31,6 +31,9 @@ final class WaitQueues<C> {
   @GuardedBy(HELD)
   void add(SubPool<?, C> subPool, Waiter<C> waiter) {
     waiter.subPool = subPool;
+    if (subPool.waiters.isEmpty()) {
+      subPool.beginPace(waiter.since);
+    }
     if (waiter.resumes) {
       subPool.waiters.add(waiter, other -> mayOvertake(waiter, other));
     } else {

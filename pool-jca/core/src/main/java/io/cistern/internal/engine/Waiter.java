@@ -26,7 +26,7 @@ sealed class Waiter<C> extends NodeList.Node permits AsyncBorrow {
   @GuardedBy(HELD)
   long lease;
 
-  // Only the waiter's own steps write these fields.
+  // Only the waiter's own steps write this field.
   @Nullable SubPool<?, C> subPool;
 
   /** How long the waiter parks before it looks at the pool again by itself. */

@@ -228,7 +228,44 @@ class ConnectTest extends EngineFixture {
     IntStream.range(0, 20).forEach(i -> assertThat(queue("a")).isNotDone());
     assertThat(status().numTotal()).isEqualTo(3);
     pass(100);
-    assertThat(status().numTotal()).isEqualTo(17);
+    assertThat(status().numTotal()).isEqualTo(21);
+  }
+
+  @Test
+  void aQueueThatWillOutlastAConnectGetsAConnectionForEachWaiterBetweenTwoTicks() {
+    queueBehindOneConnection(Duration.ZERO);
+    passFrozen(Duration.ofMillis(10));
+    eventually(() -> assertThat(status().numTotal()).isEqualTo(21));
+  }
+
+  @Test
+  void aQueueThatMovesQuicklyGetsFewConnections() {
+    Slot<Stub> only = queueBehindOneConnection(Duration.ZERO);
+    for (int served = 0; served < 10; served++) {
+      passFrozen(Duration.ofMillis(2));
+      release(only);
+    }
+    assertThat(status().numWaiters()).isEqualTo(10);
+    assertThat(status().numTotal()).isEqualTo(3);
+  }
+
+  @Test
+  void aLoginThatHasNotBeenTriedLatelyIsFirstTriedByFewConnects() {
+    queueBehindOneConnection(Duration.ofMinutes(2));
+    pass(50);
+    assertThat(status().numTotal()).isEqualTo(3);
+  }
+
+  /** Has twenty borrowers wait, in a pool whose one connect so far has taken 100 ms. */
+  private Slot<Stub> queueBehindOneConnection(Duration sinceConnect) {
+    connector.onOpen = key -> passFrozen(Duration.ofMillis(100));
+    startPinned("maxTotal=50");
+    Slot<Stub> only = borrow("a");
+    passFrozen(sinceConnect);
+    connector.onOpen = key -> hang.await();
+    IntStream.range(0, 20).forEach(i -> assertThat(queue("a")).isNotDone());
+    assertThat(status().numTotal()).isEqualTo(3);
+    return only;
   }
 
   @Test
