@@ -439,10 +439,12 @@ public abstract class ConnectionHandle extends LeasedHandle implements Connectio
   private <H extends StatementHandle> H adopt(H statement) throws SQLException {
     add(statement);
     // Another thread's close either finds the statement listed, or has ended the lease by now.
-    if (!isOpen() && remove(statement)) {
-      statement.release();
+    if (!isOpen()) {
+      if (remove(statement)) {
+        statement.release();
+      }
+      requireOpen();
     }
-    requireOpen();
     Integer timeout = session.rules.queryTimeout;
     if (timeout != null) {
       statement.setQueryTimeout(timeout);

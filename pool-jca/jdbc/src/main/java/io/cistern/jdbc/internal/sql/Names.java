@@ -48,7 +48,8 @@ with year"""
   static long hash(String text, int from, int to) {
     long hash = 0xCBF29CE484222325L;
     for (int at = from; at < Math.min(to, from + SIGNIFICANT_LENGTH); at++) {
-      hash = (hash ^ Character.toLowerCase(text.charAt(at))) * 0x100000001B3L;
+      char c = text.charAt(at);
+      hash = (hash ^ (c >= '_' && c <= 'z' ? c : Character.toLowerCase(c))) * 0x100000001B3L;
     }
     return hash;
   }

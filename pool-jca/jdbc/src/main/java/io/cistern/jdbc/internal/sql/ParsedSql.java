@@ -1,7 +1,6 @@
 package io.cistern.jdbc.internal.sql;
 
 import java.util.Arrays;
-import java.util.stream.LongStream;
 
 /** What a SQL text does by itself, and the names through which it may reach stored code. */
 public final class ParsedSql {
@@ -34,13 +33,29 @@ public final class ParsedSql {
 
   /** Collects the names while a text is read. */
   static final class Builder {
-    final LongStream.Builder names = LongStream.builder();
-    final LongStream.Builder targets = LongStream.builder();
-    final LongStream.Builder calls = LongStream.builder();
+    final NameList names = new NameList();
+    final NameList targets = new NameList();
+    final NameList calls = new NameList();
 
     ParsedSql build(int effects) {
-      return new ParsedSql(
-          effects, names.build().toArray(), targets.build().toArray(), calls.build().toArray());
+      return new ParsedSql(effects, names.toArray(), targets.toArray(), calls.toArray());
+    }
+  }
+
+  /** A stream's builder would cost more than the reading of a short text. */
+  static final class NameList {
+    private long[] hashes = NO_NAMES;
+    private int size;
+
+    void add(long name) {
+      if (size == hashes.length) {
+        hashes = Arrays.copyOf(hashes, Math.max(16, 2 * size));
+      }
+      hashes[size++] = name;
+    }
+
+    private long[] toArray() {
+      return size == 0 ? NO_NAMES : Arrays.copyOf(hashes, size);
     }
   }
 

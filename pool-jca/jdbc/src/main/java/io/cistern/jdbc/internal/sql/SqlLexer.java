@@ -157,8 +157,16 @@ public final class SqlLexer {
               ? blockComment()
               : syntax.has(Rule.SLASH_COMMENTS) && skip('/') ? lineComment() : Token.SYMBOL;
       case '*' -> inVersioned && skip('/') ? endOfVersioned() : Token.SYMBOL;
+      case '0', '1', '2', '3', '4', '5', '6', '7', '8', '9' -> digits();
       default -> Token.SYMBOL;
     };
+  }
+
+  private Token digits() {
+    while ((char) (peek(0) - '0') <= 9) {
+      at++;
+    }
+    return Token.SYMBOL;
   }
 
   private @Nullable Token hash() {

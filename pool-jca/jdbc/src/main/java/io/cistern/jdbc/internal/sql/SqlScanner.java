@@ -137,9 +137,10 @@ abstract class SqlScanner {
     pastTargets |= position > 0 && depth == 0 && endsTargets(token);
     // After AS, a name in a query is an alias or a type.
     if (lexer.isName() && (previous != Token.AS || depth > 0 || head != Token.QUERY)) {
-      found.names.add(lexer.name());
+      long name = lexer.name();
+      found.names.add(name);
       if (!pastTargets) {
-        found.targets.add(lexer.name());
+        found.targets.add(name);
       }
     }
   }
