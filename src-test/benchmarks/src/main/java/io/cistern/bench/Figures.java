@@ -18,6 +18,13 @@ final class Figures {
     }
   }
 
+  /** One figure for each fork or round, in rising order. */
+  record Samples(List<Double> sorted) {
+    double median() {
+      return (sorted.get(sorted.size() / 2) + sorted.get((sorted.size() - 1) / 2)) / 2;
+    }
+  }
+
   private final Map<Work, Map<String, List<Double>>> samples = new LinkedHashMap<>();
 
   void add(String work, String unit, String pool, double value) {
@@ -31,29 +38,26 @@ final class Figures {
     return samples.keySet();
   }
 
-  /** Each pool's median. */
-  Map<String, Double> of(Work work) {
-    Map<String, Double> medians = new TreeMap<>();
+  /** Each pool's samples, sorted. */
+  Map<String, Samples> of(Work work) {
+    Map<String, Samples> byPool = new TreeMap<>();
     samples
         .get(work)
         .forEach(
-            (pool, values) -> {
-              List<Double> sorted = values.stream().sorted().toList();
-              medians.put(
-                  pool, (sorted.get(sorted.size() / 2) + sorted.get((sorted.size() - 1) / 2)) / 2);
-            });
-    return medians;
+            (pool, values) -> byPool.put(pool, new Samples(values.stream().sorted().toList())));
+    return byPool;
   }
 
   /** How many times better than the best peer Cistern is, or NaN if there is no comparison. */
   double lead(Work work) {
-    Map<String, Double> peers = of(work);
-    Double cistern = peers.remove("cistern");
-    if (cistern == null || peers.isEmpty()) {
+    Map<String, Samples> byPool = of(work);
+    Samples own = byPool.remove("cistern");
+    byPool.keySet().removeIf(pool -> pool.startsWith("cistern"));
+    if (own == null || byPool.isEmpty()) {
       return Double.NaN;
     }
-    return work.isRate()
-        ? cistern / Collections.max(peers.values())
-        : Collections.min(peers.values()) / cistern;
+    double cistern = own.median();
+    List<Double> peers = byPool.values().stream().map(Samples::median).toList();
+    return work.isRate() ? cistern / Collections.max(peers) : Collections.min(peers) / cistern;
   }
 }

@@ -1,14 +1,15 @@
 package io.cistern.bench;
 
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.openjdk.jmh.profile.GCProfiler;
+import org.openjdk.jmh.results.BenchmarkResult;
 import org.openjdk.jmh.results.RunResult;
 import org.openjdk.jmh.runner.NoBenchmarksException;
 import org.openjdk.jmh.runner.Runner;
@@ -21,6 +22,8 @@ import org.openjdk.jmh.runner.options.OptionsBuilder;
  * chart. Each scenario has three rounds, or as many as {@code -f} gives forks.
  */
 public final class Main {
+  private static final Path FOLDER = Path.of("target", "bench");
+
   private interface Scenario {
     void run() throws Exception;
   }
@@ -32,6 +35,7 @@ public final class Main {
 
     Figures figures = new Figures();
     runBenchmarks(given, figures);
+    write(figures);
 
     int rounds = given.getForkCount().orElse(3);
     Scenarios scenarios = new Scenarios(figures, rounds);
@@ -41,6 +45,7 @@ public final class Main {
     named.put("RequestsDistant", () -> requests.oneThread(true));
     named.put("RequestsLoopback", () -> requests.oneThread(false));
     named.put("Multiplexing", requests::multiplexing);
+    named.put("KindsOfWork", new WorkScenario(figures, rounds)::run);
     named.put("ExhaustedPlatform", () -> scenarios.exhausted(false));
     if (Timing.hasVirtualThreads()) {
       named.put("ExhaustedVirtual", () -> scenarios.exhausted(true));
@@ -52,8 +57,7 @@ public final class Main {
       System.out.println("The runs on virtual threads need JDK 21 or later, and are left out.");
     }
     named.put("ManyThreads", scenarios::manyThreads);
-    named.put("ColdBurstShort", () -> scenarios.coldBurst(Duration.ofMillis(2)));
-    named.put("ColdBurstLong", () -> scenarios.coldBurst(Duration.ofMillis(200)));
+    named.put("ColdBurst", scenarios::coldBursts);
     named.put("Recovery", scenarios::recovery);
     named.put("Isolation", stress::isolation);
     named.put("SharedCap", new SharedCapScenario(figures, rounds)::run);
@@ -68,13 +72,17 @@ public final class Main {
               .anyMatch(pattern -> Pattern.compile(pattern).matcher(scenario.getKey()).find())) {
         System.out.println("# Scenario: " + scenario.getKey());
         scenario.getValue().run();
+        write(figures);
       }
     }
+    System.out.println("\n" + Report.table(figures) + "\nThe table and the chart are in " + FOLDER);
+  }
 
-    Path folder = Files.createDirectories(Path.of("target", "bench"));
-    Files.writeString(folder.resolve("table.md"), Report.table(figures));
-    Files.writeString(folder.resolve("chart.svg"), Report.chart(figures));
-    System.out.println("\n" + Report.table(figures) + "\nThe table and the chart are in " + folder);
+  /** Writes what has been measured so far, so that a run that is stopped leaves its figures. */
+  private static void write(Figures figures) throws IOException {
+    Files.createDirectories(FOLDER);
+    Files.writeString(FOLDER.resolve("table.md"), Report.table(figures));
+    Files.writeString(FOLDER.resolve("chart.svg"), Report.chart(figures));
   }
 
   private static void runBenchmarks(CommandLineOptions given, Figures figures) throws Exception {
@@ -104,11 +112,13 @@ public final class Main {
             .filter(key -> !key.equals("pool"))
             .map(key -> ", " + key + "=" + result.getParams().getParam(key))
             .collect(Collectors.joining());
-    figures.add(
-        work,
-        result.getPrimaryResult().getScoreUnit(),
-        pool,
-        result.getPrimaryResult().getStatistics().getPercentile(50));
+    for (BenchmarkResult fork : result.getBenchmarkResults()) {
+      figures.add(
+          work,
+          fork.getScoreUnit(),
+          pool,
+          fork.getPrimaryResult().getStatistics().getPercentile(50));
+    }
     if (work.equals("Borrow.oneThread")) {
       figures.add(
           work + ", allocated",

@@ -22,8 +22,8 @@ final class Report {
         new StringBuilder(
             "| Work | Unit | Cistern | Peers | Against the best |\n|---|---|---|---|---|\n");
     for (Figures.Work work : figures.works()) {
-      Map<String, Double> peers = figures.of(work);
-      Double cistern = peers.remove("cistern");
+      Map<String, Figures.Samples> peers = figures.of(work);
+      Figures.Samples cistern = peers.remove("cistern");
       double lead = figures.lead(work);
       table
           .append(
@@ -31,9 +31,9 @@ final class Report {
                   " | ",
                   "| " + work.name(),
                   work.unit(),
-                  cistern == null ? "" : round(cistern),
+                  cistern == null ? "" : describe(cistern),
                   peers.entrySet().stream()
-                      .map(peer -> peer.getKey() + " " + round(peer.getValue()))
+                      .map(peer -> peer.getKey() + " " + describe(peer.getValue()))
                       .collect(Collectors.joining(", ")),
                   Double.isFinite(lead) ? round(lead) + "×" : ""))
           .append(" |\n");
@@ -79,6 +79,13 @@ final class Report {
             String.format(
                 Locale.ROOT, "<path d='M%d %dV%d' stroke='black'/></svg>%n", even, ROW, y))
         .toString();
+  }
+
+  /** The median, and the range if there is one. */
+  private static String describe(Figures.Samples samples) {
+    String least = round(samples.sorted().get(0));
+    String most = round(samples.sorted().get(samples.sorted().size() - 1));
+    return round(samples.median()) + (least.equals(most) ? "" : " (" + least + "–" + most + ")");
   }
 
   private static String round(double value) {

@@ -1,5 +1,7 @@
 package io.cistern.bench;
 
+import static java.util.Objects.requireNonNull;
+
 import io.cistern.jdbc.CisternDataSource;
 import io.cistern.test.Database;
 import io.cistern.test.MariaDb;
@@ -11,11 +13,13 @@ import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executors;
-import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Supplier;
 import javax.sql.DataSource;
 import org.springframework.jdbc.datasource.LazyConnectionDataSourceProxy;
@@ -25,12 +29,16 @@ final class RequestScenarios {
   private static final List<String> CONTENDERS =
       List.of("cistern", "hikari", "agroal", "hikari+lazy");
   private static final Duration WARM_UP = Duration.ofMillis(200);
-  private static final Duration RUN = Duration.ofMillis(600);
+
+  private static final int TURNS_PER_ROUND = 16;
+  private static final Duration RAMP_UP = Duration.ofMillis(300);
+  private static final Duration WINDOW = Duration.ofMillis(700);
   private static final Duration PAUSE = Duration.ofMillis(50);
   private static final int THREADS = 200;
 
   private final Figures figures;
   private final int rounds;
+  private final Turns turns = new Turns();
 
   RequestScenarios(Figures figures, int rounds) {
     this.figures = figures;
@@ -70,7 +78,7 @@ final class RequestScenarios {
   }
 
   private interface Measurement {
-    void take(Contender contender, String where, boolean counts) throws Exception;
+    void take(List<Contender> contenders, String where, boolean counts) throws Exception;
   }
 
   /** Lets the contenders take turns on each database. The first round is for the compiler. */
@@ -91,9 +99,7 @@ final class RequestScenarios {
                   name, database, distant ? relay.port() : database.port(), multiplexing));
         }
         for (int round = 0; round <= rounds; round++) {
-          for (Contender contender : contenders) {
-            measurement.take(contender, where, round > 0);
-          }
+          measurement.take(contenders, where, round > 0);
         }
         for (Contender contender : contenders) {
           contender.close();
@@ -107,7 +113,7 @@ final class RequestScenarios {
     for (String name : CONTENDERS) {
       try (Contender near = new Contender(name, database, database.port(), false)) {
         for (Runnable request : near.requests.kinds().values()) {
-          rate(1, WARM_UP, request::run);
+          Turns.rate(WARM_UP, request::run);
         }
       }
     }
@@ -118,12 +124,16 @@ final class RequestScenarios {
     compare(
         distant,
         false,
-        (contender, where, counts) -> {
-          for (Map.Entry<String, Runnable> kind : contender.requests.kinds().entrySet()) {
-            rate(1, WARM_UP.dividedBy(4), kind.getValue()::run);
-            double rate = rate(1, RUN, kind.getValue()::run);
+        (contenders, where, counts) -> {
+          for (String kind : contenders.get(0).requests.kinds().keySet()) {
+            Map<String, Scenarios.Step> steps = new LinkedHashMap<>();
+            for (Contender contender : contenders) {
+              steps.put(contender.name, requireNonNull(contender.requests.kinds().get(kind))::run);
+            }
+            Map<String, Double> rates = turns.take(counts ? TURNS_PER_ROUND : 8, steps);
             if (counts) {
-              figures.add(where + ", " + kind.getKey(), "requests/s", contender.name, rate);
+              rates.forEach(
+                  (name, rate) -> figures.add(where + ", " + kind, "requests/s", name, rate));
             }
           }
         });
@@ -134,14 +144,14 @@ final class RequestScenarios {
     compare(
         true,
         true,
-        (contender, where, counts) -> {
-          Map<String, Scenarios.Step> kinds = new LinkedHashMap<>();
-          kinds.put("open session in view", () -> contender.requests.withSessionInView(PAUSE));
-          kinds.put("plain JDBC", () -> twoQueries(contender.source, PAUSE));
-          kinds.put("plain JDBC, no pause", () -> twoQueries(contender.source, Duration.ZERO));
-          for (Map.Entry<String, Scenarios.Step> kind : kinds.entrySet()) {
-            if (counts || contender.name.equals("cistern")) {
-              double rate = rate(THREADS, Duration.ofSeconds(counts ? 1 : 3), kind.getValue());
+        (contenders, where, counts) -> {
+          for (Contender contender : counts ? contenders : contenders.subList(0, 1)) {
+            Map<String, Scenarios.Step> kinds = new LinkedHashMap<>();
+            kinds.put("open session in view", () -> contender.requests.withSessionInView(PAUSE));
+            kinds.put("plain JDBC", () -> twoQueries(contender.source, PAUSE));
+            kinds.put("plain JDBC, no pause", () -> twoQueries(contender.source, Duration.ZERO));
+            for (Map.Entry<String, Scenarios.Step> kind : kinds.entrySet()) {
+              double rate = steadyRate(counts ? WINDOW : Duration.ofSeconds(3), kind.getValue());
               if (counts) {
                 figures.add(
                     where + ", multiplexing, " + kind.getKey(), "requests/s", contender.name, rate);
@@ -159,17 +169,28 @@ final class RequestScenarios {
     }
   }
 
-  private static double rate(int threads, Duration time, Scenarios.Step request) throws Exception {
-    LongAdder served = new LongAdder();
+  /**
+   * The rate of many threads, without their start and their end. Requests may end in waves, so the
+   * window is moved to run from the end of one request to that of another.
+   */
+  private static double steadyRate(Duration window, Scenarios.Step request) throws Exception {
+    Queue<Long> ends = new ConcurrentLinkedQueue<>();
     long start =
         Scenarios.race(
             Executors.newCachedThreadPool(),
-            threads,
-            time,
+            THREADS,
+            RAMP_UP.plus(window).plus(PAUSE),
             () -> {
               request.run();
-              served.increment();
+              ends.add(System.nanoTime());
             });
-    return served.sum() * 1e9 / (System.nanoTime() - start);
+    long[] times = ends.stream().mapToLong(end -> end - start).sorted().toArray();
+    int first = countBefore(times, RAMP_UP);
+    int last = countBefore(times, RAMP_UP.plus(window));
+    return (last - first) * 1e9 / (times[last] - times[first]);
+  }
+
+  private static int countBefore(long[] times, Duration limit) {
+    return (int) Arrays.stream(times).filter(time -> time < limit.toNanos()).count();
   }
 }

@@ -147,29 +147,48 @@ final class Scenarios {
     }
   }
 
-  /** Fifty requests at once, on a new pool of 50 whose connects take 150 ms. */
-  void coldBurst(Duration hold) throws Exception {
-    String work = "Cold burst of " + hold.toMillis() + " ms requests, ";
+  /** Fifty requests at once, on a pool of 50 whose connects take 150 ms. */
+  void coldBursts() throws Exception {
+    for (String name : Pools.NAMES) {
+      // The first burst also loads the pool's classes.
+      coldBurst(name, false, Duration.ofMillis(2), new Figures());
+    }
     for (int round = 0; round < rounds; round++) {
-      for (String name : Pools.NAMES) {
-        StubDriver.CONNECTS.set(0);
-        long start = System.nanoTime();
-        DataSource pool = Pools.onStub(name, "jdbc:stub:150", 50);
-        Timing.inParallel(
-            Executors.newCachedThreadPool(),
-            50,
-            () -> {
-              Connection connection = pool.getConnection();
-              Timing.pause(hold);
-              connection.close();
-              return null;
-            });
-        figures.add(work + "time to serve", "ms", name, (System.nanoTime() - start) / 1e6);
-        Timing.pause(Duration.ofSeconds(1));
-        figures.add(work + "opened a second later", "connections", name, StubDriver.CONNECTS.get());
-        Pools.close(pool);
+      for (boolean used : List.of(false, true)) {
+        for (int millis : List.of(2, 200)) {
+          for (String name : Pools.NAMES) {
+            coldBurst(name, used, Duration.ofMillis(millis), figures);
+          }
+        }
       }
     }
+  }
+
+  /** A pool that has been used has served one request before the burst. */
+  private static void coldBurst(String name, boolean used, Duration hold, Figures figures)
+      throws Exception {
+    String work =
+        "Burst of " + hold.toMillis() + " ms requests on a " + (used ? "used" : "new") + " pool, ";
+    StubDriver.CONNECTS.set(0);
+    long start = System.nanoTime();
+    DataSource pool = Pools.onStub(name, "jdbc:stub:150", 50);
+    if (used) {
+      Pools.borrowAndClose(pool);
+      start = System.nanoTime();
+    }
+    Timing.inParallel(
+        Executors.newCachedThreadPool(),
+        50,
+        () -> {
+          Connection connection = pool.getConnection();
+          Timing.pause(hold);
+          connection.close();
+          return null;
+        });
+    figures.add(work + "time to serve", "ms", name, (System.nanoTime() - start) / 1e6);
+    Timing.pause(Duration.ofMillis(200));
+    figures.add(work + "opened", "connections", name, StubDriver.CONNECTS.get());
+    Pools.close(pool);
   }
 
   /** From the end of an outage of two to three seconds to the first query that succeeds. */

@@ -1,6 +1,7 @@
 package io.cistern.servers.benchmark;
 
 import io.cistern.servers.app.Sql;
+import io.cistern.test.JdbcWork;
 import jakarta.enterprise.context.ApplicationScoped;
 import jakarta.transaction.UserTransaction;
 import java.sql.Connection;
@@ -41,6 +42,20 @@ public class Loops {
       runs += BATCH;
     }
     return (double) (System.nanoTime() - start) / runs;
+  }
+
+  /** The same for one kind of {@link JdbcWork}, in microseconds. */
+  public double timeWork(String name, String pool, String millis) throws Exception {
+    DataSource source = Sql.pool(pool);
+    long limit = TimeUnit.MILLISECONDS.toNanos(Long.parseLong(millis));
+    JdbcWork work = JdbcWork.valueOf(name);
+    work.run(source); // A pool that has rested may first validate its connection.
+    long start = System.nanoTime();
+    long runs = 0;
+    for (; System.nanoTime() - start < limit; runs++) {
+      work.run(source);
+    }
+    return (System.nanoTime() - start) / 1000.0 / runs;
   }
 
   private static void batch(Work work, DataSource source, UserTransaction transaction)

@@ -6,6 +6,7 @@ import io.cistern.servers.Applications;
 import io.cistern.servers.harness.AppServer;
 import io.cistern.servers.harness.Archives;
 import io.cistern.servers.harness.Backends;
+import io.cistern.test.JdbcWork;
 import io.cistern.test.MariaDb;
 import io.cistern.test.Relay;
 import java.io.IOException;
@@ -23,6 +24,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import org.jboss.shrinkwrap.api.spec.WebArchive;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
@@ -33,7 +35,7 @@ import org.junit.jupiter.api.Test;
  */
 class ServerBenchmark {
   private static final int WARM_UPS = 5;
-  private static final int ROUNDS = 7;
+  private static final int ROUNDS = 11;
   private static final int CLIENTS = 8;
 
   private static AppServer server;
@@ -65,12 +67,34 @@ class ServerBenchmark {
         Backends.h2("bench", "username", "sa", "password", "sa", "dataSourceClassName", type));
     server.bindServersOwn("own", h2, type, false);
     server.bindServersOwn("ownXa", h2, type, true);
-    server.deploy(Archives.export(Applications.bare("loops").addClass(Loops.class)));
+    server.deploy(Archives.export(loops("loops")));
 
     compare("Borrow and close, ns", "bench", "own", loop("borrow"));
     compare("The same in a transaction, XA, ns", "benchXa", "ownXa", loop("transaction"));
     compare("The same in a transaction, url only, ns", "bench", "own", loop("transaction"));
     compare("`select 1` on H2 in a transaction, XA, ns", "benchXa", "ownXa", loop("query"));
+  }
+
+  @Test
+  void kindsOfWork() throws Exception {
+    Backends.createDatabase("kinds", JdbcWork.SET_UP.toArray(String[]::new));
+    server.bindJdbc("kindsPg", Backends.postgres("kinds"));
+    server.bindServersOwn(
+        "kindsOwn", Backends.postgres("kinds"), "org.postgresql.ds.PGSimpleDataSource", false);
+    server.deploy(Archives.export(loops("kinds")));
+    for (JdbcWork work : JdbcWork.values()) {
+      compare(
+          work + ", µs",
+          "kindsPg",
+          "kindsOwn",
+          pool ->
+              Double.parseDouble(
+                  Applications.call("kinds", Loops.class, "timeWork", work.name(), pool, "60")));
+    }
+  }
+
+  private static WebArchive loops(String name) {
+    return Applications.bare(name).addClasses(Loops.class, JdbcWork.class);
   }
 
   @Test
@@ -88,6 +112,8 @@ class ServerBenchmark {
                     Applications.bare("requests"),
                     Map.of("cistern", "jdbc/benchPg", "own", "jdbc/ownPg"))
                 .addClass(Requests.class)));
+
+    warmUp("requests");
 
     compare(
         "HTTP through JPA to PostgreSQL, " + CLIENTS + " clients, µs",
@@ -120,17 +146,29 @@ class ServerBenchmark {
                       "<property name=\"eclipselink.target-database\" value=\"MySQL\"/>")
                   .addClass(Requests.class)));
       // The server's code is compiled while the database is still near.
-      for (int round = 0; round < 2; round++) {
-        microsPerRequest("distant", "cistern", CLIENTS);
-        microsPerRequest("distant", "own", CLIENTS);
-      }
+      warmUp("distant");
       relay.delayAnswers(Duration.ofMillis(1));
+
+      compare(
+          "JTA through JPA to MariaDB at 1 ms, µs",
+          "cistern",
+          "own",
+          unit ->
+              Double.parseDouble(
+                  Applications.call("distant", Requests.class, "time", unit, "300")));
 
       compare(
           "HTTP through JPA to MariaDB at 1 ms, one client, µs",
           "cistern",
           "own",
           unit -> microsPerRequest("distant", unit, 1));
+    }
+  }
+
+  private static void warmUp(String application) throws Exception {
+    for (int round = 0; round < 20; round++) {
+      microsPerRequest(application, "cistern", CLIENTS);
+      microsPerRequest(application, "own", CLIENTS);
     }
   }
 
@@ -145,7 +183,7 @@ class ServerBenchmark {
     Callable<Integer> client =
         () -> {
           int requests = 0;
-          for (; System.nanoTime() - start < TimeUnit.SECONDS.toNanos(2); requests++) {
+          for (; System.nanoTime() - start < TimeUnit.MILLISECONDS.toNanos(400); requests++) {
             assertThat(Applications.call(application, Requests.class, "find", unit))
                 .isEqualTo("hello");
           }
@@ -174,12 +212,21 @@ class ServerBenchmark {
     }
     Arrays.sort(results[0]);
     Arrays.sort(results[1]);
-    double ours = results[0][ROUNDS / 2];
-    double theirs = results[1][ROUNDS / 2];
+    double lead = results[1][ROUNDS / 2] / results[0][ROUNDS / 2];
     Files.writeString(
         report,
         String.format(
-            Locale.ROOT, "| %s | %,.0f | %,.0f | %.2f× |\n", work, ours, theirs, theirs / ours),
+            Locale.ROOT,
+            "| %s | %s | %s | %.2f× |\n",
+            work,
+            describe(results[0]),
+            describe(results[1]),
+            lead),
         StandardOpenOption.APPEND);
+  }
+
+  private static String describe(double[] sorted) {
+    return String.format(
+        Locale.ROOT, "%,.0f (%,.0f–%,.0f)", sorted[ROUNDS / 2], sorted[0], sorted[ROUNDS - 1]);
   }
 }
