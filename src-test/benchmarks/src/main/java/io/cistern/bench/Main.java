@@ -24,10 +24,6 @@ import org.openjdk.jmh.runner.options.OptionsBuilder;
 public final class Main {
   private static final Path FOLDER = Path.of("target", "bench");
 
-  private interface Scenario {
-    void run() throws Exception;
-  }
-
   private Main() {}
 
   public static void main(String[] arguments) throws Exception {
@@ -40,7 +36,7 @@ public final class Main {
     int rounds = given.getForkCount().orElse(3);
     Scenarios scenarios = new Scenarios(figures, rounds);
     StressScenarios stress = new StressScenarios(figures, rounds);
-    Map<String, Scenario> named = new LinkedHashMap<>();
+    Map<String, Timing.Task> named = new LinkedHashMap<>();
     RequestScenarios requests = new RequestScenarios(figures, rounds);
     named.put("RequestsDistant", () -> requests.oneThread(true));
     named.put("RequestsLoopback", () -> requests.oneThread(false));
@@ -66,7 +62,7 @@ public final class Main {
     named.put("FailoverMariaDb", failover::onMariaDb);
     named.put("IdleKeys", scenarios::idleKeys);
     named.put("IdlePools", scenarios::idlePools);
-    for (Map.Entry<String, Scenario> scenario : named.entrySet()) {
+    for (Map.Entry<String, Timing.Task> scenario : named.entrySet()) {
       if (given.getIncludes().isEmpty()
           || given.getIncludes().stream()
               .anyMatch(pattern -> Pattern.compile(pattern).matcher(scenario.getKey()).find())) {

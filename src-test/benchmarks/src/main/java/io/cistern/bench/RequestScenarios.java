@@ -78,44 +78,51 @@ final class RequestScenarios {
   }
 
   private interface Measurement {
-    void take(List<Contender> contenders, String where, boolean counts) throws Exception;
+    void take(List<Contender> contenders, String where) throws Exception;
   }
 
-  /** Lets the contenders take turns on each database. The first round is for the compiler. */
-  private void compare(boolean distant, boolean multiplexing, Measurement measurement)
+  /**
+   * Runs a measurement on each database, after a warm-up that is repeated while it compiles code.
+   */
+  private static void compare(
+      boolean distant, boolean multiplexing, Measurement warmUp, Measurement measurement)
       throws Exception {
     for (Supplier<Database> start : List.<Supplier<Database>>of(Postgres::start, MariaDb::start)) {
-      List<Contender> contenders = new ArrayList<>();
+
       try (Database database = start.get();
           Relay relay = Relay.to(database.port())) {
         Requests.createTable(database);
         String where =
             database.getClass().getSimpleName() + (distant ? " at 1 ms" : " on loopback");
-        relay.delayAnswers(Duration.ofMillis(1));
-        warmCompiler(database);
-        for (String name : CONTENDERS) {
-          contenders.add(
-              new Contender(
-                  name, database, distant ? relay.port() : database.port(), multiplexing));
+        // A distant database answers too slowly for Hibernate's code ever to be compiled.
+        List<Contender> near = open(database, database.port(), multiplexing);
+        Timing.untilCompiled(() -> warmUp.take(near, where));
+        List<Contender> measured = near;
+        if (distant) {
+          close(near);
+          relay.delayAnswers(Duration.ofMillis(1));
+          List<Contender> far = open(database, relay.port(), multiplexing);
+          Timing.untilCompiled(() -> warmUp.take(far, where));
+          measured = far;
         }
-        for (int round = 0; round <= rounds; round++) {
-          measurement.take(contenders, where, round > 0);
-        }
-        for (Contender contender : contenders) {
-          contender.close();
-        }
+        measurement.take(measured, where);
+        close(measured);
       }
     }
   }
 
-  /** A distant database answers too slowly for Hibernate's code ever to be compiled. */
-  private static void warmCompiler(Database database) throws Exception {
+  private static List<Contender> open(Database database, int port, boolean multiplexing)
+      throws SQLException {
+    List<Contender> contenders = new ArrayList<>();
     for (String name : CONTENDERS) {
-      try (Contender near = new Contender(name, database, database.port(), false)) {
-        for (Runnable request : near.requests.kinds().values()) {
-          Turns.rate(WARM_UP, request::run);
-        }
-      }
+      contenders.add(new Contender(name, database, port, multiplexing));
+    }
+    return contenders;
+  }
+
+  private static void close(List<Contender> contenders) throws IOException {
+    for (Contender contender : contenders) {
+      contender.close();
     }
   }
 
@@ -124,19 +131,25 @@ final class RequestScenarios {
     compare(
         distant,
         false,
-        (contenders, where, counts) -> {
-          for (String kind : contenders.get(0).requests.kinds().keySet()) {
-            Map<String, Scenarios.Step> steps = new LinkedHashMap<>();
-            for (Contender contender : contenders) {
-              steps.put(contender.name, requireNonNull(contender.requests.kinds().get(kind))::run);
-            }
-            Map<String, Double> rates = turns.take(counts ? TURNS_PER_ROUND : 8, steps);
-            if (counts) {
-              rates.forEach(
-                  (name, rate) -> figures.add(where + ", " + kind, "requests/s", name, rate));
-            }
+        (contenders, where) -> takeTurns(contenders, where, 3, new Figures()),
+        (contenders, where) -> {
+          for (int round = 0; round < rounds; round++) {
+            takeTurns(contenders, where, TURNS_PER_ROUND, figures);
           }
         });
+  }
+
+  private void takeTurns(List<Contender> contenders, String where, int count, Figures results)
+      throws SQLException {
+    for (String kind : contenders.get(0).requests.kinds().keySet()) {
+      Map<String, Scenarios.Step> steps = new LinkedHashMap<>();
+      for (Contender contender : contenders) {
+        steps.put(contender.name, requireNonNull(contender.requests.kinds().get(kind))::run);
+      }
+      turns
+          .take(count, steps)
+          .forEach((name, rate) -> results.add(where + ", " + kind, "requests/s", name, rate));
+    }
   }
 
   /** Many threads hold their connections through a pause, or through none. */
@@ -144,21 +157,32 @@ final class RequestScenarios {
     compare(
         true,
         true,
-        (contenders, where, counts) -> {
-          for (Contender contender : counts ? contenders : contenders.subList(0, 1)) {
-            Map<String, Scenarios.Step> kinds = new LinkedHashMap<>();
-            kinds.put("open session in view", () -> contender.requests.withSessionInView(PAUSE));
-            kinds.put("plain JDBC", () -> twoQueries(contender.source, PAUSE));
-            kinds.put("plain JDBC, no pause", () -> twoQueries(contender.source, Duration.ZERO));
-            for (Map.Entry<String, Scenarios.Step> kind : kinds.entrySet()) {
-              double rate = steadyRate(counts ? WINDOW : Duration.ofSeconds(3), kind.getValue());
-              if (counts) {
-                figures.add(
-                    where + ", multiplexing, " + kind.getKey(), "requests/s", contender.name, rate);
+        (contenders, where) -> {
+          for (Contender contender : contenders) {
+            for (Scenarios.Step step : crowdedKinds(contender, Duration.ofMillis(1)).values()) {
+              Scenarios.race(Executors.newCachedThreadPool(), THREADS / 10, WARM_UP, step);
+            }
+          }
+        },
+        (contenders, where) -> {
+          for (int round = 0; round < rounds; round++) {
+            for (Contender contender : contenders) {
+              for (Map.Entry<String, Scenarios.Step> kind :
+                  crowdedKinds(contender, PAUSE).entrySet()) {
+                String work = where + ", multiplexing, " + kind.getKey();
+                figures.add(work, "requests/s", contender.name, steadyRate(kind.getValue()));
               }
             }
           }
         });
+  }
+
+  private static Map<String, Scenarios.Step> crowdedKinds(Contender contender, Duration pause) {
+    Map<String, Scenarios.Step> kinds = new LinkedHashMap<>();
+    kinds.put("open session in view", () -> contender.requests.withSessionInView(pause));
+    kinds.put("plain JDBC", () -> twoQueries(contender.source, pause));
+    kinds.put("plain JDBC, no pause", () -> twoQueries(contender.source, Duration.ZERO));
+    return kinds;
   }
 
   private static void twoQueries(DataSource pool, Duration pause) throws SQLException {
@@ -173,20 +197,20 @@ final class RequestScenarios {
    * The rate of many threads, without their start and their end. Requests may end in waves, so the
    * window is moved to run from the end of one request to that of another.
    */
-  private static double steadyRate(Duration window, Scenarios.Step request) throws Exception {
+  private static double steadyRate(Scenarios.Step request) throws Exception {
     Queue<Long> ends = new ConcurrentLinkedQueue<>();
     long start =
         Scenarios.race(
             Executors.newCachedThreadPool(),
             THREADS,
-            RAMP_UP.plus(window).plus(PAUSE),
+            RAMP_UP.plus(WINDOW).plus(PAUSE),
             () -> {
               request.run();
               ends.add(System.nanoTime());
             });
     long[] times = ends.stream().mapToLong(end -> end - start).sorted().toArray();
     int first = countBefore(times, RAMP_UP);
-    int last = countBefore(times, RAMP_UP.plus(window));
+    int last = countBefore(times, RAMP_UP.plus(WINDOW));
     return (last - first) * 1e9 / (times[last] - times[first]);
   }
 

@@ -42,27 +42,27 @@ final class Scenarios {
 
   /** Far more threads than connections, each running one small query after another. */
   void exhausted(boolean virtual) throws Exception {
+    try (Postgres database = Postgres.start()) {
+      Timing.untilCompiled(() -> exhaust(database, virtual, WARM_UP.dividedBy(2), new Figures()));
+      for (int round = 0; round < rounds; round++) {
+        exhaust(database, virtual, RUN, figures);
+      }
+    }
+  }
+
+  private static void exhaust(Postgres database, boolean virtual, Duration time, Figures figures)
+      throws Exception {
     int threads = virtual ? 1000 : 200;
     String work = "Exhausted pool, " + threads + (virtual ? " virtual" : "") + " threads, ";
-    try (Postgres database = Postgres.start()) {
-      // Round 0 is for the compiler.
-      for (int round = 0; round <= rounds; round++) {
-        for (String name : CONTENDERS) {
-          DataSource pool = Pools.onPostgres(name, database, database.port(), 8);
-          hammer(pool, virtual, threads, WARM_UP);
-          if (round > 0) {
-            ConcurrentHistogram waits = hammer(pool, virtual, threads, RUN);
-            figures.add(
-                work + "throughput",
-                "queries/s",
-                name,
-                waits.getTotalCount() / (double) RUN.toSeconds());
-            figures.add(work + "p99.9 wait", "ms", name, waits.getValueAtPercentile(99.9) / 1e6);
-            figures.add(work + "longest wait", "ms", name, waits.getMaxValue() / 1e6);
-          }
-          Pools.close(pool);
-        }
-      }
+    for (String name : CONTENDERS) {
+      DataSource pool = Pools.onPostgres(name, database, database.port(), 8);
+      hammer(pool, virtual, threads, time.dividedBy(3));
+      ConcurrentHistogram waits = hammer(pool, virtual, threads, time);
+      figures.add(
+          work + "throughput", "queries/s", name, waits.getTotalCount() * 1e3 / time.toMillis());
+      figures.add(work + "p99.9 wait", "ms", name, waits.getValueAtPercentile(99.9) / 1e6);
+      figures.add(work + "longest wait", "ms", name, waits.getMaxValue() / 1e6);
+      Pools.close(pool);
     }
   }
 

@@ -32,7 +32,7 @@ final class Turns {
     return rates;
   }
 
-  static double rate(Duration time, Scenarios.Step step) throws SQLException {
+  private static double rate(Duration time, Scenarios.Step step) throws SQLException {
     long start = System.nanoTime();
     long steps = 0;
     do {
