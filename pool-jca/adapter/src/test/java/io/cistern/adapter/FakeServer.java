@@ -60,6 +60,21 @@ public final class FakeServer implements ConnectionManager {
     inTransaction = Thread.currentThread();
   }
 
+  /** Suspends this thread's transaction, and returns the step that resumes it. */
+  public Runnable suspend() {
+    Xid branch = xid;
+    List<ManagedConnection> itsConnections = List.copyOf(enlisted);
+    Map<Object, Object> itsResources = new HashMap<>(resources);
+    List<Synchronization> itsSynchronizations = List.copyOf(synchronizations);
+    leave();
+    return () -> {
+      begin(branch);
+      enlisted.addAll(itsConnections);
+      resources.putAll(itsResources);
+      synchronizations.addAll(itsSynchronizations);
+    };
+  }
+
   /** Ends the transaction from any thread. Its own thread still takes it for active. */
   public void complete(int outcome) throws ResourceException {
     for (ManagedConnection connection : enlisted) {

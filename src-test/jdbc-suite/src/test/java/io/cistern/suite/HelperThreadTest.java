@@ -104,4 +104,25 @@ class HelperThreadTest extends JtaFixture {
     assertThat(stored()).isEqualTo("1 4 5");
     eventually(() -> assertThat(mbean.getNumActive()).isZero());
   }
+
+  @Test
+  void anotherThreadWorksInTheTransactionThatHasUsedTheHandleLast() throws Exception {
+    deploy(settings -> {});
+    try (Connection kept = source.getConnection()) {
+      server.begin();
+      query(kept, "select 1");
+      Runnable resumeFirst = server.suspend();
+      server.begin();
+      execute(kept, "insert into " + table + " values (1)");
+      Runnable resumeSecond = server.suspend();
+
+      resumeFirst.run();
+      query(kept, "select 1");
+      insertOnAnotherThread(kept, 2);
+      end(Status.STATUS_ROLLEDBACK);
+      resumeSecond.run();
+      end(Status.STATUS_COMMITTED);
+    }
+    assertThat(stored()).isEqualTo("1");
+  }
 }

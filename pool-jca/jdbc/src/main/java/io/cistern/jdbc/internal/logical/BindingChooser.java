@@ -23,7 +23,7 @@ public abstract class BindingChooser extends BindingOwner {
   @Nullable HandleSettings settings;
 
   /**
-   * The transactions in which the handle has been borrowed or used, the innermost first. It is null
+   * The transactions in which the handle has been borrowed or used, the latest first. It is null
    * while there is none but {@link #madeIn}.
    */
   private @Nullable List<TransactionLease> joined;
@@ -61,15 +61,15 @@ public abstract class BindingChooser extends BindingOwner {
   /** Notes that a transaction's own thread uses the handle, and may pass it to other threads. */
   private void noteUseIn(TransactionLease lease) {
     lease.threads.usedByOwner();
-    if (joined == null ? lease != madeIn : !joined.contains(lease)) {
+    if (joined == null ? lease != madeIn : joined.get(0) != lease) {
       List<TransactionLease> next = new ArrayList<>(2);
-      next.add(lease);
       if (joined != null) {
         next.addAll(joined);
       } else if (madeIn != null) {
         next.add(madeIn);
       }
-      next.removeIf(outer -> outer != lease && outer.threads.hasEnded());
+      next.removeIf(other -> other == lease || other.threads.hasEnded());
+      next.add(0, lease);
       joined = next;
     }
   }
