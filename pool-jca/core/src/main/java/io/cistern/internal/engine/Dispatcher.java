@@ -74,6 +74,10 @@ final class Dispatcher<C> {
       // Nobody may overtake until the poller is served, so there is nothing left to poll for.
       waiter.nextLook = Limits.NEVER;
     }
+    if (waiter.isWaiting() && waiter.subPool().waiters.first() == waiter) {
+      // Otherwise watchPace would wake the waiter that has just looked.
+      waiter.nextLook = Math.min(waiter.nextLook, Growth.nextLook(waiter.subPool(), now));
+    }
     state.changed(waiter.subPool());
   }
 
@@ -90,7 +94,7 @@ final class Dispatcher<C> {
   /** Looks at every key, after a change that concerns them all. */
   @GuardedBy(HELD)
   void dispatchAll() {
-    state.atRest = false;
+    state.endRest();
     for (SubPool<?, C> subPool : subPools.all()) {
       if (!subPool.waiters.isEmpty() || !subPool.live) {
         state.changed(subPool);

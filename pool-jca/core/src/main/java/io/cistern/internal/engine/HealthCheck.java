@@ -102,7 +102,7 @@ final class HealthCheck<K, C> {
     boolean begins = now - watchedUntil >= 0;
     watchedUntil = now + WATCHED_FOR;
     if (begins || firstRound) {
-      state.atRest = false;
+      state.endRest();
       firstRound = true;
       tick(now);
       firstRound &= !probes.isEmpty();

@@ -57,9 +57,9 @@ final class Housekeeper<K, C> {
     sweptKeysAt = evictedAt;
   }
 
-  /** Whether a tick has anything to do. It takes no lock. */
-  boolean isDue() {
-    return !state.atRest || state.lock.needsRepair || state.now() - restsUntil >= 0;
+  /** Whether no tick has anything to do for this many nanoseconds. It takes no lock. */
+  boolean restsFor(long nanos) {
+    return state.atRest && !state.lock.needsRepair && restsUntil - state.now() > nanos;
   }
 
   @GuardedBy(HELD)
@@ -101,7 +101,11 @@ final class Housekeeper<K, C> {
     healthCheck.tick(now);
     long rest = Math.min(timeToRest(limits, now), healthCheck.timeToRest(now));
     restsUntil = now + rest;
-    state.atRest = rest > 0;
+    if (rest > 0) {
+      state.atRest = true;
+    } else {
+      state.endRest();
+    }
   }
 
   @GuardedBy(HELD)

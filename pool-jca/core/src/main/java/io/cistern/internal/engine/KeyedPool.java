@@ -283,9 +283,14 @@ public final class KeyedPool<K, C> implements RunningPool {
   @Override
   @SuppressWarnings("GuardedBy")
   public void tick() {
-    if (housekeeper.isDue()) {
+    if (!restsFor(0)) {
       lock.run(housekeeper::tick);
     }
+  }
+
+  @Override
+  public boolean restsFor(long nanos) {
+    return housekeeper.restsFor(nanos);
   }
 
   @SuppressWarnings("GuardedBy")

@@ -156,10 +156,16 @@ final class PoolState<K, C> {
   }
 
   @GuardedBy(HELD)
-  void changed(SubPool<?, C> subPool) {
+  void endRest() {
     if (atRest) {
       atRest = false;
+      runtime.endRest();
     }
+  }
+
+  @GuardedBy(HELD)
+  void changed(SubPool<?, C> subPool) {
+    endRest();
     if (!changedSubPools.contains(subPool)) {
       changedSubPools.add(subPool);
     }

@@ -23,6 +23,9 @@ public final class PoolRuntime implements AutoCloseable {
   /** The housekeeper's period, and so the precision of idle and holding times. */
   public static final long TICK = TimeUnit.MILLISECONDS.toNanos(100);
 
+  /** Even a look at a resting pool costs cache misses, so such a pool is asked only this often. */
+  private static final long REST_PERIOD = TimeUnit.SECONDS.toNanos(1);
+
   private static final int STACK_FRAMES_FOR_EXECUTOR = 1000;
   private static final AtomicInteger THREAD_NUMBERS = new AtomicInteger();
 
@@ -36,6 +39,12 @@ public final class PoolRuntime implements AutoCloseable {
   private final Ticker ticker;
   private final List<RunningPool> pools = new CopyOnWriteArrayList<>();
   private final Queue<Runnable> postponed = new ConcurrentLinkedQueue<>();
+
+  private volatile boolean restEnded;
+
+  // Only the ticking thread uses these two fields.
+  private List<RunningPool> awake = List.of();
+  private long askedAt;
 
   @GuardedBy("this")
   private boolean closed;
@@ -105,13 +114,24 @@ public final class PoolRuntime implements AutoCloseable {
   /** Does one round of every pool's housekeeping. */
   public void tick() {
     startPostponed();
-    for (RunningPool pool : pools) {
+    long now = ticker.nanos();
+    if (restEnded || now - askedAt >= REST_PERIOD) {
+      restEnded = false;
+      awake = pools.stream().filter(pool -> !pool.restsFor(REST_PERIOD)).toList();
+      askedAt = now;
+    }
+    for (RunningPool pool : awake) {
       try {
         pool.tick();
       } catch (RuntimeException | Error e) {
         Failures.log(Level.ERROR, Texts.nameOf(pool.name()) + ": housekeeping failed", e);
       }
     }
+  }
+
+  /** Has the next tick ask again which pools rest. */
+  public void endRest() {
+    restEnded = true;
   }
 
   /** Closes every pool. The pools wait for their borrowers side by side, not one after another. */
@@ -134,12 +154,14 @@ public final class PoolRuntime implements AutoCloseable {
       loop.add(tick);
     }
     pools.add(pool);
+    endRest();
   }
 
   public synchronized void remove(RunningPool pool) {
     if (pools.remove(pool) && pools.isEmpty()) {
       loop.remove(tick);
     }
+    endRest();
   }
 
   /** Only the ticking thread takes tasks off the queue, so a task that fails to start stays. */

@@ -7,6 +7,14 @@ public interface RunningPool extends AutoCloseable {
   /** Does one round of housekeeping, without I/O. */
   void tick();
 
+  /**
+   * Whether the pool can do without ticks for this many nanoseconds. If that changes, the pool
+   * calls {@link PoolRuntime#endRest}.
+   */
+  default boolean restsFor(long nanos) {
+    return false;
+  }
+
   /** Refuses further borrows, and returns at once. */
   void beginClose();
 

@@ -11,6 +11,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -41,6 +42,28 @@ class AsyncBorrowTest extends EngineFixture {
       held = served(queue.remove(0));
     }
     release(held);
+  }
+
+  @Test
+  void aFirstWaiterThatWatchesThePaceOfItsQueueSleepsBetweenItsLooks() {
+    connector.onOpen = key -> passFrozen(Duration.ofMillis(100));
+    startPinned("maxTotal=50");
+    borrow("a");
+    connector.onOpen = key -> hang.await();
+    ScheduledThreadPoolExecutor steps = new ScheduledThreadPoolExecutor(1);
+    try {
+      long start = System.nanoTime();
+      for (int i = 0; i < 3; i++) {
+        assertThat(pool.borrowAsync("a", Duration.ofMinutes(1), steps)).isNotDone();
+      }
+      eventually(() -> assertThat(steps.getCompletedTaskCount()).isGreaterThan(20));
+      long looks = steps.getCompletedTaskCount();
+      // The first waiter looks every 5 ms, and the others at most every 50 ms.
+      assertThat(Duration.ofNanos(System.nanoTime() - start))
+          .isGreaterThan(Duration.ofMillis(looks));
+    } finally {
+      steps.shutdownNow();
+    }
   }
 
   @Test

@@ -3,6 +3,7 @@ package io.cistern.internal.engine;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.cistern.internal.engine.StubConnector.Stub;
+import io.cistern.internal.runtime.PoolRuntime;
 import io.cistern.internal.stats.CloseReason;
 import java.util.HashSet;
 import java.util.List;
@@ -170,6 +171,17 @@ class HousekeepingTest extends EngineFixture {
     assertThat(pool.evict()).isZero();
     pass(12_100);
     awaitOpen(0);
+  }
+
+  @Test
+  void aPoolThatHasRestedHasItsNextTickAfterABorrow() {
+    startPinned("maxTotal=1", "leakDetectionThreshold=100");
+    makeIdle("a", 1);
+    pass(2050);
+    assertThat(pool.restsFor(PoolRuntime.TICK)).isTrue();
+    borrow("a");
+    pass(300);
+    eventually(() -> assertThat(events).anyMatch(event -> event.contains("may have leaked")));
   }
 
   @Test

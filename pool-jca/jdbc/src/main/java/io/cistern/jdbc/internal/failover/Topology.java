@@ -186,6 +186,11 @@ public final class Topology implements PoolTopology, RunningPool {
     }
   }
 
+  @Override
+  public boolean restsFor(long nanos) {
+    return onTrial == null && location.watcher == null && pool().engine().restsFor(nanos);
+  }
+
   /** Borrowers that finish during the shutdown still need to be freed from a lost server. */
   @Override
   public void beginClose() {}
@@ -248,6 +253,7 @@ public final class Topology implements PoolTopology, RunningPool {
     String verdict;
     try {
       onTrial = next.watcher;
+      runtime.endRest();
       verdict = requireNonNull(trial).run(next, pool().engine().slots(), runtime::execute);
     } catch (RuntimeException | Error e) {
       next.close();
@@ -258,6 +264,7 @@ public final class Topology implements PoolTopology, RunningPool {
     Location left = location;
     lastPrimary = next.watcher == null ? null : next.watcher.view().primary();
     location = next;
+    runtime.endRest();
     pool().engine().clear(CloseReason.MOVED);
     pool().engine().retryNow();
     left.close();
