@@ -26,7 +26,7 @@ final class ReplyOutput extends CommandOutput<byte[], byte[], Object> {
 
   private record Aggregate(List<@Nullable Object> elements, int count, boolean map) {}
 
-  private final List<Aggregate> open = new ArrayList<>();
+  private final List<Aggregate> open = new ArrayList<>(0);
   private @Nullable Object scalar = QUEUED;
 
   @SuppressWarnings("NullAway") // The reply is null until it has been read.

@@ -6,13 +6,13 @@ import org.openjdk.jmh.annotations.OutputTimeUnit;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Threads;
 
-/** Pipelines and large values, from 4 threads. */
+/** Pipelines and large values, from 4 threads, beside Jedis, which is the faster peer at each. */
 @Threads(4)
 @OutputTimeUnit(TimeUnit.SECONDS)
 public class BulkBenchmark extends Contender {
   private static final String MEGABYTE = "v".repeat(1 << 20);
 
-  @Param({"cistern", "spring", "jedis"})
+  @Param({"cistern", "jedis"})
   public String pool;
 
   private Client client;

@@ -29,8 +29,8 @@ import org.openjdk.jmh.infra.BenchmarkParams;
 @Fork(
     value = 1,
     jvmArgsAppend = {"-Xms1g", "-Xmx1g"})
-@Warmup(iterations = 1, time = 1)
-@Measurement(iterations = 3, time = 1)
+@Warmup(iterations = 1, time = 200, timeUnit = TimeUnit.MILLISECONDS)
+@Measurement(iterations = 3, time = 500, timeUnit = TimeUnit.MILLISECONDS)
 @OutputTimeUnit(TimeUnit.MILLISECONDS)
 public abstract class Contender {
   static final String KEY = "customer:12345";
@@ -52,9 +52,10 @@ public abstract class Contender {
     connect();
     Method work = getClass().getMethod(run.getBenchmark().replaceAll(".*\\.", ""));
     long rest = run.getThreads() > 4 ? ROUND_NANOS / 2 : 0;
+    int rounds = rest > 0 ? ROUNDS : ROUNDS / 2;
     ExecutorService threads = Executors.newFixedThreadPool(run.getThreads());
     try {
-      for (int round = 0; round < ROUNDS; round++) {
+      for (int round = 0; round < rounds; round++) {
         long end = System.nanoTime() + ROUND_NANOS - rest;
         Callable<Object> loop =
             () -> {

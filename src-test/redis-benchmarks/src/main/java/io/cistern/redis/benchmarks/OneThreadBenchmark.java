@@ -2,19 +2,17 @@ package io.cistern.redis.benchmarks;
 
 import io.cistern.redis.CisternRedis;
 import io.lettuce.core.RedisClient;
-import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.api.sync.RedisCommands;
 import java.util.function.Supplier;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Param;
 
-/** One GET at a time, through the template and through a borrow, beside a bare connection. */
+/** One GET at a time, through the template, beside a bare connection. */
 public class OneThreadBenchmark extends Contender {
   @Param({"cistern", "lettuce"})
   public String pool;
 
   private Supplier<String> throughTemplate;
-  private Supplier<String> throughBorrow;
 
   @Override
   void connect() {
@@ -22,27 +20,15 @@ public class OneThreadBenchmark extends Contender {
     if (pool.equals("lettuce")) {
       RedisCommands<String, String> bare = closing(RedisClient.create(url)).connect().sync();
       throughTemplate = () -> bare.get(KEY);
-      throughBorrow = throughTemplate;
       return;
     }
     CisternRedis cistern = closing(new CisternRedis());
     cistern.setUrl(url);
     throughTemplate = () -> cistern.template().opsForValue().get(KEY);
-    throughBorrow =
-        () -> {
-          try (StatefulRedisConnection<String, String> connection = cistern.getConnection()) {
-            return connection.sync().get(KEY);
-          }
-        };
   }
 
   @Benchmark
   public Object templateGet() {
     return throughTemplate.get();
-  }
-
-  @Benchmark
-  public Object borrowAndGet() {
-    return throughBorrow.get();
   }
 }

@@ -1,10 +1,11 @@
 package io.cistern.redis.benchmarks;
 
 import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.OperationsPerInvocation;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Threads;
 
-/** Each family of commands from 64 threads. Those on collections are a write and then a read. */
+/** Each family of commands from 64 threads. */
 @Threads(64)
 public class TemplateBenchmark extends Contender {
   @Param({"cistern", "spring", "jedis"})
@@ -31,28 +32,14 @@ public class TemplateBenchmark extends Contender {
     client.set(KEY, VALUE);
   }
 
+  /** Writes and reads a list, a set, a sorted set and a hash, and runs a script. */
   @Benchmark
-  public Object list() {
-    return client.list("list", VALUE);
-  }
-
-  @Benchmark
-  public Object setMember() {
-    return client.setMember("set", VALUE);
-  }
-
-  @Benchmark
-  public Object sortedSet() {
-    return client.sortedSet("sorted", "member0");
-  }
-
-  @Benchmark
-  public Object hash() {
-    return client.hash("hash", "field0", VALUE);
-  }
-
-  @Benchmark
-  public Object script() {
+  @OperationsPerInvocation(9)
+  public Object collectionsAndScript() {
+    client.list("list", VALUE);
+    client.setMember("set", VALUE);
+    client.sortedSet("sorted", "member0");
+    client.hash("hash", "field0", VALUE);
     return client.script("counter");
   }
 

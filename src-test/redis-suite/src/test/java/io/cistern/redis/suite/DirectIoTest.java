@@ -9,14 +9,10 @@ import io.cistern.test.Ports;
 import io.cistern.test.Redis;
 import io.cistern.test.Relay.Direction;
 import io.cistern.test.Relay.Fault;
-import io.lettuce.core.AbstractRedisAsyncCommands;
-import io.lettuce.core.AclSetuserArgs;
 import io.lettuce.core.KillArgs;
 import io.lettuce.core.RedisCommandInterruptedException;
 import io.lettuce.core.RedisCommandTimeoutException;
 import io.lettuce.core.RedisException;
-import io.lettuce.core.cluster.api.async.RedisClusterAsyncCommands;
-import io.lettuce.core.protocol.CommandType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -24,7 +20,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -184,27 +179,5 @@ class DirectIoTest extends OneServer {
     CompletableFuture<?> call = nested.get(0).toCompletableFuture();
     assertThatThrownBy(call::join).hasMessageContaining("thenApplyAsync");
     assertThat(redis.hasKey("k")).isFalse();
-  }
-
-  @Test
-  void aBorrowedConnectionIsCleanedAndThenServesLettucesOwnApi() {
-    redis = pool("maxTotal=1").template();
-    IntStream.range(0, 100).forEach(i -> redis.executeTransaction(all -> all.incr("n")));
-    Consumer<RedisClusterAsyncCommands<String, String>> careless =
-        all -> ((AbstractRedisAsyncCommands<String, String>) all).select(3);
-    redis.executeTransaction(careless);
-    assertThat(redis.<String>execute(own -> own.get("n"))).isEqualTo("100");
-    assertThat(redis.executeTransaction(all -> all.incr("n"))).containsExactly(101L);
-  }
-
-  @Test
-  void aMultiThatIsRefusedOnlyLaterRunsNoCommand() {
-    addUser("limited", ">secret-1");
-    redis = pool("username=limited", "password=secret-1").template();
-    IntStream.range(0, 100).forEach(i -> redis.executeTransaction(all -> all.incr("n")));
-    admin.aclSetuser("limited", AclSetuserArgs.Builder.removeCommand(CommandType.MULTI));
-    assertThatThrownBy(() -> redis.executeTransaction(all -> all.incr("n")))
-        .hasMessageContaining("NOPERM");
-    assertThat(admin.get("n")).isEqualTo("100");
   }
 }

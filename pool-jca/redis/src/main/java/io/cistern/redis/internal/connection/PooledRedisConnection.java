@@ -64,6 +64,7 @@ public final class PooledRedisConnection implements ConnectionObserver, CommandO
   private final ConnectionListener listener;
   private final BorrowerSettings borrower;
   private final SwitchableCodec codec = new SwitchableCodec(this);
+  private final RestingMulti restingMulti = new RestingMulti(this);
   private final AtomicInteger unfinished = new AtomicInteger();
   private final AtomicReference<@Nullable Runnable> whenDrained = new AtomicReference<>();
   private final Queue<RedisCommand<?, ?, ?>> blocking = new ConcurrentLinkedQueue<>();
@@ -120,6 +121,7 @@ public final class PooledRedisConnection implements ConnectionObserver, CommandO
     long commandTimeout = borrower.timeoutNanos;
     borrower.timeoutNanos = limitNanos;
     try {
+      restingMulti.end();
       for (Future<String> pong : sockets.stream().map(SocketState::ping).toList()) {
         Futures.awaitPong(pong, limitNanos);
       }
@@ -147,6 +149,10 @@ public final class PooledRedisConnection implements ConnectionObserver, CommandO
 
   public BorrowerSettings borrower() {
     return borrower;
+  }
+
+  public RestingMulti restingMulti() {
+    return restingMulti;
   }
 
   public long resetAllowanceNanos() {

@@ -140,6 +140,14 @@ final class SocketState implements SocketObserver, RedisConnectionStateListener 
     pooled.markChanged();
   }
 
+  void noteMulti() {
+    note(CommandEffect.MULTI);
+  }
+
+  synchronized void forgetMulti() {
+    toUndo.remove(CommandEffect.MULTI);
+  }
+
   private boolean isClusterNode() {
     return pooled.type() == ConnectionType.CLUSTER && !routed;
   }

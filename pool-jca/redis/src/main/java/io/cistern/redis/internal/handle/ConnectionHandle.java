@@ -5,6 +5,7 @@ import io.cistern.internal.engine.Slot;
 import io.cistern.redis.internal.connection.ConnectionReset;
 import io.cistern.redis.internal.connection.PooledRedisConnection;
 import io.cistern.redis.internal.lettuce.BatchingEndpoint;
+import io.cistern.redis.internal.lettuce.CommandEffect;
 import io.cistern.redis.internal.lettuce.Futures;
 import io.cistern.redis.internal.lettuce.StackReserve;
 import io.lettuce.core.RedisCommandExecutionException;
@@ -16,6 +17,7 @@ import io.lettuce.core.codec.RedisCodec;
 import io.lettuce.core.protocol.AsyncCommand;
 import io.lettuce.core.protocol.RedisCommand;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
@@ -222,7 +224,7 @@ public abstract class ConnectionHandle<C extends StatefulConnection<Object, Obje
     if (endpoint == null) {
       dispatchAll(commands);
     } else {
-      send(() -> endpoint.exchange(BatchingEndpoint.admit(raw, commands), nanos));
+      send(() -> endpoint.exchange(admitted(commands), nanos));
     }
     AsyncCommand<?, ?, ?> last = commands.get(commands.size() - 1);
     try {
@@ -238,13 +240,27 @@ public abstract class ConnectionHandle<C extends StatefulConnection<Object, Obje
   }
 
   /** Sends commands ahead of an {@link #exchange}, whose wait covers them too. */
-  public final void sendAhead(List<? extends RedisCommand<?, ?, ?>> commands) {
+  public final void sendAhead(List<? extends AsyncCommand<?, ?, ?>> commands) {
     BatchingEndpoint endpoint = BatchingEndpoint.of(raw);
     if (endpoint == null) {
       dispatchAll(commands);
     } else {
-      send(() -> endpoint.sendAll(BatchingEndpoint.admit(raw, commands)));
+      send(() -> endpoint.sendAll(admitted(commands)));
     }
+  }
+
+  /** Replies come in order, so of plain commands only the last needs to be tracked. */
+  private List<RedisCommand<?, ?, ?>> admitted(List<? extends AsyncCommand<?, ?, ?>> commands) {
+    int last = commands.size() - 1;
+    if (last == 0 || !CommandEffect.arePlain(commands)) {
+      return BatchingEndpoint.admit(raw, commands);
+    }
+    Futures.then(
+        commands.get(last),
+        (reply, failure) -> commands.forEach(command -> pooled.noteError(command.getError())));
+    List<RedisCommand<?, ?, ?>> all = new ArrayList<>(commands);
+    all.set(last, BatchingEndpoint.admit(raw, List.of(commands.get(last))).get(0));
+    return all;
   }
 
   @SuppressWarnings("unchecked") // Each command brings its own codec.

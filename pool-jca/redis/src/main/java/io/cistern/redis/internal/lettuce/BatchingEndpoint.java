@@ -16,6 +16,9 @@ import io.lettuce.core.protocol.DefaultEndpoint;
 import io.lettuce.core.protocol.RedisCommand;
 import io.lettuce.core.resource.ClientResources;
 import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelOutboundHandlerAdapter;
+import io.netty.channel.ChannelPromise;
 import java.lang.System.Logger.Level;
 import java.util.Collection;
 import java.util.Collections;
@@ -51,6 +54,12 @@ public final class BatchingEndpoint extends DefaultEndpoint {
   private final Runnable drain = this::drain;
   private volatile @Nullable Route route;
   private volatile @Nullable DirectIo direct;
+
+  /** How many callers were yielding to each other since the last drain, or zero. */
+  private volatile int crowd;
+
+  /** A command that the event loop writes ahead of any other. */
+  private volatile @Nullable RedisCommand<?, ?, ?> first;
 
   /** The rest of the list that the event loop has last taken from the outbox. */
   private Iterator<?> listed = Collections.emptyIterator();
@@ -115,6 +124,8 @@ public final class BatchingEndpoint extends DefaultEndpoint {
             new ChunkedWriteBuffer(active),
             active.pipeline().get(CommandHandler.class).getStack());
     direct = DirectIo.install(active, outbox);
+    String lettuce = active.pipeline().context(CommandHandler.class).name();
+    active.pipeline().addAfter(lettuce, null, new BeforeLettuceWrites());
     super.notifyChannelActive(active);
   }
 
@@ -150,8 +161,10 @@ public final class BatchingEndpoint extends DefaultEndpoint {
    */
   public void exchange(List<? extends RedisCommand<?, ?, ?>> commands, long nanos) {
     DirectIo io = direct;
-    if (io == null || !io.exchange(commands, nanos)) {
+    if (io == null) {
       enqueue(commands);
+    } else if (!io.exchange(commands, nanos)) {
+      requestDrain();
     }
   }
 
@@ -199,6 +212,10 @@ public final class BatchingEndpoint extends DefaultEndpoint {
 
   private void enqueue(Object commands) {
     outbox.add(commands);
+    requestDrain();
+  }
+
+  private void requestDrain() {
     if (!due.get()) {
       StackReserve.require();
       if (due.compareAndSet(false, true)) {
@@ -220,6 +237,33 @@ public final class BatchingEndpoint extends DefaultEndpoint {
     onEventLoop(() -> writeAll(() -> rest.hasNext() ? rest.next() : null));
   }
 
+  /**
+   * Sends a command on an idle socket, ahead of all that follow. Lettuce writes a command at once
+   * if the event loop itself sends it, so that command would pass a mere task.
+   */
+  public void sendFirst(RedisCommand<?, ?, ?> command) {
+    first = command;
+    sendAll(List.of());
+  }
+
+  private final class BeforeLettuceWrites extends ChannelOutboundHandlerAdapter {
+    @Override
+    public void write(ChannelHandlerContext context, Object command, ChannelPromise promise) {
+      if (first != null) {
+        writeAll(() -> null);
+      }
+      takeSocketBack();
+      Futures.forget(context.write(command, promise));
+    }
+  }
+
+  private void takeSocketBack() {
+    DirectIo io = direct;
+    if (io != null) {
+      io.endLoan();
+    }
+  }
+
   private void onEventLoop(Runnable task) {
     try {
       requireNonNull(route).channel().eventLoop().execute(task);
@@ -228,7 +272,20 @@ public final class BatchingEndpoint extends DefaultEndpoint {
     }
   }
 
+  /** Says that callers are yielding to each other, so that more commands are about to come. */
+  public void expectMoreCommands(int callers) {
+    if (crowd == 0) {
+      crowd = callers;
+    }
+  }
+
   private void drain() {
+    if (crowd > 0) {
+      // The system runs a thread that has just woken ahead of the others. Without this yield, the
+      // event loop would write a crowd's commands about three at a time.
+      Yields.tryYield(crowd);
+      crowd = 0;
+    }
     due.set(false);
     if (!outbox.isEmpty()) {
       writeAll(this::nextInOutbox);
@@ -247,12 +304,14 @@ public final class BatchingEndpoint extends DefaultEndpoint {
   }
 
   private void writeAll(Supplier<@Nullable RedisCommand<?, ?, ?>> commands) {
-    DirectIo io = direct;
-    if (io != null) {
-      io.endLoan();
-    }
+    takeSocketBack();
     Route to = requireNonNull(route);
-    RedisCommand<?, ?, ?> command = commands.get();
+    RedisCommand<?, ?, ?> command = first;
+    if (command != null) {
+      first = null;
+    } else {
+      command = commands.get();
+    }
     try {
       for (; command != null && to.channel().isOpen(); command = commands.get()) {
         if (!command.isDone()) {

@@ -5,6 +5,7 @@ import io.lettuce.core.ClientOptions;
 import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.cluster.SlotHash;
 import io.lettuce.core.codec.RedisCodec;
+import io.lettuce.core.output.CommandOutput;
 import io.lettuce.core.protocol.AsyncCommand;
 import io.lettuce.core.protocol.RedisCommand;
 import io.netty.buffer.ByteBuf;
@@ -99,12 +100,36 @@ public final class CommandBatch<K, V> extends AbstractRedisAsyncCommands<K, V> {
     private final int length;
     private int slot = -1;
 
+    /** With the output at hand, a long pipeline's replies touch less memory. */
+    private CommandOutput<Object, Object, T> output;
+
     Entry(
         RedisCommand<Object, Object, T> command, CommandBatch<?, ?> batch, int start, int length) {
       super(command);
       this.batch = batch;
       this.start = start;
       this.length = length;
+      output = command.getOutput();
+    }
+
+    @Override
+    public CommandOutput<Object, Object, T> getOutput() {
+      return output;
+    }
+
+    @Override
+    public void setOutput(CommandOutput<Object, Object, T> replacement) {
+      super.setOutput(replacement);
+      output = replacement;
+    }
+
+    @Override
+    public void complete() {
+      if (output == null || output.hasError()) {
+        super.complete();
+      } else {
+        complete(output.get());
+      }
     }
 
     @Override

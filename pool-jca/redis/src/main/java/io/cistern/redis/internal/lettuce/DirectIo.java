@@ -10,7 +10,6 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelDuplexHandler;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
-import io.netty.channel.ChannelPromise;
 import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.handler.ssl.SslHandler;
 import java.io.IOException;
@@ -48,6 +47,7 @@ final class DirectIo extends ChannelDuplexHandler {
   /** A loan costs a selector, so it is made only after so many suitable calls in a row. */
   private static final int CALLS_BEFORE_LOAN = 32;
 
+  private static final int MOST_YIELDS = 16;
   private static final int MOST_COMMANDS = 256;
   private static final int WRITE_BYTES = 16 * 1024;
   private static final int READ_BYTES = 64 * 1024;
@@ -62,7 +62,7 @@ final class DirectIo extends ChannelDuplexHandler {
   private final SocketChannel socket;
   private final ChannelHandlerContext lettuce;
   private final CommandHandler parser;
-  private final Queue<?> outbox;
+  private final Queue<Object> outbox;
   private final AtomicInteger run = new AtomicInteger();
   private volatile @Nullable Loan loan;
 
@@ -89,7 +89,7 @@ final class DirectIo extends ChannelDuplexHandler {
     }
   }
 
-  private DirectIo(NioSocketChannel channel, Queue<?> outbox) {
+  private DirectIo(NioSocketChannel channel, Queue<Object> outbox) {
     this.channel = channel;
     this.outbox = outbox;
     socket = (SocketChannel) channel.unsafe().ch();
@@ -98,7 +98,7 @@ final class DirectIo extends ChannelDuplexHandler {
   }
 
   /** Returns null for TLS and for native transports, which only an event loop can drive. */
-  static @Nullable DirectIo install(Channel channel, Queue<?> outbox) {
+  static @Nullable DirectIo install(Channel channel, Queue<Object> outbox) {
     if (!(channel instanceof NioSocketChannel nio)
         || channel.pipeline().get(SslHandler.class) != null) {
       return null;
@@ -122,25 +122,23 @@ final class DirectIo extends ChannelDuplexHandler {
   }
 
   /**
-   * Sends the commands and reads their replies, or returns false and has sent nothing. After an
-   * interrupt, a failure or the given time (zero is no limit), the event loop reads the rest.
+   * Sends the commands and reads their replies, or puts them in the outbox and returns false. After
+   * an interrupt, a failure or the given time (zero is no limit), the event loop reads the rest.
    */
   boolean exchange(List<? extends RedisCommand<?, ?, ?>> commands, long nanos) {
     Thread thread = Thread.currentThread();
     if (commands.size() > MOST_COMMANDS || isVirtual(thread)) {
       endRun();
-      return false;
-    } else if (run.get() < CALLS_BEFORE_LOAN) {
-      run.incrementAndGet();
-      return false;
     }
-    Loan current = loan;
-    if (current == null) {
+    if (run.get() < CALLS_BEFORE_LOAN) {
+      run.incrementAndGet();
+      outbox.add(commands);
       return false;
     }
     StackReserve.require();
     Waiter me = new Waiter(thread, commands.get(commands.size() - 1));
-    if (!write(current, commands, me)) {
+    Loan current = write(commands, me);
+    if (current == null) {
       return false;
     }
     try {
@@ -160,10 +158,13 @@ final class DirectIo extends ChannelDuplexHandler {
     return thread.getClass().getName().equals("java.lang.VirtualThread");
   }
 
-  private synchronized boolean write(
-      Loan current, List<? extends RedisCommand<?, ?, ?>> commands, Waiter me) {
-    if (current.ending || !outbox.isEmpty() || !encode(commands, current.out)) {
-      return false;
+  /** Returns null if the commands have gone to the outbox, which then holds off a new loan. */
+  private synchronized @Nullable Loan write(
+      List<? extends RedisCommand<?, ?, ?>> commands, Waiter me) {
+    Loan current = loan;
+    if (current == null || current.ending || !outbox.isEmpty() || !encode(commands, current.out)) {
+      outbox.add(commands);
+      return null;
     }
     try {
       parser.getStack().addAll(commands);
@@ -173,20 +174,20 @@ final class DirectIo extends ChannelDuplexHandler {
       }
       current.out.readBytes(socket, current.out.readableBytes());
       if (current.out.isReadable()) {
-        giveBack(current);
+        giveBack(current); // The event loop writes the rest.
       }
     } catch (IOException | RuntimeException | Error e) {
       current.failed = true; // A store needs no stack.
       fail(current, e);
     }
-    return true;
+    return current;
   }
 
   /** Leaves large and cancelled commands to the event loop. */
   private boolean encode(List<? extends RedisCommand<?, ?, ?>> commands, ByteBuf out) {
+    out.clear();
     boolean whole = false;
     try {
-      out.clear();
       for (RedisCommand<?, ?, ?> command : commands) {
         if (command.isDone()) {
           return false;
@@ -206,6 +207,12 @@ final class DirectIo extends ChannelDuplexHandler {
 
   private void await(Loan current, Waiter me, long nanos) throws IOException {
     long start = System.nanoTime();
+    // The reader is often about to hand out the reply, which then takes no wake-up.
+    for (int i = 0; i < MOST_YIELDS && !me.last().isDone() && !isReader(current, me); i++) {
+      if (!Yields.tryYield(1)) {
+        break;
+      }
+    }
     for (long left = nanos;
         left > 0 && !me.last().isDone() && !current.ending && !me.thread().isInterrupted();
         left = nanos - (System.nanoTime() - start)) {
@@ -377,12 +384,6 @@ final class DirectIo extends ChannelDuplexHandler {
     if (loan == null) {
       context.read();
     }
-  }
-
-  @Override
-  public void write(ChannelHandlerContext context, Object command, ChannelPromise promise) {
-    endLoan();
-    Futures.forget(context.write(command, promise));
   }
 
   private void endIfCurrent(Loan current) {

@@ -13,6 +13,7 @@ import io.cistern.redis.internal.lettuce.CommandEffect;
 import io.cistern.redis.internal.lettuce.Futures;
 import io.cistern.redis.internal.lettuce.SharedCommand;
 import io.cistern.redis.internal.lettuce.StackReserve;
+import io.cistern.redis.internal.lettuce.Yields;
 import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.RedisCommandInterruptedException;
 import io.lettuce.core.RedisCommandTimeoutException;
@@ -257,15 +258,20 @@ final class MultiplexedConnection implements SharedCommand.Observer {
    * and the reply often arrives without the event loop having to wake each caller by a system call.
    * Where yielding keeps failing, as with a distant server, only an occasional call still tries it.
    */
-  @SuppressWarnings("ThreadPriorityCheck") // Only speed depends on it.
   void yieldToOtherCallers(Future<?> reply) {
     int missed = missesInARow;
-    if (state.get() < CALLS_TO_YIELD
+    int callers = state.get() & ~RETIRED;
+    if (callers < CALLS_TO_YIELD
         || (missed >= MOST_MISSES && ThreadLocalRandom.current().nextInt(MOST_MISSES) > 0)) {
       return;
     }
+    if (endpoint != null) {
+      endpoint.expectMoreCommands(callers);
+    }
     for (int i = 0; i < MOST_YIELDS && !reply.isDone(); i++) {
-      Thread.yield();
+      if (!Yields.tryYield(callers)) {
+        return;
+      }
     }
     int now = reply.isDone() ? 0 : Math.min(missed + 1, MOST_MISSES);
     if (now != missed) {

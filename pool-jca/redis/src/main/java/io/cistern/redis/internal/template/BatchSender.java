@@ -1,6 +1,7 @@
 package io.cistern.redis.internal.template;
 
 import io.cistern.redis.internal.connection.PooledRedisConnection;
+import io.cistern.redis.internal.connection.RestingMulti;
 import io.cistern.redis.internal.handle.ClusterHandle;
 import io.cistern.redis.internal.handle.ConnectionHandle;
 import io.cistern.redis.internal.handle.DataHandle;
@@ -79,21 +80,55 @@ final class BatchSender {
         : transactUnlessChanged(nodeOf(connection, commands.get(0)::slot), commands).orElseThrow();
   }
 
+  /** Runs a transaction as the only work on a connection that may be in a {@link RestingMulti}. */
+  static List<@Nullable Object> transactLast(
+      ConnectionHandle<?> connection, List<Entry<?>> commands) {
+    if (commands.isEmpty()) {
+      return List.of();
+    }
+    DataHandle<?> node = nodeOf(connection, commands.get(0)::slot);
+    RestingMulti resting = connection.pooled().restingMulti();
+    if (!resting.take()) {
+      awaitMulti(node);
+    }
+    AsyncCommand<Object, Object, String> next = resting.isWanted() ? multi(node) : null;
+    List<@Nullable Object> replies = exec(node, commands, next).orElseThrow();
+    if (next != null && !next.isCompletedExceptionally()) {
+      resting.begin();
+    }
+    return replies;
+  }
+
   /** Runs the commands between MULTI and EXEC. The result is empty if a watched key had changed. */
   static Optional<List<@Nullable Object>> transactUnlessChanged(
       DataHandle<?> node, List<Entry<?>> commands) {
-    // MULTI's reply is awaited. If Redis refused MULTI, the commands would run on their own.
-    AsyncCommand<Object, Object, String> multi =
-        new AsyncCommand<>(new Command<>(MULTI, new StatusOutput<>(node.getCodec())));
+    awaitMulti(node);
+    return exec(node, commands, null);
+  }
+
+  /** If Redis refused a MULTI that was not awaited, the commands would run on their own. */
+  private static void awaitMulti(DataHandle<?> node) {
+    AsyncCommand<Object, Object, String> multi = multi(node);
     node.exchange(List.of(multi));
     Futures.await(multi, 0);
+  }
+
+  private static AsyncCommand<Object, Object, String> multi(DataHandle<?> node) {
+    return new AsyncCommand<>(new Command<>(MULTI, new StatusOutput<>(node.getCodec())));
+  }
+
+  private static Optional<List<@Nullable Object>> exec(
+      DataHandle<?> node, List<Entry<?>> commands, @Nullable AsyncCommand<Object, Object, ?> next) {
     MultiOutput<Object, Object> results = new MultiOutput<>(node.getCodec());
     AsyncCommand<Object, Object, TransactionResult> exec =
         new AsyncCommand<>(new Command<>(EXEC, results));
-    List<AsyncCommand<Object, Object, ?>> all = new ArrayList<>(commands.size() + 1);
+    List<AsyncCommand<Object, Object, ?>> all = new ArrayList<>(commands.size() + 2);
     commands.forEach(command -> all.add(new Queued<>(command)));
     all.forEach(results::add);
     all.add(exec);
+    if (next != null) {
+      all.add(next);
+    }
     node.exchange(all);
     try {
       if (Futures.await(exec, 0).wasDiscarded()) {

@@ -9,6 +9,7 @@ import io.cistern.redis.internal.handle.ConnectionHandle;
 import io.cistern.redis.internal.handle.DataHandle;
 import io.cistern.redis.internal.handle.HandleFactory;
 import io.cistern.redis.internal.lettuce.CommandBatch;
+import io.cistern.redis.internal.lettuce.CommandEffect;
 import io.cistern.redis.internal.lettuce.Futures;
 import io.cistern.redis.internal.multiplex.Multiplexer;
 import io.cistern.redis.internal.multiplex.RedisCall;
@@ -130,6 +131,19 @@ final class CommandRouter {
     }
     return onOwnConnection(
         ByteArrayCodec.INSTANCE, handle -> BatchSender.pipeline(handle, commands, batch.isPlain()));
+  }
+
+  /** Runs commands between MULTI and EXEC, on a connection of the caller's own. */
+  List<@Nullable Object> transaction(List<CommandBatch.Entry<?>> commands) {
+    if (!CommandEffect.arePlain(commands)) {
+      // The clean-up of such commands would fall into a resting MULTI.
+      return onOwnConnection(ByteArrayCodec.INSTANCE, own -> BatchSender.transact(own, commands));
+    }
+    requireNoTransaction();
+    try (ConnectionHandle<?> handle =
+        handles.borrowForTransaction(tenant.get(), ByteArrayCodec.INSTANCE, handles.deadline())) {
+      return BatchSender.transactLast(handle, commands);
+    }
   }
 
   /** Calls back with a connection of the caller's own. */

@@ -214,8 +214,7 @@ final class DefaultRedisTemplate<K, V> implements RedisTemplate<K, V> {
   public List<@Nullable Object> executeTransaction(
       Consumer<RedisClusterAsyncCommands<K, V>> commands) {
     List<Entry<?>> all = collect(commands).seal();
-    return BatchSender.orFail(
-        all, () -> router.onOwnConnection(codec, handle -> BatchSender.transact(handle, all)));
+    return BatchSender.orFail(all, () -> router.transaction(all));
   }
 
   @Override
