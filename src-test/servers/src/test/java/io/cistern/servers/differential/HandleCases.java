@@ -6,6 +6,7 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.Statement;
 import java.util.List;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 
 /** Handles, statements and result sets that are used under more than one transaction, or none. */
@@ -158,6 +159,29 @@ public class HandleCases extends Cases {
     List<String> seen = names();
     transaction.rollback();
     return seen;
+  }
+
+  @Case(on = "wildfly|glassfish")
+  public void passAnEarlyHandleToAPlainThreadAfterUsingIt() throws Exception {
+    Connection early = borrow();
+    transaction.begin();
+    insert(early, "a");
+    insertOnAPlainThread(early, "b");
+    transaction.rollback();
+  }
+
+  @Case(stores = "a", ownDiffers = ".", on = "wildfly|glassfish")
+  public void passAnEarlyHandleToAPlainThreadWithoutUsingIt() throws Exception {
+    Connection early = borrow();
+    transaction.begin();
+    insertOnAPlainThread(early, "a");
+    transaction.rollback();
+  }
+
+  private void insertOnAPlainThread(Connection handle, String name) throws Exception {
+    FutureTask<Object> task = new FutureTask<>(() -> insert(handle, name));
+    new Thread(task).start();
+    task.get(1, TimeUnit.MINUTES);
   }
 
   @Case(stores = "a a2 b b2", ownDiffers = "liberty")
