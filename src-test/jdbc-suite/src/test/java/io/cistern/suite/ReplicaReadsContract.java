@@ -293,10 +293,17 @@ abstract class ReplicaReadsContract extends HostsFixture {
         Connection other = pool.getConnection()) {
       eventually(
           () -> {
-            assertThat(List.of(portOf(one), portOf(other))).containsOnly(database.port());
+            // Transactions keep the two handles from taking turns on one connection.
+            for (Connection handle : List.of(one, other)) {
+              handle.setAutoCommit(false);
+              assertThat(portOf(handle)).isEqualTo(database.port());
+            }
+            one.rollback();
+            other.rollback();
+            assertThat(status(firstHost).numActive()).isEqualTo(2);
             try (ReadOnlyScope unused = ReadOnlyScope.open();
                 Connection reader = pool.getConnection()) {
-              assertThat(mbean.getHosts().get(secondHost).numActive()).isEqualTo(1);
+              assertThat(status(secondHost).numActive()).isEqualTo(1);
               assertThat(portOf(reader)).isEqualTo(second.port());
             }
           });
