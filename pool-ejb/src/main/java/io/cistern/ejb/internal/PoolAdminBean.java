@@ -12,6 +12,8 @@ import io.cistern.mbeans.KeyStatus;
 import io.cistern.mbeans.PoolMXBean;
 import io.cistern.mbeans.SettingInfo;
 import io.cistern.mbeans.StatementInfo;
+import jakarta.annotation.PostConstruct;
+import jakarta.annotation.PreDestroy;
 import jakarta.annotation.Resource;
 import jakarta.annotation.security.DeclareRoles;
 import jakarta.annotation.security.RolesAllowed;
@@ -19,13 +21,16 @@ import jakarta.ejb.ConcurrencyManagement;
 import jakarta.ejb.ConcurrencyManagementType;
 import jakarta.ejb.Local;
 import jakarta.ejb.Remote;
-import jakarta.ejb.Schedule;
 import jakarta.ejb.SessionContext;
 import jakarta.ejb.Singleton;
+import jakarta.ejb.Startup;
 import jakarta.ejb.TransactionAttribute;
 import jakarta.ejb.TransactionAttributeType;
 import java.lang.System.Logger.Level;
 import java.util.List;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -34,6 +39,7 @@ import org.jspecify.annotations.Nullable;
  * a slow test of one pool holds up no other call; {@link History} guards the only state.
  */
 @Singleton(name = "PoolAdmin")
+@Startup
 @Local(PoolAdmin.class)
 @Remote(RemotePoolAdmin.class)
 @DeclareRoles({PoolAdmin.MONITOR, PoolAdmin.ADMIN})
@@ -46,13 +52,38 @@ public class PoolAdminBean implements PoolAdmin {
   private final Pools pools = new Pools();
   private final History history = new History();
 
+  // With an EJB timer, GlassFish hangs at its start if automatic transaction recovery is on.
+  private final ScheduledExecutorService sampler =
+      Executors.newSingleThreadScheduledExecutor(PoolAdminBean::samplerThread);
+
   @Resource
   @SuppressWarnings("NullAway.Init") // The container injects this field.
   SessionContext context;
 
-  @Schedule(second = "*/2", minute = "*", hour = "*", persistent = false)
-  void sample() {
-    history.add(System.currentTimeMillis(), pools.readAll((id, pool) -> pool.getStatus()));
+  @PostConstruct
+  @SuppressWarnings("FutureReturnValueIgnored") // The task logs its own failures.
+  void startSampling() {
+    sampler.scheduleWithFixedDelay(this::sample, 0, 2, TimeUnit.SECONDS);
+  }
+
+  @PreDestroy
+  void stopSampling() {
+    sampler.shutdown();
+  }
+
+  private static Thread samplerThread(Runnable task) {
+    Thread thread = new Thread(task, "cistern-admin-sampler");
+    thread.setDaemon(true);
+    return thread;
+  }
+
+  private void sample() {
+    try {
+      history.add(System.currentTimeMillis(), pools.readAll((id, pool) -> pool.getStatus()));
+    } catch (RuntimeException | OutOfMemoryError e) {
+      // A failure that escaped would cancel all later samples.
+      LOG.log(Level.WARNING, "The pools could not be sampled", e);
+    }
   }
 
   @Override
