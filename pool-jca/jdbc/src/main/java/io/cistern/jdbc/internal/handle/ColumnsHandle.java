@@ -16,6 +16,19 @@ import org.jspecify.annotations.Nullable;
 @Forwarding
 public abstract class ColumnsHandle extends DescriptionHandle<ResultSetMetaData>
     implements ResultSetMetaData {
+  /** The public interfaces of a driver's class of metadata, JDBC's own first. */
+  private static final ClassValue<Class<?>[]> INTERFACES =
+      new ClassValue<>() {
+        @Override
+        protected Class<?>[] computeValue(Class<?> ofDriver) {
+          return Stream.concat(
+                  Stream.of(ResultSetMetaData.class), Stream.of(ofDriver.getInterfaces()))
+              .filter(type -> Modifier.isPublic(type.getModifiers()))
+              .distinct()
+              .toArray(Class<?>[]::new);
+        }
+      };
+
   ColumnsHandle(
       ConnectionHandle connection, @Nullable StatementHandle statement, ResultSetMetaData raw) {
     super(connection, statement, raw);
@@ -25,26 +38,28 @@ public abstract class ColumnsHandle extends DescriptionHandle<ResultSetMetaData>
   static ResultSetMetaData of(
       ConnectionHandle connection, @Nullable StatementHandle statement, ResultSetMetaData raw) {
     ColumnsHandle handle = new ForwardingColumnsHandle(connection, statement, raw);
-    Class<?>[] interfaces = raw.getClass().getInterfaces();
-    if (interfaces.length == 0
-        || (interfaces.length == 1 && interfaces[0] == ResultSetMetaData.class)) {
+    Class<?>[] shown = INTERFACES.get(raw.getClass());
+    if (shown.length == 1) {
       return handle;
     }
-    Class<?>[] shown =
-        Stream.concat(Stream.of(ResultSetMetaData.class), Stream.of(interfaces))
-            .filter(type -> Modifier.isPublic(type.getModifiers()))
-            .distinct()
-            .toArray(Class<?>[]::new);
     return (ResultSetMetaData)
         Proxy.newProxyInstance(raw.getClass().getClassLoader(), shown, handle::dispatch);
   }
 
   private @Nullable Object dispatch(Object proxy, Method method, Object @Nullable [] arguments)
       throws Throwable {
+    // Row mappers make these calls for each row or cell, so they are spared the reflection.
+    return switch (method.getName()) {
+      case "getColumnCount" -> getColumnCount();
+      case "getColumnLabel" -> getColumnLabel((Integer) requireNonNull(arguments)[0]);
+      case "getColumnName" -> getColumnName((Integer) requireNonNull(arguments)[0]);
+      case "equals" -> proxy == requireNonNull(arguments)[0];
+      default -> invoke(method, arguments);
+    };
+  }
+
+  private @Nullable Object invoke(Method method, Object @Nullable [] arguments) throws Throwable {
     try {
-      if (method.getName().equals("equals")) {
-        return proxy == requireNonNull(arguments)[0];
-      }
       if (method.getDeclaringClass().isInstance(this)) {
         return method.invoke(this, arguments);
       }

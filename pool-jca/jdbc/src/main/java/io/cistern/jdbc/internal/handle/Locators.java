@@ -10,6 +10,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLXML;
 import java.sql.Struct;
+import java.util.Date;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,9 +18,13 @@ import org.jspecify.annotations.Nullable;
  * they work through it. Elsewhere those stay the driver's, which callers cast, and so do arrays.
  */
 final class Locators {
+  /** The module of strings, numbers and java.time, none of whose classes can be a JDBC type. */
+  private static final Module JAVA_BASE = Object.class.getModule();
+
   private Locators() {}
 
   /** Returns the value, or a handle for it if the type that the caller expects allows one. */
+  @SuppressWarnings("ReferenceEquality")
   static <T> @Nullable T wrap(
       ConnectionHandle connection,
       @Nullable StatementHandle statement,
@@ -27,7 +32,7 @@ final class Locators {
       Class<T> expected)
       throws SQLException {
     // Checks against classes are far cheaper than those against interfaces, and catch most values.
-    if (value == null || value instanceof String || value instanceof Number) {
+    if (value == null || value.getClass().getModule() == JAVA_BASE || value instanceof Date) {
       return value;
     }
     Object handle = value;
