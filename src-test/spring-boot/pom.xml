@@ -17,6 +17,7 @@
   <properties>
     <java.version>17</java.version>
     <quick>false</quick>
+    <jvm.options>-XX:TieredStopAtLevel=1</jvm.options>
     <maven.install.skip>true</maven.install.skip>
   </properties>
 
@@ -95,7 +96,7 @@
         <configuration>
           <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
           <redirectTestOutputToFile>true</redirectTestOutputToFile>
-          <argLine>-XX:TieredStopAtLevel=1 -Djunit.jupiter.execution.timeout.default=5m</argLine>
+          <argLine>${jvm.options} -Djunit.jupiter.execution.timeout.default=5m</argLine>
         </configuration>
         <executions>
           <execution>

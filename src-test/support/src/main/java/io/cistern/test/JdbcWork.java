@@ -5,6 +5,7 @@ import java.sql.CallableStatement;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Savepoint;
 import java.sql.Statement;
@@ -69,7 +70,11 @@ public enum JdbcWork {
   private static void read(ResultSet rows) throws SQLException {
     try (rows) {
       while (rows.next()) {
-        for (int column = rows.getMetaData().getColumnCount(); column > 0; column--) {
+        // Spring's queryForList makes these calls for each row.
+        ResultSetMetaData columns = rows.getMetaData();
+
+        for (int column = columns.getColumnCount(); column > 0; column--) {
+          columns.getColumnLabel(column);
           rows.getObject(column);
         }
       }

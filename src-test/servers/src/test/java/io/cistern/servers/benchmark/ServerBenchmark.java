@@ -6,24 +6,14 @@ import io.cistern.servers.Applications;
 import io.cistern.servers.harness.AppServer;
 import io.cistern.servers.harness.Archives;
 import io.cistern.servers.harness.Backends;
+import io.cistern.test.Comparison;
 import io.cistern.test.JdbcWork;
 import io.cistern.test.MariaDb;
 import io.cistern.test.Relay;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.time.Duration;
-import java.util.Arrays;
-import java.util.Collections;
-import java.util.List;
-import java.util.Locale;
 import java.util.Map;
-import java.util.concurrent.Callable;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
-import java.util.concurrent.TimeUnit;
 import org.jboss.shrinkwrap.api.spec.WebArchive;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -34,27 +24,22 @@ import org.junit.jupiter.api.Test;
  * named: {@code mvn verify -Dquick -pl src-test/servers -am -Pwildfly -Dtest=ServerBenchmark}.
  */
 class ServerBenchmark {
-  private static final int WARM_UPS = 5;
-  private static final int ROUNDS = 11;
+
   private static final int CLIENTS = 8;
 
   private static AppServer server;
-  private static Path report;
-
-  private interface Measurement {
-    double of(String pool) throws Exception;
-  }
+  private static Comparison comparison;
 
   @BeforeAll
   static void start() throws IOException {
     // In place of the suite's options, which trade speed for a quick start.
     System.setProperty("server.jvmOptions", "-XX:+UseG1GC -Xms768m");
     server = AppServer.current();
-    report = Path.of("target", server.profile(), "benchmark.md");
-    Files.writeString(
-        report,
-        "| Work on %s | Cistern | The server's own | Cistern's lead |\n|---|---|---|---|\n"
-            .formatted(server.name()));
+    comparison =
+        new Comparison(
+            Path.of("target", server.profile(), "benchmark.md"),
+            "Work on " + server.name(),
+            "The server's own");
   }
 
   @Test
@@ -69,10 +54,10 @@ class ServerBenchmark {
     server.bindServersOwn("ownXa", h2, type, true);
     server.deploy(Archives.export(loops("loops")));
 
-    compare("Borrow and close, ns", "bench", "own", loop("borrow"));
-    compare("The same in a transaction, XA, ns", "benchXa", "ownXa", loop("transaction"));
-    compare("The same in a transaction, url only, ns", "bench", "own", loop("transaction"));
-    compare("`select 1` on H2 in a transaction, XA, ns", "benchXa", "ownXa", loop("query"));
+    comparison.add("Borrow and close, ns", "bench", "own", loop("borrow"));
+    comparison.add("The same in a transaction, XA, ns", "benchXa", "ownXa", loop("transaction"));
+    comparison.add("The same in a transaction, url only, ns", "bench", "own", loop("transaction"));
+    comparison.add("`select 1` on H2 in a transaction, XA, ns", "benchXa", "ownXa", loop("query"));
   }
 
   @Test
@@ -83,7 +68,7 @@ class ServerBenchmark {
         "kindsOwn", Backends.postgres("kinds"), "org.postgresql.ds.PGSimpleDataSource", false);
     server.deploy(Archives.export(loops("kinds")));
     for (JdbcWork work : JdbcWork.values()) {
-      compare(
+      comparison.add(
           work + ", µs",
           "kindsPg",
           "kindsOwn",
@@ -115,7 +100,7 @@ class ServerBenchmark {
 
     warmUp("requests");
 
-    compare(
+    comparison.add(
         "HTTP through JPA to PostgreSQL, " + CLIENTS + " clients, µs",
         "cistern",
         "own",
@@ -149,7 +134,7 @@ class ServerBenchmark {
       warmUp("distant");
       relay.delayAnswers(Duration.ofMillis(1));
 
-      compare(
+      comparison.add(
           "JTA through JPA to MariaDB at 1 ms, µs",
           "cistern",
           "own",
@@ -157,7 +142,7 @@ class ServerBenchmark {
               Double.parseDouble(
                   Applications.call("distant", Requests.class, "time", unit, "300")));
 
-      compare(
+      comparison.add(
           "HTTP through JPA to MariaDB at 1 ms, one client, µs",
           "cistern",
           "own",
@@ -166,67 +151,23 @@ class ServerBenchmark {
   }
 
   private static void warmUp(String application) throws Exception {
-    for (int round = 0; round < 20; round++) {
+    for (int round = 0; round < 30; round++) {
       microsPerRequest(application, "cistern", CLIENTS);
       microsPerRequest(application, "own", CLIENTS);
     }
   }
 
-  private static Measurement loop(String work) {
+  private static Comparison.Measurement<String> loop(String work) {
     return pool ->
         Double.parseDouble(Applications.call("loops", Loops.class, "time", work, pool, "300"));
   }
 
   private static double microsPerRequest(String application, String unit, int count)
       throws Exception {
-    long start = System.nanoTime();
-    Callable<Integer> client =
-        () -> {
-          int requests = 0;
-          for (; System.nanoTime() - start < TimeUnit.MILLISECONDS.toNanos(400); requests++) {
+    return Comparison.microsPerRequest(
+        count,
+        () ->
             assertThat(Applications.call(application, Requests.class, "find", unit))
-                .isEqualTo("hello");
-          }
-          return requests;
-        };
-    ExecutorService clients = Executors.newFixedThreadPool(count);
-    try {
-      int requests = 0;
-      for (Future<Integer> each : clients.invokeAll(Collections.nCopies(count, client))) {
-        requests += each.get();
-      }
-      return (System.nanoTime() - start) / 1000.0 / requests;
-    } finally {
-      clients.shutdownNow();
-    }
-  }
-
-  private static void compare(String work, String cistern, String own, Measurement measurement)
-      throws Exception {
-    double[][] results = new double[2][ROUNDS];
-    for (int round = -WARM_UPS; round < ROUNDS; round++) {
-      // Who goes first alternates, so that a server that is still warming up favours neither.
-      for (int side : round % 2 == 0 ? List.of(0, 1) : List.of(1, 0)) {
-        results[side][Math.max(round, 0)] = measurement.of(side == 0 ? cistern : own);
-      }
-    }
-    Arrays.sort(results[0]);
-    Arrays.sort(results[1]);
-    double lead = results[1][ROUNDS / 2] / results[0][ROUNDS / 2];
-    Files.writeString(
-        report,
-        String.format(
-            Locale.ROOT,
-            "| %s | %s | %s | %.2f× |\n",
-            work,
-            describe(results[0]),
-            describe(results[1]),
-            lead),
-        StandardOpenOption.APPEND);
-  }
-
-  private static String describe(double[] sorted) {
-    return String.format(
-        Locale.ROOT, "%,.0f (%,.0f–%,.0f)", sorted[ROUNDS / 2], sorted[0], sorted[ROUNDS - 1]);
+                .isEqualTo("hello"));
   }
 }
