@@ -104,10 +104,14 @@ final class Operator {
             .collect(groupingBy(name -> name.replaceAll("[-\\d]", ""), TreeMap::new, counting())));
   }
 
-  /** WildFly's work manager keeps every thread that its busiest moment has needed, up to 100. */
+  /**
+   * WildFly's work manager keeps every thread that its busiest moment has needed, up to 100. The
+   * adapter's worker also waits on such a thread for a second after its task.
+   */
   private static boolean isIdleWorker(ThreadInfo thread) {
     return thread.getThreadName().startsWith("default-threads")
         && Stream.of(thread.getStackTrace())
-            .noneMatch(frame -> frame.getClassName().startsWith("io.cistern."));
+            .map(StackTraceElement::getClassName)
+            .noneMatch(type -> type.startsWith("io.cistern.") && !type.endsWith("Executor$Worker"));
   }
 }
