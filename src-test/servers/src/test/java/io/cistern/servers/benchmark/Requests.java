@@ -1,13 +1,13 @@
 package io.cistern.servers.benchmark;
 
 import io.cistern.servers.Note;
+import io.cistern.servers.app.Sql;
 import jakarta.enterprise.context.ApplicationScoped;
 import jakarta.persistence.EntityManager;
 import jakarta.persistence.PersistenceContext;
 import jakarta.transaction.Transactional;
 import jakarta.transaction.UserTransaction;
 import java.util.concurrent.TimeUnit;
-import javax.naming.InitialContext;
 
 /** One JPA read in a transaction, through either pool. */
 @ApplicationScoped
@@ -20,7 +20,7 @@ public class Requests {
 
   /** Repeats the transaction for a time, and returns the microseconds that it took each time. */
   public double time(String unit, String millis) throws Exception {
-    UserTransaction transaction = InitialContext.doLookup("java:comp/UserTransaction");
+    UserTransaction transaction = Sql.transaction();
     long limit = TimeUnit.MILLISECONDS.toNanos(Long.parseLong(millis));
     long start = System.nanoTime();
     int runs = 0;
