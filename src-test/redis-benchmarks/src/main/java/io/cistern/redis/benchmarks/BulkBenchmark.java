@@ -20,7 +20,6 @@ public class BulkBenchmark extends Contender {
   @Override
   void connect() {
     client = standalone(pool);
-    client.set("large", MEGABYTE);
   }
 
   @Benchmark
@@ -34,12 +33,8 @@ public class BulkBenchmark extends Contender {
   }
 
   @Benchmark
-  public Object getMegabyte() {
-    return client.get("large");
-  }
-
-  @Benchmark
-  public void setMegabyte() {
+  public Object setAndGetMegabyte() {
     client.set("large", MEGABYTE);
+    return client.get("large");
   }
 }

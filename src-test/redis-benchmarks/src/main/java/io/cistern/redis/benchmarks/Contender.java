@@ -30,7 +30,7 @@ import org.openjdk.jmh.infra.BenchmarkParams;
     value = 1,
     jvmArgsAppend = {"-Xms1g", "-Xmx1g"})
 @Warmup(iterations = 1, time = 200, timeUnit = TimeUnit.MILLISECONDS)
-@Measurement(iterations = 3, time = 500, timeUnit = TimeUnit.MILLISECONDS)
+@Measurement(iterations = 3, time = 400, timeUnit = TimeUnit.MILLISECONDS)
 @OutputTimeUnit(TimeUnit.MILLISECONDS)
 public abstract class Contender {
   static final String KEY = "customer:12345";
@@ -45,13 +45,14 @@ public abstract class Contender {
 
   /**
    * Connects, and warms up in rounds. Beside 64 busy threads the compiler gets a 65th of the
-   * processors, and figures rise and fall for ten seconds, so a crowd rests for half of each round.
+   * processors, and figures rise and fall for ten seconds, so several threads rest for half of each
+   * round.
    */
   @Setup
   public void rehearse(BenchmarkParams run) throws Exception {
     connect();
     Method work = getClass().getMethod(run.getBenchmark().replaceAll(".*\\.", ""));
-    long rest = run.getThreads() > 4 ? ROUND_NANOS / 2 : 0;
+    long rest = run.getThreads() > 1 ? ROUND_NANOS / 2 : 0;
     int rounds = rest > 0 ? ROUNDS : ROUNDS / 2;
     ExecutorService threads = Executors.newFixedThreadPool(run.getThreads());
     try {

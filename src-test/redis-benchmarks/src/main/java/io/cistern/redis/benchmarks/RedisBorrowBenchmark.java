@@ -11,7 +11,6 @@ import org.apache.commons.pool2.impl.GenericObjectPoolConfig;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.OutputTimeUnit;
 import org.openjdk.jmh.annotations.Param;
-import org.openjdk.jmh.annotations.Threads;
 
 /** Borrowing a real connection and closing it, beside Lettuce's ConnectionPoolSupport. */
 @OutputTimeUnit(TimeUnit.MICROSECONDS)
@@ -42,11 +41,5 @@ public class RedisBorrowBenchmark extends Contender {
     StatefulRedisConnection<String, String> connection = borrow.call();
     connection.close();
     return connection;
-  }
-
-  @Benchmark
-  @Threads(2)
-  public Object twoThreads() throws Exception {
-    return oneThread();
   }
 }

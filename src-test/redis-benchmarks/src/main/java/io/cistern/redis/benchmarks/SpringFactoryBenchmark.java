@@ -29,11 +29,6 @@ public class SpringFactoryBenchmark extends Contender {
   }
 
   @Benchmark
-  public void set() {
-    client.set(KEY, VALUE);
-  }
-
-  @Benchmark
   public Object transaction() {
     return client.transaction("counter");
   }
