@@ -10,7 +10,11 @@ import io.lettuce.core.protocol.CommandArgs;
 import io.lettuce.core.protocol.ProtocolKeyword;
 import java.util.Arrays;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.CommandArguments;
 import redis.clients.jedis.CommandFlagsRegistry;
@@ -25,11 +29,18 @@ final class JedisCommand extends AsyncCommand<byte[], byte[], Object> {
   /** Only Jedis's own constants are kept, so the map is bounded. */
   private static final Map<ProtocolCommand, ProtocolKeyword> KEYWORDS = new ConcurrentHashMap<>();
 
+  /** How long an interrupted blocking command still waits for a reply that is on its way. */
+  private static final long GRACE_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+  private final boolean blocking;
+
   /** Whether Jedis has been given the reply in advance, and so will not read it in its turn. */
   boolean promised;
 
-  private JedisCommand(ProtocolKeyword name, CommandArgs<byte[], byte[]> arguments) {
+  private JedisCommand(
+      ProtocolKeyword name, CommandArgs<byte[], byte[]> arguments, boolean blocking) {
     super(new Command<>(name, new ReplyOutput(), arguments));
+    this.blocking = blocking;
   }
 
   /** Converts a command. On a cluster, its first key chooses the node. */
@@ -44,7 +55,7 @@ final class JedisCommand extends AsyncCommand<byte[], byte[], Object> {
         arguments.add(argument);
       }
     }
-    return new JedisCommand(keyword(command.getCommand()), arguments);
+    return new JedisCommand(keyword(command.getCommand()), arguments, command.isBlocking());
   }
 
   private static ProtocolKeyword keyword(ProtocolCommand name) {
@@ -68,6 +79,34 @@ final class JedisCommand extends AsyncCommand<byte[], byte[], Object> {
               + " would reach only one node of the cluster: use the pool's template or a Lettuce connection");
     }
     return null;
+  }
+
+  @Override
+  public Object get(long timeout, TimeUnit unit) throws ExecutionException, TimeoutException {
+    return Uninterruptible.await(
+        nanos -> super.get(nanos, TimeUnit.NANOSECONDS), unit.toNanos(timeout));
+  }
+
+  /** The pool times every command but a blocking one, so only that one yields to an interrupt. */
+  @Override
+  public Object get() throws InterruptedException, ExecutionException {
+    try {
+      return super.get();
+    } catch (InterruptedException interrupt) {
+      try {
+        return get(blocking ? GRACE_NANOS : Long.MAX_VALUE, TimeUnit.NANOSECONDS);
+      } catch (TimeoutException e) {
+        throw interrupt;
+      } finally {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+
+  /** The shared connection waits for a future that it derives from the last command. */
+  @Override
+  public <U> CompletableFuture<U> newIncompleteFuture() {
+    return new Uninterruptible<>();
   }
 
   boolean is(Protocol.Command name) {

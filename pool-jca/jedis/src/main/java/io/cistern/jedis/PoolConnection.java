@@ -144,6 +144,8 @@ final class PoolConnection extends Connection {
       return;
     }
     requireUsable();
+    // An earlier interrupt would end a borrow, and so the clean-up in a caller's finally block.
+    boolean interrupted = Thread.interrupted();
     try {
       if (commands.size() + unread.size() > MOST_SHARED_COMMANDS) {
         LogicalConnections.reserve(logical());
@@ -160,6 +162,14 @@ final class PoolConnection extends Connection {
       }
     } catch (RedisException e) {
       throw broken(e);
+    } finally {
+      restore(interrupted);
+    }
+  }
+
+  private static void restore(boolean interrupted) {
+    if (interrupted) {
+      Thread.currentThread().interrupt();
     }
   }
 
@@ -194,7 +204,12 @@ final class PoolConnection extends Connection {
 
   private StatefulConnection<byte[], byte[]> logical() {
     if (logical == null) {
-      logical = connections.open(ByteArrayCodec.INSTANCE, SHARING);
+      boolean interrupted = Thread.interrupted();
+      try {
+        logical = connections.open(ByteArrayCodec.INSTANCE, SHARING);
+      } finally {
+        restore(interrupted);
+      }
     }
     return logical;
   }

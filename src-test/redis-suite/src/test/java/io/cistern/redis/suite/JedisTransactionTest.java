@@ -127,15 +127,31 @@ class JedisTransactionTest extends OneServer {
   }
 
   @Test
-  void anInterruptedTransactionRunsWholeAndLeavesNoMultiOpen() {
+  void anInterruptLosesNoReplyAndKeepsItsFlag() throws Exception {
     RedisClient jedis = on(poolBehindRelay());
-    countTwice(jedis);
-    relay.existing(Fault.STALL, Direction.TO_CLIENT);
+    admin.rpush("jobs", "first", "second", "third");
     Thread.currentThread().interrupt();
-    assertThatThrownBy(() -> countTwice(jedis)).isInstanceOf(JedisConnectionException.class);
+    assertThat(jedis.lpop("jobs")).isEqualTo("first");
+    assertThat(transaction(jedis, tx -> IntStream.range(0, 50).forEach(i -> tx.get("n"))))
+        .hasSize(50);
+    assertThat(jedis.lpop("jobs")).isEqualTo("second");
+    assertThat(countTwice(jedis)).containsExactly(1L, 2L);
     assertThat(Thread.interrupted()).isTrue();
-    relay.heal();
-    assertThat(jedis.get("n")).isEqualTo("4");
+
+    jedis.ping();
+    relay.existing(Fault.STALL, Direction.TO_CLIENT);
+    Thread caller = Thread.currentThread();
+    Future<?> interrupter =
+        threads.submit(
+            () -> {
+              until(() -> admin.exists("jobs") == 0);
+              caller.interrupt();
+              until(() -> !caller.isInterrupted());
+              relay.heal();
+            });
+    assertThat(jedis.lpop("jobs")).isEqualTo("third");
+    assertThat(Thread.interrupted()).isTrue();
+    interrupter.get();
   }
 
   @Test
