@@ -16,6 +16,7 @@ import io.netty.util.concurrent.EventExecutor;
 import java.util.List;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -73,11 +74,9 @@ class RestingMultiTest extends OneServer {
   @Test
   void aBorrowerOnTheEventLoopDoesNotPassTheEndOfTheMulti() throws Exception {
     open("maxTotal=1");
-    EventLoopGroup loops =
-        pool.getRedisClient()
-            .getResources()
-            .eventLoopGroupProvider()
-            .allocate(Transports.eventLoopGroupClass());
+    var provider = pool.getRedisClient().getResources().eventLoopGroupProvider();
+    EventLoopGroup loops = provider.allocate(Transports.eventLoopGroupClass());
+    provider.release(loops, 0, 0, TimeUnit.SECONDS); // The pool keeps them running.
     for (EventExecutor loop : loops) {
       rest();
       CompletionStage<Long> count =
