@@ -114,18 +114,28 @@ public final class PoolRuntime implements AutoCloseable {
   /** Does one round of every pool's housekeeping. */
   public void tick() {
     startPostponed();
-    long now = ticker.nanos();
-    if (restEnded || now - askedAt >= REST_PERIOD) {
-      restEnded = false;
-      awake = pools.stream().filter(pool -> !pool.restsFor(REST_PERIOD)).toList();
-      askedAt = now;
-    }
-    for (RunningPool pool : awake) {
+    for (RunningPool pool : poolsAwake()) {
       try {
         pool.tick();
       } catch (RuntimeException | Error e) {
         Failures.log(Level.ERROR, Texts.nameOf(pool.name()) + ": housekeeping failed", e);
       }
+    }
+  }
+
+  private List<RunningPool> poolsAwake() {
+    try {
+      long now = ticker.nanos();
+      if (restEnded || now - askedAt >= REST_PERIOD) {
+        restEnded = false;
+        awake = pools.stream().filter(pool -> !pool.restsFor(REST_PERIOD)).toList();
+        askedAt = now;
+      }
+      return awake;
+    } catch (RuntimeException | Error e) {
+      // The heap may be full, and the pools then need their housekeeping most.
+      restEnded = true;
+      return pools;
     }
   }
 
