@@ -22,7 +22,7 @@ import org.openjdk.jmh.annotations.Warmup;
 public abstract class StubPool {
   static final String SQL = "select name from customer where id = ?";
 
-  @Param({"cistern", "hikari", "agroal", "dbcp"})
+  @Param({"cistern", "hikari", "agroal"})
   public String pool;
 
   DataSource source;

@@ -16,7 +16,7 @@ final class WorkScenario {
   private static final List<String> CONTENDERS =
       List.of("cistern", "cistern+multiplexing+metrics", "hikari", "agroal");
 
-  private static final int TURNS_PER_ROUND = 8;
+  private static final int TURNS_PER_ROUND = 6;
 
   private final Figures figures;
   private final int rounds;

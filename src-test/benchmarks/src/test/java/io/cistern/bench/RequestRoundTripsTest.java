@@ -26,6 +26,8 @@ class RequestRoundTripsTest {
   private static final EnumSet<JdbcWork> LONG_EXCHANGES =
       EnumSet.of(
           JdbcWork.RESULT_OF_10000_ROWS,
+          JdbcWork.CURSOR_OF_100000_ROWS,
+          JdbcWork.STATEMENT_OF_1_MB,
           JdbcWork.LIST_OF_2000_PARAMETERS,
           JdbcWork.BATCH_OF_2000,
           JdbcWork.STREAM_OF_1_MB);

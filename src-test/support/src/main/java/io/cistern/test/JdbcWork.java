@@ -11,6 +11,8 @@ import java.sql.Savepoint;
 import java.sql.Statement;
 import java.sql.Types;
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import javax.sql.DataSource;
 
 /** Kinds of work on PostgreSQL, small and large, for the benchmarks of every interface. */
@@ -19,6 +21,8 @@ public enum JdbcWork {
   TEXT_THAT_NEVER_COMES_AGAIN(
       connection -> read(connection, "select * from item where id = " + System.nanoTime())),
   RESULT_OF_10000_ROWS(connection -> read(connection, "select * from item")),
+  CURSOR_OF_100000_ROWS(JdbcWork::scroll),
+  STATEMENT_OF_1_MB(JdbcWork::readLongText),
   LIST_OF_2000_PARAMETERS(connection -> select(connection, 2000, 1)),
   STATEMENT_RUN_50_TIMES(connection -> select(connection, 10, 50)),
   BATCH_OF_10(connection -> insert(connection, 10)),
@@ -42,6 +46,11 @@ public enum JdbcWork {
           "analyze");
 
   private static final byte[] MEGABYTE = new byte[1 << 20];
+
+  private static final String LONG_TEXT =
+      IntStream.range(0, 50_000)
+          .mapToObj(i -> "(" + i + ", 'name" + i + "')")
+          .collect(Collectors.joining(", ", "select count(*) from (values ", ") v"));
 
   private interface Steps {
     void on(Connection connection) throws SQLException;
@@ -79,6 +88,26 @@ public enum JdbcWork {
         }
       }
     }
+  }
+
+  private static void readLongText(Connection connection) throws SQLException {
+    read(connection, LONG_TEXT);
+  }
+
+  private static void scroll(Connection connection) throws SQLException {
+    connection.setAutoCommit(false);
+    try (PreparedStatement statement =
+        connection.prepareStatement("select generate_series(1, 100000), 'name'")) {
+      statement.setFetchSize(10_000);
+      try (ResultSet rows = statement.executeQuery()) {
+        while (rows.next()) {
+          rows.getInt(1);
+          rows.getString(2);
+        }
+      }
+    }
+    connection.commit();
+    connection.setAutoCommit(true);
   }
 
   private static void select(Connection connection, int parameters, int times) throws SQLException {
