@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.cistern.SettingsException;
 import io.cistern.redis.CisternRedis;
+import io.cistern.redis.internal.lettuce.LettuceResources;
 import io.cistern.test.Ports;
 import io.cistern.test.Redis;
 import io.cistern.test.Relay;
@@ -22,6 +23,7 @@ import io.lettuce.core.dynamic.Commands;
 import io.lettuce.core.dynamic.RedisCommandFactory;
 import io.lettuce.core.masterreplica.StatefulRedisMasterReplicaConnection;
 import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
+import io.lettuce.core.resource.Transports;
 import io.lettuce.core.sentinel.api.StatefulRedisSentinelConnection;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -211,6 +213,18 @@ class PoolTest extends OneServer {
     pool.close();
     until(() -> lettuceThreads() == 0 && clients() == 0);
     assertThat(logged).noneMatch(line -> line.contains(pool.getPoolName()));
+  }
+
+  @Test
+  void lettucesThreadsEndThoughAClientHasNotGivenItsEventLoopsBack() throws Exception {
+    until(() -> lettuceThreads() == 0);
+    try (LettuceResources resources = new LettuceResources(false)) {
+      var loops =
+          resources.get().eventLoopGroupProvider().allocate(Transports.eventLoopGroupClass());
+      loops.submit(() -> {}).get();
+      assertThat(lettuceThreads()).isPositive();
+    }
+    until(() -> lettuceThreads() == 0);
   }
 
   private static long lettuceThreads() {

@@ -23,26 +23,31 @@ final class LettuceThreads {
 
   private final List<Thread> threads = new CopyOnWriteArrayList<>();
   private final ClientResources resources;
+  private final EventLoopGroup eventLoops;
 
   LettuceThreads() {
     resources = onBlankThread(this::start);
+    eventLoops = onBlankThread(() -> allocateEventLoops(resources));
   }
 
   private ClientResources start() {
     Thread.currentThread().setContextClassLoader(LettuceThreads.class.getClassLoader());
-    ClientResources started =
-        ClientResources.builder()
-            .eventLoopGroupProvider(RestartingLoops.eventLoops(this::threadFactory))
-            .eventExecutorGroup(RestartingLoops.executors(this::threadFactory))
-            .timer(RestartingLoops.timer(this::threadFactory))
-            .commandLatencyRecorder(CommandLatencyRecorder.disabled())
-            .nettyCustomizer(new SocketSetup())
-            .build();
-    // Lettuce would stop the event loops with their last client, even as the next client takes
-    // them. This reference keeps them until the resources shut down.
-    EventLoopGroup unused =
-        started.eventLoopGroupProvider().allocate(Transports.eventLoopGroupClass());
-    return started;
+    return ClientResources.builder()
+        .eventLoopGroupProvider(RestartingLoops.eventLoops(this::threadFactory))
+        .eventExecutorGroup(RestartingLoops.executors(this::threadFactory))
+        .timer(RestartingLoops.timer(this::threadFactory))
+        .commandLatencyRecorder(CommandLatencyRecorder.disabled())
+        .nettyCustomizer(new SocketSetup())
+        .build();
+  }
+
+  /**
+   * Lettuce would stop the event loops with their last client, even as the next client takes them.
+   * This reference keeps them until {@link #stop}.
+   */
+  private static EventLoopGroup allocateEventLoops(ClientResources resources) {
+    Thread.currentThread().setContextClassLoader(LettuceThreads.class.getClassLoader());
+    return resources.eventLoopGroupProvider().allocate(Transports.eventLoopGroupClass());
   }
 
   ClientResources resources() {
@@ -59,6 +64,8 @@ final class LettuceThreads {
     List.of(
             resources.shutdown(0, SHUTDOWN_SECONDS, TimeUnit.SECONDS),
             resources.eventLoopGroupProvider().shutdown(0, SHUTDOWN_SECONDS, TimeUnit.SECONDS),
+            // The provider leaves the loops running for a client that has not finished closing.
+            eventLoops.shutdownGracefully(0, SHUTDOWN_SECONDS, TimeUnit.SECONDS),
             resources
                 .eventExecutorGroup()
                 .shutdownGracefully(0, SHUTDOWN_SECONDS, TimeUnit.SECONDS))
