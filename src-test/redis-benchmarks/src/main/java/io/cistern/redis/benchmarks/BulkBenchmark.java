@@ -20,6 +20,7 @@ public class BulkBenchmark extends Contender {
   @Override
   void connect() {
     client = standalone(pool);
+    client.set("large", MEGABYTE);
   }
 
   @Benchmark
@@ -30,6 +31,16 @@ public class BulkBenchmark extends Contender {
   @Benchmark
   public Object pipelineOf10000() {
     return client.pipeline(KEY, 10_000);
+  }
+
+  @Benchmark
+  public Object getMegabyte() {
+    return client.get("large");
+  }
+
+  @Benchmark
+  public void setMegabyte() {
+    client.set("large", MEGABYTE);
   }
 
   @Benchmark

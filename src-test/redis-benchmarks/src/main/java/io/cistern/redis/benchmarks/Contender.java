@@ -27,7 +27,7 @@ import org.openjdk.jmh.infra.BenchmarkParams;
 /** What the benchmarks share: their timing, and a server and a client for each fork. */
 @State(Scope.Benchmark)
 @Fork(
-    value = 1,
+    value = 3,
     jvmArgsAppend = {"-Xms1g", "-Xmx1g"})
 @Warmup(iterations = 1, time = 200, timeUnit = TimeUnit.MILLISECONDS)
 @Measurement(iterations = 3, time = 400, timeUnit = TimeUnit.MILLISECONDS)
