@@ -58,6 +58,9 @@ final class Growth {
     if (now - subPool.waitingSince() >= connect + Rebalancer.LONGEST_DELAY) {
       return true;
     }
+    if (ServerLimit.binds(subPool, now)) {
+      return false; // Further opens would only be refused.
+    }
     // At best, every connection is about to come back.
     double served = (double) subPool.servedSincePaceBegan + subPool.slots.length;
     long watched = now - subPool.paceBeganAt;
