@@ -57,6 +57,10 @@ final class SimulatedServer implements Connector<String, SimulatedServer.Connect
   private final Runnable meanwhile;
   private final List<Task> queued = new ArrayList<>();
   private final List<Task> running = new ArrayList<>();
+
+  /** The running tasks that have opened a connection. */
+  private final List<Task> connected = new ArrayList<>();
+
   private final Map<Runnable, Long> refusedSince = new HashMap<>();
 
   SimulatedServer(Random random, Runnable meanwhile) {
@@ -96,6 +100,8 @@ final class SimulatedServer implements Connector<String, SimulatedServer.Connect
     running.add(task);
     task.work.run();
     running.remove(task);
+    // With testOnCreate, an open may also become late in the validation that follows it.
+    lateOpens += connected.remove(task) && now - task.since >= TIME_LIMIT ? 1 : 0;
     return true;
   }
 
@@ -123,7 +129,9 @@ final class SimulatedServer implements Connector<String, SimulatedServer.Connect
       connections.remove(connection);
       throw e;
     }
-    lateOpens += overdueTasks() > 0 ? 1 : 0;
+    if (!running.isEmpty()) {
+      connected.add(running.get(running.size() - 1));
+    }
     connection.lastSignOfLife = now;
     return connection;
   }
