@@ -19,7 +19,10 @@ final class Visitors implements AutoCloseable {
   /** About one message a minute, so that a newcomer's own stays on the page. */
   private static final int VISITS_PER_MESSAGE = 1000;
 
-  private final HttpClient client = HttpClient.newHttpClient();
+  /** GlassFish can deadlock two of its five HTTP threads in an upgrade to HTTP/2. */
+  private final HttpClient client =
+      HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+
   private final ScheduledExecutorService threads = Executors.newScheduledThreadPool(THREADS);
   private final AtomicLong visits = new AtomicLong();
   private final AtomicBoolean failing = new AtomicBoolean();

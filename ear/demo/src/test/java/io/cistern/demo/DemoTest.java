@@ -106,7 +106,7 @@ class DemoTest {
             .map(request -> HTTP.sendAsync(request, HttpResponse.BodyHandlers.ofString()))
             .toList();
     // Embedded GlassFish has five HTTP threads.
-    eventually().until(() -> api("pools", null).contains("\"numWaiters\":5"));
+    eventually().untilAsserted(() -> assertThat(api("pools", null)).contains("\"numWaiters\":5"));
     assertThat(api("resume", "pool=main")).contains("resumed");
     assertThat(waiting).allMatch(response -> response.join().statusCode() == 200);
   }
