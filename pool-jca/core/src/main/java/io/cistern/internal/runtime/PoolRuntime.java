@@ -42,8 +42,10 @@ public final class PoolRuntime implements AutoCloseable {
 
   private volatile boolean restEnded;
 
-  // Only the ticking thread uses these two fields.
-  private List<RunningPool> awake = List.of();
+  /** Emptied with the last pool, since no further tick would let go of that pool. */
+  private volatile List<RunningPool> awake = List.of();
+
+  /** Only the ticking thread uses this field. */
   private long askedAt;
 
   @GuardedBy("this")
@@ -130,6 +132,7 @@ public final class PoolRuntime implements AutoCloseable {
         restEnded = false;
         awake = pools.stream().filter(pool -> !pool.restsFor(REST_PERIOD)).toList();
         askedAt = now;
+        forgetIfNoPools();
       }
       return awake;
     } catch (RuntimeException | Error e) {
@@ -171,7 +174,14 @@ public final class PoolRuntime implements AutoCloseable {
     if (pools.remove(pool) && pools.isEmpty()) {
       loop.remove(tick);
     }
+    forgetIfNoPools();
     endRest();
+  }
+
+  private void forgetIfNoPools() {
+    if (pools.isEmpty()) {
+      awake = List.of();
+    }
   }
 
   /** Only the ticking thread takes tasks off the queue, so a task that fails to start stays. */

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.cistern.internal.engine.StubConnector.Stub;
 import io.cistern.internal.runtime.PoolRuntime;
 import io.cistern.internal.stats.CloseReason;
+import java.lang.ref.WeakReference;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -210,5 +211,21 @@ class HousekeepingTest extends EngineFixture {
     pool.view().resetStatistics();
     assertThat(status().borrowedCount()).isZero();
     assertThat(pool.view().waitTime().maxMillis()).isZero();
+  }
+
+  @Test
+  void theRuntimeLetsGoOfItsLastPool() {
+    start();
+    makeIdle("a", 1);
+    pass(100);
+    pool.close();
+    WeakReference<Object> closed = new WeakReference<>(pool);
+    pool = null;
+    connector.opened.clear();
+    eventually(
+        () -> {
+          System.gc();
+          assertThat(closed.get()).isNull();
+        });
   }
 }
