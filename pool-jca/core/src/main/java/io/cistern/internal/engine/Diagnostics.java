@@ -56,17 +56,25 @@ public final class Diagnostics<K, C> {
   public TestResult test(@Nullable SubPool<?, ?> subPool) {
     return test(
         subPool,
+        Probe.Purpose.TEST,
         Math.min(LONGEST_TEST, state.limits.connectTimeout) + Probe.SLOW_ANSWER + PoolRuntime.TICK);
   }
 
-  /** The same within a time of the caller's choice, in nanoseconds. */
+  /**
+   * Tells whether a key's server answers within some nanoseconds. Unlike a test, this takes no
+   * place from another key, and repeats no refused login.
+   */
+  public boolean answers(SubPool<?, ?> subPool, long limit) {
+    return test(subPool, Probe.Purpose.CHECK_DESPITE_USE, limit).verdict() == Verdict.SUCCEEDED;
+  }
+
   @SuppressWarnings("GuardedBy")
-  public TestResult test(@Nullable SubPool<?, ?> subPool, long limit) {
+  private TestResult test(@Nullable SubPool<?, ?> subPool, Probe.Purpose purpose, long limit) {
     if (state.suspended || state.closed) {
       String reason = state.closed ? "the pool is closed" : "the pool is suspended";
       return new TestResult(Verdict.NOT_TESTED, subPool == null ? null : subPool.label(), reason);
     }
-    Probe<C> probe = state.lock.get(() -> begin(subPool)).orElse(null);
+    Probe<C> probe = state.lock.get(() -> begin(subPool, purpose)).orElse(null);
     if (probe == null) {
       return new TestResult(Verdict.NOT_TESTED, null, "no tenant is in use");
     }
@@ -76,14 +84,14 @@ public final class Diagnostics<K, C> {
 
   @GuardedBy(HELD)
   @SuppressWarnings("unchecked") // The sub-pool is one of this pool's.
-  private Optional<Probe<C>> begin(@Nullable SubPool<?, ?> given) {
+  private Optional<Probe<C>> begin(@Nullable SubPool<?, ?> given, Probe.Purpose purpose) {
     long now = state.now();
     SubPool<?, C> subPool = given != null ? (SubPool<?, C>) given : check.addKeyToTry(now);
     if (subPool == null) {
       return Optional.empty();
     }
     subPool.onlyTested |= subPool.pinned && subPool.mayLackLogin(now);
-    Probe<C> probe = check.probe(subPool, Probe.Purpose.TEST);
+    Probe<C> probe = check.probe(subPool, purpose);
     probe.advance(now);
     return Optional.of(probe);
   }

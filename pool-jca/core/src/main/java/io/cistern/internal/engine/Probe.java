@@ -23,6 +23,8 @@ final class Probe<C> {
     /** A health check, which does not repeat a refused login. */
     CHECK,
     CHECK_DESPITE_REFUSAL,
+    /** A check that wants an answer of its own, since the borrowers may be waiting in vain. */
+    CHECK_DESPITE_USE,
     /** An operator's test, which may also close another key's idle connection to get a place. */
     TEST
   }
@@ -100,10 +102,12 @@ final class Probe<C> {
     if (validating && now - startedAt < SLOW_ANSWER) {
       return Outcome.PENDING;
     }
-    if (purpose != Purpose.TEST && isInUse(subPool, now)) {
+    if (purpose != Purpose.TEST && purpose != Purpose.CHECK_DESPITE_USE && isInUse(subPool, now)) {
       return Outcome.IN_USE;
     }
-    boolean refused = purpose == Purpose.CHECK && subPool.backoff.cause() == Backoff.Cause.REFUSED;
+    boolean refused =
+        (purpose == Purpose.CHECK || purpose == Purpose.CHECK_DESPITE_USE)
+            && subPool.backoff.cause() == Backoff.Cause.REFUSED;
     if (refused || subPool.counters.lastFailure != failureBefore) {
       return validating ? Outcome.PENDING : Outcome.FAILED;
     }

@@ -232,6 +232,15 @@ class HealthTest extends ManagedFixture {
   }
 
   @Test
+  void aQuestionOfThePoolsOwnTakesNoPlaceFromAnotherKey() {
+    manage("maxTotal=2");
+    var busy = borrow("a").subPool();
+    makeIdle("b", 1);
+    assertThat(pool.diagnostics().answers(busy, Long.MAX_VALUE)).isFalse();
+    assertThat(connector.opened).hasSize(2).allMatch(stub -> stub.closes.get() == 0);
+  }
+
+  @Test
   void aUsersOldPasswordIsTriedOnceAndLeavesThePoolReady() {
     manage().engine().pin("default");
     makeIdle("user:ann", 1);

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.cistern.SettingsException;
 import io.cistern.internal.connect.Endpoints;
-import io.cistern.internal.engine.Diagnostics.Verdict;
 import io.cistern.internal.engine.Slot;
 import io.cistern.internal.management.ManagedPool;
 import io.cistern.internal.management.PoolTopology;
@@ -380,8 +379,7 @@ public final class Topology implements PoolTopology, RunningPool {
     @Override
     public boolean keyAnswers(Slot<Session> slot, long nanos) {
       return !isOutdated(originOf(slot))
-          && pool().engine().diagnostics().test(slot.subPool(), nanos).verdict()
-              == Verdict.SUCCEEDED;
+          && pool().engine().diagnostics().answers(slot.subPool(), nanos);
     }
   }
 }
