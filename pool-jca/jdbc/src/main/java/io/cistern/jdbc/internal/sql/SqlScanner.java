@@ -25,6 +25,9 @@ abstract class SqlScanner {
   private boolean followsName;
   private boolean pastTargets;
 
+  /** Whether the last stateful call was to Oracle's package for locks. */
+  private boolean inLockPackage;
+
   /** Whether the scanner is between CREATE and the kind of object. */
   private boolean inModifiers;
 
@@ -130,7 +133,7 @@ abstract class SqlScanner {
   }
 
   private boolean namesLockRequest() {
-    return previous == Token.SYMBOL && lexer.text().equalsIgnoreCase("request");
+    return inLockPackage && previous == Token.SYMBOL && lexer.text().equalsIgnoreCase("request");
   }
 
   private void noteName(ParsedSql.Builder found, Token token) {
@@ -169,7 +172,10 @@ abstract class SqlScanner {
           inModifiers || (selectsInto() && !syntax.has(Rule.USER_VARIABLES))
               ? Effect.SESSION | Effect.TEMPORARY
               : 0;
-      case STATEFUL_CALL -> unknownGrammar || callsNeedNoBrackets() ? Effect.SESSION : 0;
+      case STATEFUL_CALL -> {
+        inLockPackage = lexer.text().equalsIgnoreCase("dbms_lock");
+        yield unknownGrammar || callsNeedNoBrackets() ? Effect.SESSION : 0;
+      }
       case LASTING_CALL -> callsNeedNoBrackets() ? Effect.LASTING : 0;
       case SETTINGS_VIEW -> updates ? Effect.SESSION : 0;
       case VARIABLE -> assignsVariable() ? variableEffect() : 0;

@@ -139,6 +139,7 @@ class VendorSqlTest {
       oracle | replace | begin ? := "DBMS_LOCK"."REQUEST"(1); end;
       oracle | nothing | select request, t.request from t
       oracle | reset   | begin utl_http.set_proxy(?); end;
+      oracle | reset   | select utl_http.request(?) from dual
       oracle | replace | begin dbms_session.set_edition_deferred('next'); end;
       oracle | replace | begin dbms_monitor.session_trace_enable; end;
       oracle | replace | {call dbms_flashback_archive.enable_at_valid_time('CURRENT')}
