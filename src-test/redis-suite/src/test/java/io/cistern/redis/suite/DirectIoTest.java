@@ -180,4 +180,16 @@ class DirectIoTest extends OneServer {
     assertThatThrownBy(call::join).hasMessageContaining("thenApplyAsync");
     assertThat(redis.hasKey("k")).isFalse();
   }
+
+  @Test
+  void whatIsChainedToAReplyDoesNotJoinItsReadersTransaction() {
+    FakeJta jta = closing(new FakeJta(server.url(), "jta=true"));
+    redis = jta.factory().template();
+    untilDirect();
+    List<CompletionStage<?>> nested = new ArrayList<>();
+    redis.executePipelined(
+        all -> nested.add(all.ping().thenRun(jta::begin).thenRun(() -> redis.delete("k"))));
+    CompletableFuture<?> call = nested.get(0).toCompletableFuture();
+    assertThatThrownBy(call::join).hasMessageContaining("thenApplyAsync");
+  }
 }

@@ -233,6 +233,7 @@ final class DirectIo extends ChannelDuplexHandler {
     if (current.ending) {
       return;
     }
+    Boolean outer = PARSING.get(); // A callback may look at another socket.
     try {
       PARSING.set(true);
       int count = current.in.clear().writeBytes(socket, READ_BYTES);
@@ -246,7 +247,7 @@ final class DirectIo extends ChannelDuplexHandler {
       current.failed = true; // A store needs no stack.
       fail(current, e);
     } finally {
-      PARSING.set(null);
+      PARSING.set(outer);
     }
   }
 

@@ -11,6 +11,7 @@ import io.cistern.redis.internal.handle.HandleFactory;
 import io.cistern.redis.internal.lettuce.CommandBatch;
 import io.cistern.redis.internal.lettuce.CommandEffect;
 import io.cistern.redis.internal.lettuce.Futures;
+import io.cistern.redis.internal.lettuce.LettuceResources;
 import io.cistern.redis.internal.multiplex.Multiplexer;
 import io.cistern.redis.internal.multiplex.RedisCall;
 import io.cistern.redis.internal.pubsub.Topic;
@@ -57,8 +58,9 @@ final class CommandRouter {
     return services.subscribers().subscribe(tenant.get(), topic, listener);
   }
 
+  /** A callback of a reply may run on another caller's thread, whose transaction is not its own. */
   boolean inTransaction() {
-    return transactions.inTransaction();
+    return transactions.inTransaction() && !LettuceResources.isIoThread();
   }
 
   /** Runs a command that changes nothing. */
