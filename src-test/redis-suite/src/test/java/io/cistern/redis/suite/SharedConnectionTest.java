@@ -87,7 +87,9 @@ class SharedConnectionTest extends OneServer {
             .opsForValue();
     values.get("n");
     relay.existing(Fault.SWALLOW, Direction.TO_CLIENT);
-    assertThatThrownBy(() -> values.increment("n")).isInstanceOf(RedisException.class);
+    assertThatThrownBy(() -> values.increment("n"))
+        .isInstanceOf(RedisException.class)
+        .hasMessageContaining("silent for 1000 ms (silenceTimeoutMillis)");
     assertThat(values.get("n")).isEqualTo("1");
     assertThat(logged).anyMatch(line -> line.contains("silent"));
   }

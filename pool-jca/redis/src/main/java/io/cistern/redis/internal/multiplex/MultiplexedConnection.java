@@ -76,6 +76,7 @@ final class MultiplexedConnection implements SharedCommand.Observer {
   private final AtomicInteger state = new AtomicInteger(1);
 
   private volatile boolean answered;
+  private volatile boolean closedForSilence;
 
   /**
    * How often in a row yielding has not brought the reply. Racing updates may be lost, since the
@@ -249,8 +250,16 @@ final class MultiplexedConnection implements SharedCommand.Observer {
       throw e;
     } catch (RedisException e) {
       pooled.noteFailure(e.getCause());
-      throw e;
+      throw closedForSilence ? silence(e) : e;
     }
+  }
+
+  private RedisException silence(RedisException closed) {
+    return new RedisException(
+        "Connection closed, since Redis was silent for %d ms (silenceTimeoutMillis);"
+                .formatted(silenceMillis)
+            + " the command may or may not have run",
+        closed);
   }
 
   /**
@@ -339,6 +348,7 @@ final class MultiplexedConnection implements SharedCommand.Observer {
           () ->
               "%s replaces connection %s, which has been silent for %d ms"
                   .formatted(Texts.nameOf(context.name()), slot.subPool().label(), silenceMillis));
+      closedForSilence = true;
       pooled.retire(CloseReason.BROKEN);
       pooled.closeSoon();
     }
