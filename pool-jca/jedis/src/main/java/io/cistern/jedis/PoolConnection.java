@@ -30,8 +30,8 @@ import redis.clients.jedis.exceptions.JedisDataException;
  *       order of their commands.
  *   <li>One thread at a time uses the connection. Only during a subscription may others send, and
  *       their commands then go to the thread-safe {@link Subscription}.
- *   <li>Any thread may close the connection, to end a wait. Only the thread that has taken a
- *       command out of {@code unsent} sends it, so none is sent twice.
+ *   <li>Any thread may close the connection, to end a wait for a reply. Only the thread that has
+ *       taken a command out of {@code unsent} sends it, so none is sent twice.
  * </ul>
  */
 final class PoolConnection extends Connection {

@@ -8,6 +8,7 @@ import io.cistern.KeyScope;
 import io.cistern.jedis.CisternJedisProvider;
 import io.cistern.redis.CisternRedis;
 import io.cistern.test.Ports;
+import io.cistern.test.Relay;
 import io.lettuce.core.KillArgs;
 import java.net.URI;
 import java.util.List;
@@ -180,6 +181,18 @@ class JedisTest extends OneServer {
     assertThat(jedis.blpop(1.5, "nothing")).isNull();
     jedis.rpush("jobs", "tea");
     assertThat(job.get()).containsExactly("jobs", "tea");
+  }
+
+  @Test
+  void aLongPipelineTimesOutThoughItsLastCommandBlocks() {
+    RedisClient jedis = on(poolBehindRelay("commandTimeoutMillis=1000"));
+    var pipeline = jedis.pipelined();
+    IntStream.range(0, 300).forEach(i -> pipeline.get("k"));
+    pipeline.sync();
+    relay.existing(Relay.Fault.SWALLOW, Relay.Direction.TO_CLIENT);
+    IntStream.range(0, 256).forEach(i -> pipeline.get("k"));
+    pipeline.blpop(0, "jobs");
+    assertThatThrownBy(pipeline::close).hasMessageContaining("No reply within 1000 ms");
   }
 
   @Test

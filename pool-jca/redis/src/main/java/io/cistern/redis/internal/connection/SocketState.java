@@ -26,7 +26,7 @@ import java.util.concurrent.Future;
 
 /**
  * What borrowers have changed on one socket of a pooled connection, and how to undo it. Every
- * command for the socket passes {@link #admit}. The monitor guards {@code toUndo}.
+ * command that could change something passes {@link #admit}. The monitor guards {@code toUndo}.
  */
 final class SocketState implements SocketObserver, RedisConnectionStateListener {
   private final PooledRedisConnection pooled;

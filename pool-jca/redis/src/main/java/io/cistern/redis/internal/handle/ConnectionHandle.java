@@ -219,17 +219,21 @@ public abstract class ConnectionHandle<C extends StatefulConnection<Object, Obje
    */
   public final void exchange(List<? extends AsyncCommand<?, ?, ?>> commands) {
     BatchingEndpoint endpoint = BatchingEndpoint.of(raw);
-    long nanos = endpoint == null ? 0 : pooled.timeoutNanos();
     long start = System.nanoTime();
     if (endpoint == null) {
       dispatchAll(commands);
     } else {
-      send(() -> endpoint.exchange(admitted(commands), nanos));
+      send(() -> endpoint.exchange(admitted(commands), pooled.timeoutNanos()));
     }
-    AsyncCommand<?, ?, ?> last = commands.get(commands.size() - 1);
+    awaitOutcome(commands.get(commands.size() - 1), start);
+  }
+
+  /** Keeps the time for a command of {@link #exchange} or {@link #sendAhead}, from a start. */
+  public final void awaitOutcome(AsyncCommand<?, ?, ?> command, long start) {
     try {
-      if (!last.isDone()) {
-        Futures.await(last, nanos, System.nanoTime() - start);
+      if (!command.isDone()) {
+        long nanos = BatchingEndpoint.of(raw) == null ? 0 : pooled.timeoutNanos();
+        Futures.await(command, nanos, System.nanoTime() - start);
       }
     } catch (RedisCommandExecutionException errorReply) {
       // The caller finds it among the outcomes.

@@ -54,6 +54,9 @@ final class CommandSession extends CommandRoute {
   private boolean changedForGood;
   private boolean closed;
 
+  /** Only the caller of {@link #exchange} uses this field. */
+  private @Nullable AsyncCommand<?, ?, ?> lastSentAhead;
+
   CommandSession(
       LogicalServices services,
       @Nullable String tenant,
@@ -137,7 +140,13 @@ final class CommandSession extends CommandRoute {
    */
   void exchange(List<? extends AsyncCommand<?, ?, ?>> commands, boolean waits) {
     LettuceResources.requireMayWait();
+    AsyncCommand<?, ?, ?> ahead = lastSentAhead;
+    lastSentAhead = null;
     if (cluster || !isQuiet() || anyBlocks(commands)) {
+      if (ahead != null && !ahead.isDone()) {
+        // No wait with a limit will follow, and the commands that went ahead have no timers.
+        awaitOwn().awaitOutcome(ahead, System.nanoTime());
+      }
       sendAll(List.copyOf(commands));
     } else if (waits
         && isSharing()
@@ -147,6 +156,7 @@ final class CommandSession extends CommandRoute {
       ownFor(commands).exchange(commands);
     } else {
       ownFor(commands).sendAhead(commands);
+      lastSentAhead = commands.get(commands.size() - 1);
     }
   }
 
