@@ -13,7 +13,9 @@ import io.cistern.redis.CisternRedis;
 import io.cistern.redis.internal.DelegatingFactory;
 import io.cistern.spring.redis.CisternRedisConnectionFactory;
 import io.cistern.test.Ports;
+import io.lettuce.core.AclSetuserArgs;
 import io.lettuce.core.KillArgs;
+import io.lettuce.core.protocol.CommandType;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -137,6 +139,45 @@ class SpringTemplateTest extends OneServer {
       assertThat(afterTheClose.stream().map(key -> new String(key, UTF_8)).distinct()).hasSize(100);
     }
     until(() -> bean(pool).getNumActive() == 0);
+  }
+
+  @Test
+  void aTransactionKeepsItsOrderWhateverItsLengthAndItsCommands() {
+    use(pool());
+    try (RedisConnection connection = factory.getConnection()) {
+      connection.multi();
+      IntStream.range(0, 600).forEach(i -> connection.stringCommands().incr(bytes("n")));
+      connection.listCommands().rPush(bytes("jobs"), bytes("tea"));
+      connection.listCommands().bLPop(1, bytes("jobs"));
+      connection.listCommands().lLen(bytes("jobs"));
+      connection.execute("INCRBY", bytes("n"), bytes("10"));
+      connection.stringCommands().incr(bytes("n"));
+      assertThat(connection.exec()).hasSize(605).startsWith(1L, 2L).endsWith(0L, 610L, 611L);
+
+      connection.multi();
+      connection.stringCommands().incr(bytes("n"));
+      connection.discard();
+      assertThat(connection.stringCommands().incr(bytes("n"))).isEqualTo(612);
+    }
+  }
+
+  @Test
+  void afterARefusedMultiTheNextCommandsAreAnswered() {
+    admin.aclSetuser(
+        "plain",
+        AclSetuserArgs.Builder.on()
+            .addPassword("x")
+            .allKeys()
+            .allCommands()
+            .removeCommand(CommandType.MULTI));
+    use(pool("username=plain", "password=x"));
+    try (RedisConnection connection = factory.getConnection()) {
+      assertThatThrownBy(connection::multi).isInstanceOf(DataAccessException.class);
+      assertThatThrownBy(connection::discard).isInstanceOf(DataAccessException.class);
+      assertThat(connection.stringCommands().incr(bytes("n"))).isEqualTo(1);
+    } finally {
+      admin.aclDeluser("plain");
+    }
   }
 
   private List<Integer> append(Runnable meanwhile) {

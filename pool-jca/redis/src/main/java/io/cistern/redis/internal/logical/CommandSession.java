@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * commands until the logical connection is closed, and is cleaned like any other.
  *
  * <ul>
- *   <li>The monitor guards {@code own} and the flags.
+ *   <li>The monitor guards {@code own}, {@code queued} and the flags.
  *   <li>A borrowed connection that is lost is given up only if no command has left state on it.
  *       Otherwise the later commands fail, since they would run outside their transaction or in
  *       another database.
@@ -47,6 +47,7 @@ final class CommandSession extends CommandRoute {
   private final RedisCodec<?, ?> codec;
   private final boolean cluster;
   private final Sharing sharing;
+  private final QueuedCommands queued = new QueuedCommands();
   private @Nullable OwnConnection own;
   private CompletableFuture<?> lastShared = NOTHING;
   private boolean inMulti;
@@ -93,8 +94,18 @@ final class CommandSession extends CommandRoute {
       } else {
         OwnConnection borrowed = own(blocks);
         note(effect);
-        borrowed.run(
-            handle -> sendOn(handle, command, target, blocks), command::completeExceptionally);
+        if (queued.hold(command, effect)) {
+          return;
+        }
+        List<RedisCommand<?, ?, ?>> held = queued.take();
+        if (!held.isEmpty() && effect == CommandEffect.ENDS_MULTI) {
+          held.add(command);
+          dispatchAll(borrowed, held);
+        } else {
+          dispatchAll(borrowed, held);
+          borrowed.run(
+              handle -> sendOn(handle, command, target, blocks), command::completeExceptionally);
+        }
       }
     } finally {
       services.context().resources().leaveThread();
@@ -118,9 +129,16 @@ final class CommandSession extends CommandRoute {
     }
     OwnConnection borrowed = own(false);
     commands.forEach(command -> note(CommandEffect.of(command)));
-    borrowed.run(
-        handle -> handle.dispatchAll(commands),
-        failure -> commands.forEach(command -> command.completeExceptionally(failure)));
+    dispatchAll(borrowed, queued.end());
+    dispatchAll(borrowed, commands);
+  }
+
+  private static void dispatchAll(OwnConnection borrowed, List<RedisCommand<?, ?, ?>> commands) {
+    if (!commands.isEmpty()) {
+      borrowed.run(
+          handle -> handle.dispatchAll(commands),
+          failure -> commands.forEach(command -> command.completeExceptionally(failure)));
+    }
   }
 
   /**
@@ -354,6 +372,7 @@ final class CommandSession extends CommandRoute {
     closed = true;
     OwnConnection borrowed = own;
     own = null;
+    queued.end().forEach(RedisCommand::cancel);
     if (borrowed != null) {
       borrowed.close();
     }
