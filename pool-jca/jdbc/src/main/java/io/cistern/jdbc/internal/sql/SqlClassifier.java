@@ -62,6 +62,11 @@ public final class SqlClassifier extends SqlScanner {
   }
 
   @Override
+  boolean ignoresValues() {
+    return head == Token.QUERY || head.changesRows();
+  }
+
+  @Override
   int variableEffect() {
     return Effect.SESSION;
   }

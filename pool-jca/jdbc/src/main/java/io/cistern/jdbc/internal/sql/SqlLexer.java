@@ -133,6 +133,31 @@ public final class SqlLexer {
     return Token.END_OF_TEXT;
   }
 
+  /**
+   * Skips numbers, plain strings, parameters, commas and brackets, and returns the depth gained.
+   */
+  int skipValues() {
+    int depth = 0;
+    int next = at;
+    while (next < sql.length()) {
+      char c = sql.charAt(next++);
+      if (c == '(') {
+        depth++;
+      } else if (c == ')') {
+        depth--;
+      } else if (c == '\'') {
+        at = next;
+        literal(c, syntax.has(Rule.BACKSLASH_ESCAPES));
+        next = at;
+      } else if ((char) (c - '0') > 9 && c != ',' && c > ' ' && c != '?' && c != '.') {
+        next--;
+        break;
+      }
+    }
+    at = next;
+    return depth;
+  }
+
   /** Returns null for a comment. */
   private @Nullable Token symbol(char c) {
     return switch (c) {

@@ -9,6 +9,9 @@ import org.jspecify.annotations.Nullable;
  * does.
  */
 abstract class SqlScanner {
+  /** Only among a statement's first words does the exact position matter. */
+  private static final int FIRST_WORDS = 3;
+
   final SqlLexer lexer;
   final Syntax syntax;
   int effects;
@@ -87,6 +90,9 @@ abstract class SqlScanner {
         read(token);
         readAnywhere(token);
         advance(token);
+        if (token == Token.COMMA && isAmongValues()) {
+          depth += lexer.skipValues();
+        }
       } else if (!ends && token != Token.OPEN && token != Token.SYMBOL) {
         // A query's brackets and the "{? =" of a JDBC escape come before the first word.
         head = token;
@@ -97,6 +103,27 @@ abstract class SqlScanner {
       }
     } while (token != Token.END_OF_TEXT);
     return effectsOfText();
+  }
+
+  /**
+   * Whether the values that follow can make no difference. They are most of a long text, and
+   * reading each as a token would take several times as long.
+   */
+  private boolean isAmongValues() {
+    return (beforePrevious == Token.SYMBOL
+            || beforePrevious == Token.LITERAL
+            || beforePrevious == Token.CLOSE)
+        && position > FIRST_WORDS
+        && setConfigDepth == 0
+        && (head == Token.QUERY || names == null || pastTargets)
+        && ignoresValues();
+  }
+
+  /**
+   * Whether {@link #read} and {@link #interrupts} need not see this statement's lists of values.
+   */
+  boolean ignoresValues() {
+    return false;
   }
 
   /** Returns the sum, once the whole text has been read. */

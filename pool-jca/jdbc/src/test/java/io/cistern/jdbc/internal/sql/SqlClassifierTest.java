@@ -16,6 +16,7 @@ import net.jqwik.api.Arbitrary;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
+import net.jqwik.api.Tuple;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -221,6 +222,30 @@ class SqlClassifierTest {
       @ForAll("changing") Case changing, @ForAll boolean second) {
     String sql = (second ? "select ';' /* ; */ ;" : "") + changing.sql();
     assertThat(classify(sql, changing.syntax()) & LEAVES_STATE).isNotZero();
+  }
+
+  @Provide
+  Arbitrary<List<String>> wordsAmongValues() {
+    String words =
+        "select insert update delete into set where for values t f set_config setseed rand nextval"
+            + " last_insert_id true temp @v := . ; \"q\" e'\\'' next value";
+    return Arbitraries.frequencyOf(
+            Tuple.of(1, Arbitraries.of(words.split(" ", -1))),
+            Tuple.of(2, Arbitraries.of("1", "?", "'a'", "'(,'", ",", ",", "(", ")")))
+        .list()
+        .ofMaxSize(30);
+  }
+
+  /** A comment after each word keeps the scanner from skipping any. */
+  @Property(seed = "4", tries = 3000)
+  void skippingAListOfValuesChangesNoAnswer(
+      @ForAll("wordsAmongValues") List<String> words,
+      @ForAll Family family,
+      @ForAll boolean query) {
+    String head = query ? "select " : "insert into t ";
+    assertThat(SqlClassifier.parse(head + String.join(" ", words), family.syntax, true))
+        .usingRecursiveComparison()
+        .isEqualTo(SqlClassifier.parse(head + String.join("/**/", words), family.syntax, true));
   }
 
   @Provide
