@@ -1,7 +1,7 @@
 package io.cistern.bench;
 
+import io.cistern.test.TimedLoop;
 import java.sql.SQLException;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -14,7 +14,7 @@ import java.util.Random;
  * they take short turns in a shuffled order.
  */
 final class Turns {
-  private static final Duration TURN = Duration.ofMillis(25);
+  private static final long TURN_MILLIS = 25;
 
   private final Random random = new Random(1);
 
@@ -26,19 +26,10 @@ final class Turns {
       Collections.shuffle(order, random);
       for (Map.Entry<String, Scenarios.Step> contender : order) {
         contender.getValue().run(); // A pool that has rested may first validate its connection.
-        rates.merge(contender.getKey(), rate(TURN, contender.getValue()) / turns, Double::sum);
+        double nanos = TimedLoop.nanosPerRun(TURN_MILLIS, contender.getValue()::run);
+        rates.merge(contender.getKey(), 1e9 / nanos / turns, Double::sum);
       }
     }
     return rates;
-  }
-
-  private static double rate(Duration time, Scenarios.Step step) throws SQLException {
-    long start = System.nanoTime();
-    long steps = 0;
-    do {
-      step.run();
-      steps++;
-    } while (System.nanoTime() - start < time.toNanos());
-    return steps * 1e9 / (System.nanoTime() - start);
   }
 }

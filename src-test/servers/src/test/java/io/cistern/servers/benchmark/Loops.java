@@ -2,13 +2,13 @@ package io.cistern.servers.benchmark;
 
 import io.cistern.servers.app.Sql;
 import io.cistern.test.JdbcWork;
+import io.cistern.test.TimedLoop;
 import jakarta.enterprise.context.ApplicationScoped;
 import jakarta.transaction.UserTransaction;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.util.concurrent.TimeUnit;
 import javax.sql.DataSource;
 
 /** The measured work. It runs inside the server, on a request's thread. */
@@ -34,28 +34,16 @@ public class Loops {
         };
     DataSource source = Sql.pool(pool);
     UserTransaction transaction = Sql.transaction();
-    long limit = TimeUnit.MILLISECONDS.toNanos(Long.parseLong(millis));
-    long start = System.nanoTime();
-    long runs = 0;
-    while (System.nanoTime() - start < limit) {
-      batch(work, source, transaction);
-      runs += BATCH;
-    }
-    return (double) (System.nanoTime() - start) / runs;
+    return TimedLoop.nanosPerRun(Long.parseLong(millis), () -> batch(work, source, transaction))
+        / BATCH;
   }
 
   /** The same for one kind of {@link JdbcWork}, in microseconds. */
   public double timeWork(String name, String pool, String millis) throws Exception {
     DataSource source = Sql.pool(pool);
-    long limit = TimeUnit.MILLISECONDS.toNanos(Long.parseLong(millis));
     JdbcWork work = JdbcWork.valueOf(name);
     work.run(source); // A pool that has rested may first validate its connection.
-    long start = System.nanoTime();
-    long runs = 0;
-    for (; System.nanoTime() - start < limit; runs++) {
-      work.run(source);
-    }
-    return (System.nanoTime() - start) / 1000.0 / runs;
+    return TimedLoop.nanosPerRun(Long.parseLong(millis), () -> work.run(source)) / 1000;
   }
 
   private static void batch(Work work, DataSource source, UserTransaction transaction)

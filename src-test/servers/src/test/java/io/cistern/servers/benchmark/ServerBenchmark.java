@@ -10,6 +10,7 @@ import io.cistern.test.Comparison;
 import io.cistern.test.JdbcWork;
 import io.cistern.test.MariaDb;
 import io.cistern.test.Relay;
+import io.cistern.test.TimedLoop;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -79,7 +80,7 @@ class ServerBenchmark {
   }
 
   private static WebArchive loops(String name) {
-    return Applications.bare(name).addClasses(Loops.class, JdbcWork.class);
+    return Applications.bare(name).addClasses(Loops.class, JdbcWork.class, TimedLoop.class);
   }
 
   @Test
@@ -96,7 +97,7 @@ class ServerBenchmark {
             Applications.withJpa(
                     Applications.bare("requests"),
                     Map.of("cistern", "jdbc/benchPg", "own", "jdbc/ownPg"))
-                .addClass(Requests.class)));
+                .addClasses(Requests.class, TimedLoop.class)));
 
     warmUp("requests");
 
@@ -129,7 +130,7 @@ class ServerBenchmark {
                       Map.of("cistern", "jdbc/benchMaria", "own", "jdbc/ownMaria"),
                       "<property name=\"hibernate.dialect\" value=\"org.hibernate.dialect.MariaDBDialect\"/>",
                       "<property name=\"eclipselink.target-database\" value=\"MySQL\"/>")
-                  .addClass(Requests.class)));
+                  .addClasses(Requests.class, TimedLoop.class)));
       // The server's code is compiled while the database is still near.
       warmUp("distant");
       relay.delayAnswers(Duration.ofMillis(1));
