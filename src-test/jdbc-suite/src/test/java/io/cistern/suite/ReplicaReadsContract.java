@@ -287,6 +287,17 @@ abstract class ReplicaReadsContract extends HostsFixture {
   }
 
   @Test
+  void aReadThatThePrimaryServesForABusyReplicaIsNoTimeout() throws Exception {
+    startReading("maxTotalPerKey=1", "maxWaitMillis=2000");
+    try (Connection busy = pool.getConnection()) {
+      busy.setReadOnly(true);
+      eventually(() -> assertThat(read(busy).port()).isEqualTo(second.port()));
+      assertThat(read(pool).port()).isEqualTo(database.port());
+      assertThat(mbean.getTimeoutCount()).isZero();
+    }
+  }
+
+  @Test
   void handlesAtRestMakeRoomForAReadOnTheReplica() throws Exception {
     startReading("multiplexing=true", "maxTotal=2");
     try (Connection one = pool.getConnection();

@@ -50,6 +50,10 @@ final class BlockingBorrow<K, C> {
   Slot<C> await(K key, long maxWait, boolean resumes) throws BorrowException {
     Waiter<C> waiter = new Waiter<>(state.now(), maxWait);
     waiter.resumes = resumes;
+    return await(key, waiter);
+  }
+
+  Slot<C> await(K key, Waiter<C> waiter) throws BorrowException {
     try {
       join(key, waiter);
       while (stays(waiter)) {
@@ -93,7 +97,9 @@ final class BlockingBorrow<K, C> {
     if (slot == null) {
       BorrowFailure failure = requireNonNull(waiter.failure);
       state.listener.waited(failure.label(), waited, false);
-      state.metrics.borrowFailed(failure.kind());
+      if (!waiter.hasFallback) {
+        state.metrics.borrowFailed(failure.kind());
+      }
       throw failure.toException(state.name, waiter.maxWait);
     }
     state.listener.waited(slot.subPool.label(), waited, true);
@@ -184,6 +190,9 @@ final class BlockingBorrow<K, C> {
             && subPool.backoff.cause() == Backoff.Cause.REFUSED
             && !subPool.hasConnected;
     BorrowFailure failure = waitQueues.fail(waiter, refused ? Kind.REFUSED : kind, queueFull);
+    if (waiter.hasFallback) {
+      return;
+    }
     subPool.counters.timeouts++;
     state.counters.timeouts++;
     boolean connecting = subPool.backoff.failures() > 0 || !subPool.pendingTasks.isEmpty();

@@ -177,6 +177,13 @@ public final class KeyedPool<K, C> implements RunningPool {
     return blockingBorrow.await(key, maxWait.toNanos());
   }
 
+  /** The same for a caller who tries another key next, so a failure is not counted or reported. */
+  public Slot<C> borrowBeforeFallback(K key, Duration maxWait) throws BorrowException {
+    Waiter<C> waiter = new Waiter<>(state.now(), maxWait.toNanos());
+    waiter.hasFallback = true;
+    return blockingBorrow.await(key, waiter);
+  }
+
   /**
    * Borrows without holding a thread, in turn with the blocking borrows. The future fails with a
    * {@link BorrowException}, and cancelling it ends the wait.

@@ -16,6 +16,9 @@ sealed class Waiter<C> extends NodeList.Node permits AsyncBorrow {
   /** Whether it borrows for a handle that is already open, and so goes ahead of new borrowers. */
   boolean resumes;
 
+  /** Whether it goes on to another key if this wait fails, so that no borrow has failed yet. */
+  boolean hasFallback;
+
   volatile @Nullable Slot<C> slot;
   volatile @Nullable BorrowFailure failure;
 

@@ -106,7 +106,7 @@ public final class ReplicaRouter implements WriteListener {
   public @Nullable Slot<Session> awaitConnection(JdbcKey onReplica, Deadline deadline) {
     Duration wait = Duration.ofNanos(Math.min(LONGEST_WAIT, deadline.nanosLeft() / 4));
     try {
-      return ifFit(pool.engine().borrow(onReplica, wait));
+      return ifFit(pool.engine().borrowBeforeFallback(onReplica, wait));
     } catch (BorrowException e) {
       if (e.getCause() != null) {
         failedAt.put(onReplica, System.nanoTime());
