@@ -135,6 +135,7 @@ final class Connections<C> {
   @GuardedBy(HELD)
   boolean revoke(Slot<C> slot, long lease, CloseReason reason) {
     recall(slot, lease);
+    long held = slot.timedHold();
     if (!slot.moveLease(lease, SlotWord.LENT, SlotWord.REMOVED)
         && !slot.moveLease(lease, SlotWord.RESETTING, SlotWord.REMOVED)) {
       return false;
@@ -143,6 +144,7 @@ final class Connections<C> {
     slot.subPool.counters.borrowed++;
     boolean broken = slot.isRetiring() && slot.retiringFor == CloseReason.BROKEN;
     abort(slot, broken ? CloseReason.BROKEN : reason);
+    state.lock.afterUnlock(() -> slot.reportHold(held));
     return true;
   }
 

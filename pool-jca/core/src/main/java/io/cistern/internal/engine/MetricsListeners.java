@@ -78,7 +78,9 @@ final class MetricsListeners {
     for (MetricsListener listener : all) {
       try {
         event.accept(listener, nanos);
-      } catch (RuntimeException | LinkageError e) {
+      } catch (VirtualMachineError e) {
+        throw e;
+      } catch (RuntimeException | Error e) {
         // A listener that fails at every borrow must not flood the log.
         Failures.log(failureLogged ? Level.DEBUG : Level.WARNING, "A metrics listener failed", e);
         failureLogged = true;

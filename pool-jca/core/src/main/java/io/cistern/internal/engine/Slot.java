@@ -192,10 +192,7 @@ public final class Slot<C> extends SlotWord {
   /** Ends the lease now and aborts the connection, which may be in use. */
   public boolean revoke(long lease, CloseReason reason) {
     try {
-      long held = (word & TIMED) != 0 ? subPool.state.now() - timedSince : NOT_TIMED;
-      boolean revoked = subPool.state.callbacks.revoke(this, lease, reason);
-      reportHold(revoked ? held : NOT_TIMED);
-      return revoked;
+      return subPool.state.callbacks.revoke(this, lease, reason);
     } catch (Throwable e) {
       failedLease = lease > failedLease ? lease : failedLease;
       throw e;
@@ -417,7 +414,12 @@ public final class Slot<C> extends SlotWord {
     return held;
   }
 
-  private void reportHold(long held) {
+  /** How long the present lease has lasted, for {@link #reportHold}. */
+  long timedHold() {
+    return (word & TIMED) != 0 ? subPool.state.now() - timedSince : NOT_TIMED;
+  }
+
+  void reportHold(long held) {
     if (held != NOT_TIMED) {
       subPool.state.metrics.returned(held);
     }

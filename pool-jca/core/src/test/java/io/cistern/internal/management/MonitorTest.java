@@ -88,6 +88,16 @@ class MonitorTest extends ManagedFixture {
   }
 
   @Test
+  void aLeaseThatAnOperatorEndsIsTimedToo() {
+    manage().monitor().addListener(listener);
+    Slot<Stub> slot = borrow("a");
+    pass(400);
+    pool.closeConnection(bean.listConnections().get(0).id());
+    assertThat(slot.release(slot.lease())).isFalse();
+    assertThat(heard).containsExactlyInAnyOrder("connected", "borrowed 0", "returned 400");
+  }
+
+  @Test
   void aListenerThatThrowsHarmsNeitherThePoolNorTheOtherListeners() throws Exception {
     PoolMonitor monitor = manage("maxTotal=1", "whenExhaustedAction=FAIL").monitor();
     monitor.addListener(
@@ -95,6 +105,11 @@ class MonitorTest extends ManagedFixture {
           @Override
           public void borrowed(long nanos) {
             throw new IllegalStateException("a faulty listener");
+          }
+
+          @Override
+          public void timedOut() {
+            throw new AssertionError("a listener with assertions");
           }
         });
     monitor.addListener(listener);
