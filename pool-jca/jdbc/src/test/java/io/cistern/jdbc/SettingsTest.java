@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.cistern.Credentials;
 import io.cistern.CredentialsProvider;
+import io.cistern.Endpoint;
+import io.cistern.KeyResolver;
 import io.cistern.SettingsException;
 import io.cistern.internal.settings.Configuration;
 import io.cistern.internal.settings.WhenExhausted;
@@ -228,6 +230,8 @@ class SettingsTest {
       configFile=no-such.properties      | configFile "no-such.properties" cannot be read
       passwordFile=no-such               | passwordFile "no-such" cannot be read
       keyResolver=java.lang.Object       | does not implement io.cistern.KeyResolver
+      keyResolver=io.cistern.jdbc.SettingsTest$Hidden | must be public, and in a package that its module exports
+      keyResolver=io.cistern.jdbc.SettingsTest$Failing | failed in its constructor
       datasource.maximumPoolSize=50      | "dataSource.maximumPoolSize" would go to the driver
       dataSource.hikari.minimum-idle=5   | Write minimumIdle on its own
       connectionProperties=maxTotal=5    | "maxTotal" would go to the driver
@@ -412,6 +416,21 @@ class SettingsTest {
           .isNotSameAs(org.h2.Driver.class.getClassLoader())
           .isSameAs(second.createBlob().getClass().getClassLoader());
       return new java.lang.ref.WeakReference<>(loader);
+    }
+  }
+
+  static class Hidden implements KeyResolver {
+    public Hidden() {}
+
+    @Override
+    public Endpoint resolve(String key) {
+      return null;
+    }
+  }
+
+  public static class Failing extends Hidden {
+    public Failing() {
+      throw new IllegalStateException("no vault");
     }
   }
 }

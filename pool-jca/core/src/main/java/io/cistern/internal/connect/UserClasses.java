@@ -2,6 +2,7 @@ package io.cistern.internal.connect;
 
 import io.cistern.SettingsException;
 import io.cistern.internal.text.Texts;
+import java.lang.reflect.InvocationTargetException;
 
 /** Makes objects of the classes that settings name. */
 public record UserClasses(String poolName, ClassLoader loader) {
@@ -33,6 +34,11 @@ public record UserClasses(String poolName, ClassLoader loader) {
       return type.cast(found.getConstructor().newInstance());
     } catch (ClassNotFoundException e) {
       throw new SettingsException(poolName, named + " is not on the class path", e);
+    } catch (IllegalAccessException e) {
+      throw new SettingsException(
+          poolName, named + " must be public, and in a package that its module exports", e);
+    } catch (InvocationTargetException e) {
+      throw new SettingsException(poolName, named + " failed in its constructor", e.getCause());
     } catch (ReflectiveOperationException | LinkageError e) {
       throw new SettingsException(
           poolName, named + " cannot be made with a public constructor without arguments", e);
