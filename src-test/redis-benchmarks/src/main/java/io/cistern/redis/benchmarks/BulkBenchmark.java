@@ -5,9 +5,14 @@ import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.OutputTimeUnit;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Threads;
+import org.openjdk.jmh.annotations.Warmup;
 
-/** Pipelines and large values, from 4 threads, beside Jedis, which is the faster peer at each. */
+/**
+ * Pipelines and large values, from 4 threads, beside Jedis, which is the faster peer at each. These
+ * calls are few, so they take longer to reach the optimizing compiler.
+ */
 @Threads(4)
+@Warmup(iterations = 3, time = 1)
 @OutputTimeUnit(TimeUnit.SECONDS)
 public class BulkBenchmark extends Contender {
   private static final String MEGABYTE = "v".repeat(1 << 20);

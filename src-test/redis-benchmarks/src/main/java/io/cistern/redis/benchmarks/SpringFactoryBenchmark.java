@@ -8,7 +8,7 @@ import org.openjdk.jmh.annotations.Warmup;
 
 /** Spring's own template, on Cistern's connection factory and on Spring's. */
 @Threads(64)
-@Warmup(iterations = 1, time = 1)
+@Warmup(iterations = 4, time = 1)
 public class SpringFactoryBenchmark extends Contender {
   @Param({"cistern", "spring"})
   public String pool;
