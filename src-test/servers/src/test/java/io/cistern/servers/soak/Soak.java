@@ -114,8 +114,8 @@ class Soak {
             () -> Applications.call("soak", Shop.class, "readFirstIds", Stores.TENANTS.get(0)),
             Requests.DONE::equals);
     awaitService();
-    meter(
-        "takeSlowestBorrow"); // The first borrows load classes, which is no wait for a connection.
+    // The first borrows load classes, which is no wait for a connection.
+    meter("takeSlowestBorrow");
   }
 
   private void run() {
