@@ -37,6 +37,7 @@ final class SessionLedger {
 
   private long confirmedAt;
 
+  /** A login that has been failed no longer counts, though its thread has yet to wake. */
   private int waiting;
 
   private long failures;
@@ -72,7 +73,9 @@ final class SessionLedger {
       }
       return true;
     } finally {
-      waiting--;
+      if (failures == failuresBefore) {
+        waiting--;
+      }
     }
   }
 
@@ -127,6 +130,7 @@ final class SessionLedger {
   synchronized void failWaiting(Exception reason) {
     failure = reason;
     failures++;
+    waiting = 0;
     notifyAll();
   }
 
