@@ -137,7 +137,10 @@ final class GlassFish extends AppServer {
   public void bind(String pool, String block) throws Exception {
     for (String command : SetUpFile.commands(block)) {
       String[] words =
-          command.replace(" --", " ").replaceFirst(" \\S+$", " DEFAULT$0").split(" ", -1);
+          command
+              .replaceAll(" --([\\w-]+)[= ]", " $1 ")
+              .replaceFirst(" \\S+$", " DEFAULT$0")
+              .split(" ", -1);
       admin(words[0], Arrays.copyOfRange(words, 1, words.length));
     }
   }
