@@ -31,6 +31,8 @@ public final class ControlAdapter implements ResourceAdapter {
 
   @Override
   public void start(BootstrapContext context) throws ResourceAdapterInternalException {
+    // The call loads the class now, since a server may take the files away before the stop.
+    GlassFishCache.forget();
     try {
       for (int i = 0; i < WORKERS; i++) {
         context.getWorkManager().scheduleWork(new Waiting());

@@ -27,6 +27,8 @@ import org.jboss.shrinkwrap.api.spec.EnterpriseArchive;
 import org.jboss.shrinkwrap.api.spec.JavaArchive;
 import org.jboss.shrinkwrap.api.spec.ResourceAdapterArchive;
 import org.jboss.shrinkwrap.api.spec.WebArchive;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /**
@@ -61,6 +63,24 @@ class RedeploymentTest {
       """;
 
   private final AppServer server = AppServer.current();
+
+  /**
+   * The control's workers would take all of Liberty's threads, and Liberty adds none while the
+   * processors are busy. Threads that never end also keep whatever Cistern leaves on them.
+   */
+  @BeforeEach
+  void fixLibertysThreads() throws Exception {
+    if (server.name().equals("liberty")) {
+      server.bind("threads", "<executor coreThreads=\"40\" maxThreads=\"40\"/>");
+    }
+  }
+
+  @AfterEach
+  void restoreLibertysThreads() throws Exception {
+    if (server.name().equals("liberty")) {
+      server.unbind("threads");
+    }
+  }
 
   @Test
   void twentyDeploymentsWithTrafficLeaveNothing() throws Exception {
