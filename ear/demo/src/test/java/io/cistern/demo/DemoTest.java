@@ -24,6 +24,8 @@ import org.junit.jupiter.api.io.TempDir;
 /** Runs the packaged demo as demo.sh does. */
 class DemoTest {
   private static final Duration PATIENCE = Duration.ofMinutes(2);
+
+  /** Requests have no timeout, since that of a redirected one may end a later one (JDK-8304701). */
   private static final HttpClient HTTP =
       HttpClient.newBuilder()
           .version(HttpClient.Version.HTTP_1_1)
@@ -153,7 +155,7 @@ class DemoTest {
   }
 
   private static HttpRequest.Builder request(URI uri, String form) {
-    HttpRequest.Builder request = HttpRequest.newBuilder(uri).timeout(PATIENCE);
+    HttpRequest.Builder request = HttpRequest.newBuilder(uri);
     return form == null
         ? request
         : request

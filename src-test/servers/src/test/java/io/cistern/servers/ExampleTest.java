@@ -19,13 +19,13 @@ class ExampleTest {
     try {
       URI page = server.http("/cistern-example/");
       assertThat(Http.get(page)).doesNotContain("Hello");
-      String shown =
-          Http.send(
+      URI shown =
+          Http.redirect(
               HttpRequest.newBuilder(page)
                   .header("Content-Type", "application/x-www-form-urlencoded")
                   .POST(HttpRequest.BodyPublishers.ofString("message=Hello+%3Cb%3E")));
 
-      assertThat(shown).contains("Hello &lt;b>");
+      assertThat(Http.get(shown)).contains("Hello &lt;b>");
       Pools.soon()
           .until(
               () ->
