@@ -69,6 +69,27 @@
           <argLine>-XX:ActiveProcessorCount=1 -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xshare:off</argLine>
           <workingDirectory>${project.build.directory}</workingDirectory>
         </configuration>
+        <executions>
+          <execution>
+            <id>default-test</id>
+            <configuration>
+              <forkCount>2</forkCount>
+              <!-- This order gives each JVM one half of the races and one short class. -->
+              <runOrder>alphabetical</runOrder>
+              <excludedGroups>alone</excludedGroups>
+            </configuration>
+          </execution>
+          <!-- These tests need idle processors. -->
+          <execution>
+            <id>alone</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <groups>alone</groups>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
     </plugins>
   </build>

@@ -10,12 +10,9 @@ import io.cistern.jdbc.internal.config.JdbcSettings;
 import io.cistern.jdbc.internal.session.SqlAction;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
-import org.jetbrains.kotlinx.lincheck.Actor;
-import org.jetbrains.kotlinx.lincheck.execution.ExecutionScenario;
 import org.jetbrains.lincheck.datastructures.ModelCheckingOptions;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -36,12 +33,8 @@ class CloseRaceTest {
   })
   void noCallOfAClosedHandleReachesTheNextBorrowersConnection(String borrower, String other)
       throws Exception {
-    List<List<Actor>> threads =
-        List.of(
-            List.of(new Actor(Handles.class.getMethod(borrower), List.of())),
-            List.of(new Actor(Handles.class.getMethod(other), List.of())));
     options()
-        .addCustomScenario(new ExecutionScenario(List.of(), threads, List.of(), null))
+        .addCustomScenario(ModelChecks.pair(Handles.class, borrower, other))
         .check(Handles.class);
   }
 
@@ -52,18 +45,12 @@ class CloseRaceTest {
         MultiplexingRaces.TakeAgainstClose.class
       })
   void takingAConnectionNeverDisturbsItsHolderOrTheNextBorrower(Class<?> race) throws Exception {
-    List<List<Actor>> threads =
-        List.of(
-            List.of(new Actor(race.getMethod("first"), List.of())),
-            List.of(new Actor(race.getMethod("second"), List.of())));
-    options()
-        .addCustomScenario(new ExecutionScenario(List.of(), threads, List.of(), null))
-        .check(race);
+    options().addCustomScenario(ModelChecks.pair(race, "first", "second")).check(race);
   }
 
   private static ModelCheckingOptions options() {
     return new ModelCheckingOptions()
-        .verifier(ModelCheckTest.NothingThrown.class)
+        .verifier(ModelChecks.NothingThrown.class)
         .minimizeFailedScenario(false)
         .loopBound(1000)
         .iterations(0)

@@ -4,8 +4,10 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
 
+@Tag("alone")
 class CrowdTest {
   /** Java 17 has no virtual threads, so the names of the tests say which kinds were tried. */
   @TestFactory

@@ -6,12 +6,14 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.openjdk.jcstress.Main;
 
 /** Has jcstress run the races on real processors, where reads and writes may be reordered. */
 @Timeout(value = 2, unit = TimeUnit.HOURS) // For the long form. jcstress ends a hang itself.
+@Tag("alone")
 class StressTest {
   @Test
   void noRaceHasAnUnsoundOutcome() throws Exception {

@@ -40,7 +40,8 @@ import org.junit.jupiter.api.Test;
  * then be left, unless the server has kept every copy of the control as well.
  */
 class RedeploymentTest {
-  private static final int ROUNDS = 20;
+  private static final int ROUNDS =
+      Integer.getInteger(System.getProperty("server") + ".redeployments", 20);
   private static final int CONTROLS_BEFORE = 3;
   private static final int CONTROLS_AFTER = 2;
 
@@ -83,7 +84,7 @@ class RedeploymentTest {
   }
 
   @Test
-  void twentyDeploymentsWithTrafficLeaveNothing() throws Exception {
+  void deploymentsWithTrafficLeaveNothing() throws Exception {
     Backends.createDatabase("redeployed");
     try (Redis redis = Redis.start();
         Pools pools = new Pools()) {
