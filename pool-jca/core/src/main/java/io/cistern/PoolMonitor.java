@@ -1,6 +1,7 @@
 package io.cistern;
 
 import io.cistern.mbeans.PoolMXBean;
+import java.util.function.Supplier;
 
 /** What a metrics library needs of one running pool. Thread-safe. */
 public interface PoolMonitor {
@@ -22,4 +23,14 @@ public interface PoolMonitor {
 
   /** Stops telling a listener. Calls that are under way may still reach the listener. */
   void removeListener(MetricsListener listener);
+
+  /**
+   * Adds one listener for all callers with equal keys, so that two who report to one registry count
+   * nothing twice. Only the first caller's listener is made. When the last caller has let go, the
+   * listener is removed and hears {@link MetricsListener#poolClosed}, even if it has heard that
+   * before.
+   *
+   * @return the action by which this caller lets go; running it again does nothing
+   */
+  Runnable shareListener(Object key, Supplier<MetricsListener> listener);
 }

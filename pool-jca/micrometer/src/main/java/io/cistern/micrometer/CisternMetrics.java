@@ -13,22 +13,24 @@ import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.Timer;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.ToDoubleFunction;
 
 /**
  * Publishes one pool's meters, named {@code cistern.connections.*} and tagged with {@code pool} and
- * {@code kind}. The meters are removed when the pool or this binder closes. Thread-safe.
+ * {@code kind}. Binders of one pool, name and registry share their meters, which are removed when
+ * the pool or the last of those binders closes. Thread-safe.
  */
 public final class CisternMetrics implements MeterBinder, AutoCloseable {
   private static final String PREFIX = "cistern.connections";
 
   private final PoolMonitor pool;
   private final Tags tags;
-  private final Map<MeterRegistry, Meters> bound = new ConcurrentHashMap<>();
+  private final Map<MeterRegistry, Runnable> releases = new HashMap<>();
 
   /** Tags the meters with the pool's {@linkplain PoolMonitor#uniqueName unique name}. */
   public CisternMetrics(PoolMonitor pool) {
@@ -44,22 +46,21 @@ public final class CisternMetrics implements MeterBinder, AutoCloseable {
   /** Registers the meters. A second call with the same registry does nothing. */
   @Override
   public synchronized void bindTo(MeterRegistry registry) {
-    if (!bound.containsKey(registry)) {
-      Meters meters = new Meters(registry);
-      bound.put(registry, meters);
-      pool.addListener(meters);
-    }
+    releases.computeIfAbsent(
+        registry, to -> pool.shareListener(List.of(to, tags), () -> new Meters(to)));
   }
 
-  /** Removes the meters, and lets the pool stop timing. The pool stays open. */
+  /** Gives up the meters, and lets the pool stop timing. The pool stays open. */
   @Override
   public synchronized void close() {
-    bound.values().forEach(Meters::remove);
+    releases.values().forEach(Runnable::run);
+    releases.clear();
   }
 
   private final class Meters implements MetricsListener {
     private final MeterRegistry registry;
     private final List<Meter> all = new ArrayList<>();
+    private final AtomicBoolean removed = new AtomicBoolean();
     private final HostMeters hosts;
     private final Timer acquire;
     private final Timer usage;
@@ -124,12 +125,8 @@ public final class CisternMetrics implements MeterBinder, AutoCloseable {
 
     @Override
     public void poolClosed() {
-      remove();
-    }
-
-    void remove() {
-      if (bound.remove(registry, this)) {
-        pool.removeListener(this);
+      // A second removal would take the meters of a later pool with this name.
+      if (removed.compareAndSet(false, true)) {
         all.forEach(registry::remove);
         hosts.close();
       }

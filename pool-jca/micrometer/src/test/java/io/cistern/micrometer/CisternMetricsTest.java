@@ -58,6 +58,43 @@ class CisternMetricsTest {
     }
   }
 
+  @Test
+  void twoBindersOfOnePoolCountOnceUntilBothHaveClosed() throws SQLException {
+    try (CisternDataSource pool = pool()) {
+      CisternMetrics first = new CisternMetrics(pool.monitor());
+      CisternMetrics second = new CisternMetrics(pool.monitor());
+      first.bindTo(registry);
+      second.bindTo(registry);
+      pool.getConnection().close();
+      assertThat(registry.get("cistern.connections.usage").timer().count()).isEqualTo(1);
+
+      first.close();
+      first.close();
+      pool.getConnection().close();
+      assertThat(registry.get("cistern.connections.usage").timer().count()).isEqualTo(2);
+
+      second.close();
+      assertThat(registry.getMeters()).isEmpty();
+      first.bindTo(registry);
+      pool.getConnection().close();
+      assertThat(registry.get("cistern.connections.usage").timer().count()).isEqualTo(1);
+    }
+  }
+
+  @Test
+  void aClosedPoolsBinderLeavesTheMetersOfItsSuccessor() {
+    CisternMetrics old;
+    try (CisternDataSource pool = pool()) {
+      old = new CisternMetrics(pool.monitor(), "orders");
+      old.bindTo(registry);
+    }
+    try (CisternDataSource pool = pool()) {
+      new CisternMetrics(pool.monitor(), "orders").bindTo(registry);
+      old.close();
+      assertThat(gauge("max", "orders")).isEqualTo(1);
+    }
+  }
+
   private double gauge(String name, String pool) {
     return registry.get("cistern.connections." + name).tag("pool", pool).gauge().value();
   }

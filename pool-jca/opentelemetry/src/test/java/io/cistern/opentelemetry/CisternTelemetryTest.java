@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.cistern.jdbc.CisternDataSource;
+import io.opentelemetry.api.GlobalOpenTelemetry;
 import io.opentelemetry.api.common.AttributeKey;
 import io.opentelemetry.sdk.metrics.data.HistogramPointData;
 import io.opentelemetry.sdk.metrics.data.LongPointData;
@@ -54,6 +55,29 @@ class CisternTelemetryTest {
           .noneMatch(m -> m.contains("max"));
     }
     assertThat(collect()).noneMatch(metric -> metric.startsWith("count"));
+  }
+
+  @Test
+  void twoRegistrationsOfOnePoolCountOnceUntilBothHaveClosed() throws SQLException {
+    try (CisternDataSource pool = new CisternDataSource()) {
+      pool.setPoolName("orders");
+      pool.setUrl("jdbc:h2:mem:");
+      pool.setMaxTotal(1);
+      CisternTelemetry first = CisternTelemetry.register(SDK.getOpenTelemetry(), pool.monitor());
+      CisternTelemetry second =
+          CisternTelemetry.register(GlobalOpenTelemetry.get(), pool.monitor());
+      pool.getConnection().close();
+      assertThat(collect()).contains("max: 1 {connection}", "use_time: 1 s");
+
+      first.close();
+      first.close();
+      pool.getConnection().close();
+      assertThat(collect()).contains("max: 1 {connection}", "use_time: 2 s");
+
+      second.close();
+      pool.getConnection().close();
+      assertThat(collect()).contains("use_time: 2 s").noneMatch(m -> m.contains("max"));
+    }
   }
 
   /** Gives each point's name, state, value and unit. The value of a histogram is its count. */

@@ -16,6 +16,7 @@ import java.util.Map;
 /** An engine with its MBeans, its reports and the settings that it runs on. */
 public final class ManagedPool<K, C> implements SettingsBean.Live, AutoCloseable {
 
+  private final SharedListeners sharedListeners = new SharedListeners();
   private final String kind;
   private final Secrets secrets;
   private final ConnectorCounts connectorCounts;
@@ -84,7 +85,7 @@ public final class ManagedPool<K, C> implements SettingsBean.Live, AutoCloseable
   }
 
   public PoolMonitor monitor() {
-    return new Monitor(publisher.uniqueName(), new PoolBean(this), engine);
+    return new Monitor(publisher.uniqueName(), new PoolBean(this), engine, sharedListeners);
   }
 
   @Override

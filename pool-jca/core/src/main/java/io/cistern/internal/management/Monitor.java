@@ -6,9 +6,11 @@ import io.cistern.MetricsListener;
 import io.cistern.PoolMonitor;
 import io.cistern.internal.engine.KeyedPool;
 import io.cistern.mbeans.PoolMXBean;
+import java.util.function.Supplier;
 
 /** Shows a running pool to metrics libraries. */
-record Monitor(String uniqueName, PoolMXBean mbean, KeyedPool<?, ?> engine) implements PoolMonitor {
+record Monitor(String uniqueName, PoolMXBean mbean, KeyedPool<?, ?> engine, SharedListeners shared)
+    implements PoolMonitor {
   @Override
   public void addListener(MetricsListener listener) {
     engine.addMetricsListener(requireNonNull(listener, "listener"));
@@ -17,6 +19,11 @@ record Monitor(String uniqueName, PoolMXBean mbean, KeyedPool<?, ?> engine) impl
   @Override
   public void removeListener(MetricsListener listener) {
     engine.removeMetricsListener(listener);
+  }
+
+  @Override
+  public Runnable shareListener(Object key, Supplier<MetricsListener> listener) {
+    return shared.hold(this, requireNonNull(key, "key"), listener);
   }
 
   @Override
