@@ -26,9 +26,9 @@ public interface PoolMonitor {
 
   /**
    * Adds one listener for all callers with equal keys, so that two who report to one registry count
-   * nothing twice. Only the first caller's listener is made. When the last caller has let go, the
-   * listener is removed and hears {@link MetricsListener#poolClosed}, even if it has heard that
-   * before.
+   * nothing twice. Only the first caller's listener is made, and none if the pool has closed. When
+   * the last caller has let go, the listener is removed and hears {@link
+   * MetricsListener#poolClosed}, even if it has heard that before.
    *
    * @return the action by which this caller lets go; running it again does nothing
    */

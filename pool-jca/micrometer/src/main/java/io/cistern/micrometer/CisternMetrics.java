@@ -12,6 +12,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.Timer;
 import io.micrometer.core.instrument.binder.MeterBinder;
+import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -43,7 +44,13 @@ public final class CisternMetrics implements MeterBinder, AutoCloseable {
     tags = Tags.of("pool", name, "kind", pool.mbean().getKind().toLowerCase(Locale.ROOT));
   }
 
-  /** Registers the meters. A second call with the same registry does nothing. */
+  /**
+   * Registers the meters. A second call with the same registry does nothing, nor does a call for a
+   * closed pool.
+   *
+   * @throws IllegalStateException if the registry, or one within it, has these meters from another
+   *     pool or another registry
+   */
   @Override
   public synchronized void bindTo(MeterRegistry registry) {
     releases.computeIfAbsent(
@@ -55,6 +62,19 @@ public final class CisternMetrics implements MeterBinder, AutoCloseable {
   public synchronized void close() {
     releases.values().forEach(Runnable::run);
     releases.clear();
+  }
+
+  /** Micrometer would give both bindings the same meters, and the first close would remove them. */
+  private void requireUnused(MeterRegistry registry) {
+    if (registry.find(PREFIX + ".max").tags(tags).gauge() != null) {
+      throw new IllegalStateException(
+          "The registry already has Cistern's meters with "
+              + tags
+              + ". Give each pool its own name, and bind a pool to a composite registry or to its members, not to both");
+    }
+    if (registry instanceof CompositeMeterRegistry composite) {
+      composite.getRegistries().forEach(this::requireUnused);
+    }
   }
 
   private final class Meters implements MetricsListener {
@@ -69,6 +89,7 @@ public final class CisternMetrics implements MeterBinder, AutoCloseable {
 
     Meters(MeterRegistry registry) {
       this.registry = registry;
+      requireUnused(registry);
       gauge("", "Connections that are open, opening or closing", PoolMXBean::getNumTotal);
       gauge(".active", "Connections that are borrowed", PoolMXBean::getNumActive);
       gauge(".idle", "Connections that are open and not borrowed", PoolMXBean::getNumIdle);

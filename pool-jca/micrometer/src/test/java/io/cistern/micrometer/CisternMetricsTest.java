@@ -5,9 +5,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.cistern.jdbc.CisternDataSource;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 
@@ -91,7 +93,36 @@ class CisternMetricsTest {
     try (CisternDataSource pool = pool()) {
       new CisternMetrics(pool.monitor(), "orders").bindTo(registry);
       old.close();
+      old.bindTo(registry);
       assertThat(gauge("max", "orders")).isEqualTo(1);
+    }
+  }
+
+  @Test
+  void aSecondPoolWithTheSameGivenNameIsRefused() {
+    try (CisternDataSource first = pool()) {
+      new CisternMetrics(first.monitor(), "orders").bindTo(registry);
+      try (CisternDataSource second = pool();
+          CisternMetrics refused = new CisternMetrics(second.monitor(), "orders")) {
+        assertThatThrownBy(() -> refused.bindTo(registry))
+            .hasMessageContainingAll("orders", "its own name");
+      }
+      assertThat(gauge("max", "orders")).isEqualTo(1);
+    }
+  }
+
+  @Test
+  void bindingToACompositeAndToItsMemberIsRefusedInEitherOrder() throws SQLException {
+    MeterRegistry composite = new CompositeMeterRegistry().add(registry);
+    for (List<MeterRegistry> order :
+        List.of(List.of(composite, registry), List.of(registry, composite))) {
+      try (CisternDataSource pool = pool()) {
+        CisternMetrics metrics = new CisternMetrics(pool.monitor());
+        metrics.bindTo(order.get(0));
+        assertThatThrownBy(() -> metrics.bindTo(order.get(1))).hasMessageContaining("composite");
+        pool.getConnection().close();
+        assertThat(registry.get("cistern.connections.usage").timer().count()).isEqualTo(1);
+      }
     }
   }
 

@@ -122,6 +122,11 @@ public final class KeyedPool<K, C> implements RunningPool {
     }
   }
 
+  /** Whether the metrics listeners have been told of the close. */
+  public boolean hasEndedMetrics() {
+    return state.metrics.isClosed();
+  }
+
   public void removeMetricsListener(MetricsListener listener) {
     state.metrics.remove(listener);
   }

@@ -24,6 +24,10 @@ final class MetricsListeners {
   private volatile boolean failureLogged;
   private boolean closed;
 
+  synchronized boolean isClosed() {
+    return closed;
+  }
+
   boolean isEmpty() {
     return listeners.length == 0;
   }
@@ -80,7 +84,7 @@ final class MetricsListeners {
         event.accept(listener, nanos);
       } catch (VirtualMachineError e) {
         throw e;
-      } catch (RuntimeException | Error e) {
+      } catch (Throwable e) {
         // A listener that fails at every borrow must not flood the log.
         Failures.log(failureLogged ? Level.DEBUG : Level.WARNING, "A metrics listener failed", e);
         failureLogged = true;

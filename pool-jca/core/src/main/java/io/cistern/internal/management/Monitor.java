@@ -23,7 +23,9 @@ record Monitor(String uniqueName, PoolMXBean mbean, KeyedPool<?, ?> engine, Shar
 
   @Override
   public Runnable shareListener(Object key, Supplier<MetricsListener> listener) {
-    return shared.hold(this, requireNonNull(key, "key"), listener);
+    requireNonNull(key, "key");
+    // A closed pool's listener would find, and then remove, the meters of the pool's successor.
+    return engine.hasEndedMetrics() ? () -> {} : shared.hold(this, key, listener);
   }
 
   @Override

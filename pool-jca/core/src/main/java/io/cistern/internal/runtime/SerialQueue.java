@@ -29,7 +29,7 @@ public final class SerialQueue {
     do {
       try {
         tasks.remove().run();
-      } catch (RuntimeException | Error e) {
+      } catch (Throwable e) {
         Failures.log(Level.WARNING, "A listener of a pool failed", e);
       }
     } while (unfinished.decrementAndGet() > 0);

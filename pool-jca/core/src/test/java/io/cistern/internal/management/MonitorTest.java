@@ -8,6 +8,7 @@ import io.cistern.PoolMonitor;
 import io.cistern.internal.engine.Slot;
 import io.cistern.internal.engine.StubConnector.Stub;
 import io.cistern.internal.stats.CloseReason;
+import java.io.IOException;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -116,6 +117,35 @@ class MonitorTest extends ManagedFixture {
     borrow("a");
     failure(borrowLater("a"));
     assertThat(heard).containsExactly("connected", "borrowed 0", "timed out");
+  }
+
+  @Test
+  void aCheckedExceptionAsKotlinThrowsOneCostsNoConnection() throws Exception {
+    ManagedPool<String, Stub> managed = manage("maxTotal=1");
+    managed
+        .monitor()
+        .addListener(
+            new MetricsListener() {
+              @Override
+              public void borrowed(long nanos) {
+                throwUndeclared(new IOException("a faulty listener"));
+              }
+
+              @Override
+              public void poolClosed() {
+                throwUndeclared(new IOException("a faulty listener"));
+              }
+            });
+    managed.monitor().addListener(listener);
+    cycle(2);
+    assertThat(bean.getNumActive()).isZero();
+    managed.close();
+    assertThat(heard).contains("borrowed 0", "closed");
+  }
+
+  @SuppressWarnings("unchecked")
+  private static <T extends Throwable> void throwUndeclared(Throwable failure) throws T {
+    throw (T) failure;
   }
 
   @Test

@@ -187,7 +187,7 @@ final class PubSubSession<K, V> extends CommandRoute {
     for (RedisPubSubListener<K, V> listener : listeners) {
       try {
         event.accept(listener);
-      } catch (RuntimeException e) {
+      } catch (Exception e) {
         Failures.log(System.Logger.Level.WARNING, "A listener of subscriptions failed", e);
       }
     }

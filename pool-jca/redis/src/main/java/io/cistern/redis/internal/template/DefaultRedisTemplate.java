@@ -250,7 +250,7 @@ final class DefaultRedisTemplate<K, V> implements RedisTemplate<K, V> {
     CommandBatch<K, V> batch = new CommandBatch<>(codec);
     try {
       commands.accept(batch);
-    } catch (RuntimeException | Error e) {
+    } catch (Throwable e) {
       batch.seal().forEach(command -> command.cancel(false));
       throw e;
     }
