@@ -9,10 +9,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.zaxxer.hikari.HikariDataSource;
 import io.cistern.jdbc.CisternDataSource;
 import io.cistern.jdbc.KeyedDataSource;
+import io.cistern.micrometer.CisternMetrics;
 import io.cistern.spring.boot.CisternDataSourceAutoConfiguration;
 import io.cistern.spring.boot.CisternMetricsAutoConfiguration;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
+import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.opentelemetry.api.OpenTelemetry;
 import io.opentelemetry.sdk.metrics.data.MetricData;
@@ -276,6 +278,43 @@ class DataSourceTest {
                   .contains("db.client.connection.max");
             });
     assertThat(registry.getMeters()).isEmpty();
+  }
+
+  @Test
+  void twoApplicationsOnOneRegistryEachHaveTheirMetrics() {
+    MeterRegistry registry = new SimpleMeterRegistry();
+    application
+        .withBean(DataSource.class, () -> pool(1))
+        .run(
+            first -> {
+              first.getBean(MeterBinder.class).bindTo(registry);
+              application
+                  .withBean(DataSource.class, () -> pool(2))
+                  .run(
+                      second -> {
+                        second.getBean(MeterBinder.class).bindTo(registry);
+                        assertThat(registry.get("cistern.connections.max").gauges())
+                            .extracting(gauge -> gauge.value())
+                            .containsExactlyInAnyOrder(1.0, 2.0);
+                      });
+            });
+  }
+
+  @Test
+  void aPoolThatTheApplicationHasBoundToACompositeIsCountedOnce() {
+    MeterRegistry registry = new SimpleMeterRegistry();
+    application
+        .withPropertyValues("spring.datasource.name=composed")
+        .run(
+            context -> {
+              KeyedDataSource pool = context.getBean(KeyedDataSource.class);
+              new CisternMetrics(pool.monitor()).bindTo(new CompositeMeterRegistry().add(registry));
+              context.getBean(MeterBinder.class).bindTo(registry);
+              pool.getConnection().close();
+              assertThat(registry.get("cistern.connections.usage").timers())
+                  .extracting(timer -> timer.count())
+                  .containsExactly(1L);
+            });
   }
 
   @Test

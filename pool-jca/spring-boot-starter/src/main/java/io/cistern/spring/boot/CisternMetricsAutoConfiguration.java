@@ -1,10 +1,16 @@
 package io.cistern.spring.boot;
 
+import static io.cistern.internal.text.Log.LOG;
+
+import io.cistern.PoolMonitor;
 import io.cistern.micrometer.CisternMetrics;
 import io.cistern.opentelemetry.CisternTelemetry;
 import io.cistern.spring.boot.internal.PoolBeans;
+import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import io.opentelemetry.api.OpenTelemetry;
+import java.lang.System.Logger.Level;
+import java.util.List;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
@@ -33,13 +39,22 @@ public final class CisternMetricsAutoConfiguration {
   static class MicrometerConfiguration {
     @Bean
     MeterBinder cisternMeterBinder(PoolBeans pools) {
-      return registry ->
-          pools.publish(
-              (pool, name) -> {
-                CisternMetrics metrics = new CisternMetrics(pool, name);
-                metrics.bindTo(registry);
-                return metrics::close;
-              });
+      return registry -> pools.publish((pool, name) -> bind(pool, name, registry));
+    }
+
+    /** A registry that others use too may have the name already, which must not stop the start. */
+    private static Runnable bind(PoolMonitor pool, String preferred, MeterRegistry registry) {
+      for (String name : List.of(preferred, pool.uniqueName())) {
+        CisternMetrics metrics = new CisternMetrics(pool, name);
+        try {
+          metrics.bindTo(registry);
+          return metrics::close;
+        } catch (IllegalStateException taken) {
+          LOG.log(Level.DEBUG, taken::getMessage);
+        }
+      }
+      // The unique name is taken only if the pool itself is bound, as through a composite registry.
+      return () -> {};
     }
   }
 
